@@ -1,0 +1,58 @@
+"""Array types, and ragged arrays: flat values plus offsets.
+
+Group `g` of a ragged array is `values[offsets[g]:offsets[g + 1]]`.
+
+>>> offsets = offsets_of([2, 0, 3])
+>>> offsets.tolist(), group_of(offsets).tolist(), position_in_group(offsets).tolist()
+([0, 2, 2, 5], [0, 0, 2, 2, 2], [0, 1, 0, 1, 2])
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+Bools = NDArray[np.bool_]
+Codes = NDArray[np.uint32]  # Unicode code points
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Hashes = NDArray[np.uint64]
+Ints = NDArray[np.int64]
+
+
+def offsets_of(lengths: ArrayLike) -> Ints:
+    """Return the offsets of consecutive groups with these lengths."""
+    lengths = np.asarray(lengths)
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    lengths.cumsum(dtype=np.int64, out=offsets[1:])
+    return offsets
+
+
+def offsets_at(opens: Bools) -> Ints:
+    """Return the offsets of groups that each begin at a true item."""
+    return np.concatenate((opens.nonzero()[0], (len(opens),)))
+
+
+def lengths_of(offsets: Ints) -> Ints:
+    """Return the length of each group."""
+    return offsets[1:] - offsets[:-1]
+
+
+def group_of(offsets: Ints) -> Ints:
+    """Return, for each value, the number of its group."""
+    return np.arange(len(offsets) - 1).repeat(lengths_of(offsets))
+
+
+def position_in_group(offsets: Ints) -> Ints:
+    """Return, for each value, how many values precede it in its group."""
+    return np.arange(offsets[-1]) - offsets[:-1].repeat(lengths_of(offsets))
+
+
+def ranges(starts: Ints, ends: Ints) -> Ints:
+    """Return `range(start, end)` for each pair, joined.
+
+    >>> ranges(np.array([7, 0]), np.array([9, 3])).tolist()
+    [7, 8, 0, 1, 2]
+    """
+    return position_in_group(offsets_of(ends - starts)) + starts.repeat(ends - starts)

@@ -1,0 +1,107 @@
+"""Annotated sentences as columns, with one row for each line that CoNLL-U would give them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from syntagma.core.arrays import Array, Bools, Floats, Ints, lengths_of, offsets_of, ranges
+from syntagma.core.strings import Strings
+
+FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+CONFIDENCES = ("upos_confidence", "tag_confidence", "head_confidence", "deprel_confidence")
+
+
+class Row(IntEnum):
+    """What a row stands for."""
+
+    WORD = 0  # a word that is also a surface token
+    PART = 1  # a word inside a multiword token
+    MULTIWORD = 2  # the surface token that the following parts make up, with an id such as 2-3
+    EMPTY = 3  # an empty node of the enhanced graph, with an id such as 2.1
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """Sentences in order. Strings are as CoNLL-U writes them, with `_` for a missing value."""
+
+    offsets: Ints  # sentence s has rows offsets[s] to offsets[s + 1]
+    comments: Strings  # for each sentence, its `#` lines, each with its line break
+    kind: Ints  # a Row
+    id: Strings
+    form: Strings
+    lemma: Strings
+    upos: Strings
+    xpos: Strings
+    feats: Strings
+    head: Ints  # the id of a word in the same sentence, 0 for the root, -1 if missing
+    deprel: Strings
+    deps: Strings
+    misc: Strings
+    span: Ints  # (rows, 2): start and end in the document's text
+    confidence: Floats  # (rows, 5): CONFIDENCES, then that of the entity tag; NaN unless predicted
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def is_word(self) -> Bools:
+        """Which rows are syntactic words."""
+        return self.kind <= Row.PART.value
+
+    @property
+    def is_token(self) -> Bools:
+        """Which rows are surface tokens."""
+        return (self.kind == Row.WORD.value) | (self.kind == Row.MULTIWORD.value)
+
+    def column(self, field: str) -> Strings:
+        """Return one of `FIELDS` as CoNLL-U writes it."""
+        return Strings.numbers(self.head) if field == "head" else getattr(self, field)
+
+    def offsets_among(self, rows: Bools) -> Ints:
+        """Return the sentences' offsets when only these rows are counted."""
+        return offsets_of(rows)[self.offsets]
+
+    def words(self) -> "Corpus":
+        """Return the same sentences with only their words' rows."""
+        return self._select(self.offsets_among(self.is_word), self.comments, self.is_word)
+
+    def sentences(self, start: int, stop: int) -> "Corpus":
+        """Return a run of sentences, without copying."""
+        offsets = self.offsets[start : stop + 1]
+        return self._select(offsets - offsets[0], self.comments[start:stop], slice(offsets[0], offsets[-1]))
+
+    def take(self, sentences: Ints) -> "Corpus":
+        """Return these sentences, in this order."""
+        starts, ends = self.offsets[sentences], self.offsets[sentences + 1]
+        return self._select(offsets_of(ends - starts), self.comments[sentences], ranges(starts, ends))
+
+    def _select(self, offsets: Ints, comments: Strings, rows: Array | slice) -> "Corpus":
+        return Corpus(offsets, comments, *[getattr(self, name)[rows] for name in _ROW_COLUMNS])
+
+    @staticmethod
+    def concatenate(corpora: Sequence["Corpus"]) -> "Corpus":
+        """Put one or more corpora after each other. Spans stay as they are."""
+
+        def joined(name: str) -> Any:
+            columns = [getattr(corpus, name) for corpus in corpora]
+            return (Strings if isinstance(columns[0], Strings) else np).concatenate(columns)
+
+        if len(corpora) == 1:
+            return corpora[0]
+        offsets = offsets_of(np.concatenate([lengths_of(corpus.offsets) for corpus in corpora]))
+        return Corpus(offsets, joined("comments"), *map(joined, _ROW_COLUMNS))
+
+
+_ROW_COLUMNS = [field.name for field in fields(Corpus)][2:]
+
+
+def attribute(cell: str, key: str) -> str | None:
+    """Return the value of `key` in a FEATS or MISC cell, or None.
+
+    >>> attribute("NER=B-LOC|SpaceAfter=No", "NER")
+    'B-LOC'
+    """
+    return next((item[len(key) + 1 :] for item in cell.split("|") if item.startswith(f"{key}=")), None)

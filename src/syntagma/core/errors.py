@@ -1,0 +1,50 @@
+"""Errors that a user can mend. Each says what is wrong, where, and what to do about it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class SyntagmaError(ValueError):
+    """The input or the model is at fault. The command line prints it and exits with status 1."""
+
+
+class FormatError(SyntagmaError):
+    """A fault at one line of a file.
+
+    >>> print(FormatError("train.conllu", 42, "the word has no form", "Write one in column 2"))
+    train.conllu:42: the word has no form. Write one in column 2.
+    """
+
+    def __init__(self, path: object, line: int, cause: str, mend: str) -> None:
+        super().__init__(path, line, cause, mend)
+        self.path, self.line = str(path), line
+
+    def __str__(self) -> str:
+        return "{}:{}: {}. {}.".format(*self.args)
+
+
+class ModelError(SyntagmaError):
+    """A file that cannot be used as the model that was asked for."""
+
+    def __init__(self, path: object, cause: str, mend: str) -> None:
+        super().__init__(path, cause, mend)
+        self.path = str(path)
+
+    def __str__(self) -> str:
+        return "{}: {}. {}.".format(*self.args)
+
+
+class LanguageError(SyntagmaError):
+    """The built-in English pipeline was given text in another language."""
+
+
+@contextmanager
+def needs_extra(extra: str, job: str) -> Iterator[None]:
+    """Turn a failed import inside the block into the command that installs the extra."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise SyntagmaError(
+            f"{job} needs {error.name}, which is not installed. "
+            f'In syntagma\'s source folder, run: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,60 @@
+"""What every model has: a kind, a file, a description, and a way into worker processes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, ClassVar, Self
+
+from syntagma.core.arrays import Array
+from syntagma.core.files import PathLike
+from syntagma.core.modelfile import ModelFile
+
+
+class Model(ABC):
+    """A model is its settings and its arrays: `pack` gives them, and `unpack` takes them back."""
+
+    kind: ClassVar[str]
+    format: ClassVar[int] = 1  # raised when `unpack` can no longer read what an earlier `pack` gave
+    provenance: Mapping[str, Any] = MappingProxyType({})  # how it was made: data, seed, scores
+
+    @abstractmethod
+    def pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        """Return the settings, as JSON values, and the arrays."""
+
+    @classmethod
+    @abstractmethod
+    def unpack(cls, settings: dict[str, Any], arrays: dict[str, Array]) -> Self:
+        """Rebuild the model. Kernels do not check indexes, so `require` that the arrays fit together."""
+
+    @abstractmethod
+    def describe(self) -> dict[str, Any]:
+        """Return what `syntagma info` shows for this kind of model, as JSON values."""
+
+    def info(self) -> dict[str, Any]:
+        """Describe the model and how it was made."""
+        return {"kind": self.kind, "format": self.format, **self.describe(), **self.provenance}
+
+    def to_file(self) -> ModelFile:
+        """Return all that `save` writes."""
+        settings, arrays = self.pack()
+        return ModelFile(self.kind, self.format, settings, dict(self.provenance), arrays)
+
+    @classmethod
+    def from_file(cls, file: ModelFile) -> Self:
+        """Rebuild a model of this kind; `syntagma.load` picks the class."""
+        model = cls.unpack(file.settings, file.arrays)
+        model.provenance = file.provenance
+        return model
+
+    def save(self, path: PathLike) -> None:
+        """Write the model to a file that `syntagma.load` opens."""
+        self.to_file().write(path)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self).from_file, (self.to_file(),)
+
+
+def require(condition: object, what: str) -> None:
+    """Check one fact about a model's arrays. `syntagma.load` reports a failure with the file's name."""
+    if not condition:
+        raise ValueError(f"expected {what}")

@@ -1,0 +1,86 @@
+"""The one model file: safetensors, with a JSON description under the metadata key `syntagma`.
+
+The description holds `kind`, `format`, `settings`, `provenance` and `crc32`. The checksum covers
+the rest of the description and each array's name, type, shape and bytes. Nothing in the file is code.
+"""
+
+import json
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from syntagma.core.arrays import Array
+from syntagma.core.errors import ModelError
+from syntagma.core.files import PathLike, is_compressed, name_of, reading, writing
+
+_DTYPES = {"BOOL": "?"} | {
+    f"{kind.upper()}{8 * size}": f"<{kind}{size}" for kind in "iuf" for size in (1, 2, 4, 8)
+}
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    """What a model file holds. Settings and provenance are JSON values."""
+
+    kind: str
+    format: int
+    settings: dict[str, Any]
+    provenance: dict[str, Any]
+    arrays: dict[str, Array]
+
+    def to_bytes(self) -> bytes:
+        """Return the file's bytes; the same model always gives the same bytes."""
+        from safetensors.numpy import save
+
+        arrays = {name: np.ascontiguousarray(array) for name, array in self.arrays.items()}
+        described = {key: getattr(self, key) for key in ("kind", "format", "settings", "provenance")}
+        described = json.loads(json.dumps(described))  # as a reader will see it
+        described["crc32"] = _checksum(described, arrays)
+        return save(arrays, {"syntagma": json.dumps(described, sort_keys=True)})
+
+    def write(self, path: PathLike) -> None:
+        """Write the file whole, or leave an earlier one as it was."""
+        with writing(path) as file:
+            file.write(self.to_bytes())
+
+    @staticmethod
+    def read(path: PathLike) -> "ModelFile":
+        """Map a file and check it. Its arrays are copied only if written to."""
+        data: Array
+        if Path(path).is_file() and Path(path).stat().st_size and not is_compressed(path):
+            data = np.asarray(np.memmap(path, np.uint8, mode="c"))
+        else:
+            with reading(path) as file:
+                data = np.frombuffer(bytearray(file.read()), np.uint8)
+        size = int.from_bytes(data[:8].tobytes(), "little")
+        head = data[8 : 8 + min(size, len(data))].tobytes() if data[8:10].tobytes() == b'{"' else b""
+        if b'"syntagma"' not in head:
+            cause = "this is not a syntagma model" if len(data) else "the file is empty, so it is not a model"
+            raise ModelError(name_of(path), cause, "Give a file that `syntagma train` or `save` wrote")
+        try:
+            return _parse(json.loads(head), data[8 + size :])
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            cause = "the model is cut short or damaged"
+            raise ModelError(name_of(path), cause, "Copy it again, or train it again") from error
+
+
+def _parse(header: dict[str, Any], body: Array) -> ModelFile:
+    described = json.loads(header.pop("__metadata__")["syntagma"])
+    arrays = {
+        name: body[slice(*entry["data_offsets"])].view(_DTYPES[entry["dtype"]]).reshape(entry["shape"])
+        for name, entry in header.items()
+    }
+    if described.pop("crc32") != _checksum(described, arrays):
+        raise ValueError("the checksum does not match")
+    return ModelFile(**described, arrays=arrays)
+
+
+def _checksum(described: dict[str, Any], arrays: dict[str, Array]) -> int:
+    crc = zlib.crc32(json.dumps(described, sort_keys=True).encode())
+    for name, array in sorted(arrays.items()):
+        crc = zlib.crc32(f"{name} {array.dtype.str} {array.shape}".encode(), crc)
+        crc = zlib.crc32(array.data, crc)
+    return crc

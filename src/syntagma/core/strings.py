@@ -1,0 +1,175 @@
+"""A column of strings, held as spans of one array of code points.
+
+Selecting rows copies no text, so a column of tags is a selection from the tag set, and a column
+read from a file points into the file's text. Readers and writers are built from whole columns.
+
+>>> tags = Strings.of(["NOUN", "VERB"])[np.array([0, 1, 0])]
+>>> Strings.join(Strings.of(["Owls", "hunt", "mice"]), "/", tags, " ").text()
+'Owls/NOUN hunt/VERB mice/NOUN '
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Any, overload
+
+import numpy as np
+
+from syntagma.core.arrays import Array, Bools, Codes, Hashes, Ints, offsets_of
+from syntagma.core.jit import kernel
+
+
+def encode(text: str) -> Codes:
+    """Return the code points of a string."""
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32).copy()
+
+
+def decode(codes: Codes) -> str:
+    """Return the string of some code points."""
+    return str(codes.data, "utf-32-le", "surrogatepass")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Strings:
+    """Row `i` is `codes[starts[i]:ends[i]]`. Rows may overlap and come in any order."""
+
+    codes: Codes
+    starts: Ints
+    ends: Ints
+
+    @staticmethod
+    def of(strings: Iterable[str]) -> "Strings":
+        """Make a column from Python strings."""
+        strings = list(strings)
+        lengths = np.fromiter(map(len, strings), np.int64, len(strings))
+        return Strings.packed(encode("".join(strings)), offsets_of(lengths))
+
+    @staticmethod
+    def packed(codes: Codes, offsets: Ints) -> "Strings":
+        """Make a column whose rows follow each other."""
+        return Strings(codes, offsets[:-1], offsets[1:])
+
+    @staticmethod
+    def numbers(values: Ints) -> "Strings":
+        """Write small whole numbers, such as word ids, in decimal; -1 is written `_`."""
+        return _decimals(max(10, int(values.max(initial=0)).bit_length()))[values]
+
+    @staticmethod
+    def repeat(text: str, rows: int) -> "Strings":
+        """Make a column that holds one string in every row."""
+        return Strings(_literal(text), np.zeros(rows, np.int64), np.full(rows, len(text), np.int64))
+
+    @staticmethod
+    def join(*parts: "Strings | str") -> "Strings":
+        """Join columns, and strings that are the same for all rows, row by row. The result is packed."""
+        rows = next(len(part) for part in parts if isinstance(part, Strings))
+        columns = [part if isinstance(part, Strings) else Strings.repeat(part, rows) for part in parts]
+        lengths = np.zeros(rows, np.int64)
+        for column in columns:
+            lengths += column.lengths
+        offsets = offsets_of(lengths)
+        codes, cursors = np.empty(offsets[-1], np.uint32), offsets[:-1].copy()
+        for column in columns:
+            _append(column.codes, column.starts, column.ends, codes, cursors)
+        return Strings.packed(codes, offsets)
+
+    @staticmethod
+    def concatenate(columns: Sequence["Strings"]) -> "Strings":
+        """Put the rows of several columns after each other."""
+        packs = [Strings.join(column) for column in columns]
+        lengths = np.concatenate([pack.lengths for pack in packs])
+        return Strings.packed(np.concatenate([pack.codes for pack in packs]), offsets_of(lengths))
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @overload
+    def __getitem__(self, rows: int) -> str: ...
+    @overload
+    def __getitem__(self, rows: Array | slice) -> "Strings": ...
+    def __getitem__(self, rows: int | Array | slice) -> "str | Strings":
+        if isinstance(rows, np.ndarray | slice):
+            return Strings(self.codes, self.starts[rows], self.ends[rows])
+        return decode(self.codes[self.starts[rows] : self.ends[rows]])
+
+    def __iter__(self) -> Iterator[str]:
+        pack = Strings.join(self)
+        return map(decode(pack.codes).__getitem__, map(slice, pack.starts.tolist(), pack.ends.tolist()))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Strings.of, (list(self),)
+
+    @property
+    def lengths(self) -> Ints:
+        """The number of code points in each row."""
+        return self.ends - self.starts
+
+    def text(self) -> str:
+        """Return all the rows as one string."""
+        return decode(Strings.join(self).codes)
+
+    def where(self, keep: Bools) -> "Strings":
+        """Empty the rows that are not kept."""
+        return Strings(self.codes, self.starts, np.where(keep, self.ends, self.starts))
+
+    def replace(self, rows: Ints, values: "Strings") -> "Strings":
+        """Return a column in which `rows` hold `values`."""
+        order = np.arange(len(self))
+        order[rows] = len(self) + np.arange(len(values))
+        return Strings.concatenate([self, values])[order]
+
+    def hashes(self) -> Hashes:
+        """Return a 64-bit hash of each row, the same in every process. Equal hashes count as equal rows."""
+        hashes = np.empty(len(self), np.uint64)
+        _hash(self.codes, self.starts, self.ends, hashes)
+        return hashes
+
+    def types(self) -> tuple[list[str], Ints]:
+        """Return the distinct strings in sorted order, and each row's place among them.
+
+        >>> Strings.of(["to", "be", "to"]).types()
+        (['be', 'to'], array([1, 0, 1]))
+        """
+        _, firsts, ids = np.unique(self.hashes(), return_index=True, return_inverse=True)
+        names = list(self[firsts])
+        order = sorted(range(len(names)), key=names.__getitem__)
+        return [names[i] for i in order], np.argsort(order)[ids]
+
+    def map(self, function: Callable[[str], str]) -> "Strings":
+        """Apply a function once to each distinct string."""
+        names, ids = self.types()
+        return Strings.of(map(function, names))[ids]
+
+    def apply(self, function: Callable[[str], Any], dtype: type) -> Array:
+        """Apply a function that gives a number or a truth value once to each distinct string."""
+        names, ids = self.types()
+        return np.array([function(name) for name in names], dtype)[ids]
+
+
+_literal = lru_cache(256)(encode)
+
+
+@cache
+def _decimals(bits: int) -> Strings:
+    return Strings.of([*map(str, range(1 << bits)), "_"])
+
+
+@kernel
+def _append(codes: Codes, starts: Ints, ends: Ints, out: Codes, cursors: Ints) -> None:
+    """Copy each row to `out` at that row's cursor, and move the cursor past it."""
+    for row in range(len(starts)):
+        source, target = np.uint64(starts[row]), np.uint64(cursors[row])  # unsigned: no wrap-round test
+        for i in range(np.uint64(ends[row]) - source):
+            out[target + i] = codes[source + i]
+        cursors[row] += ends[row] - starts[row]
+
+
+@kernel
+def _hash(codes: Codes, starts: Ints, ends: Ints, out: Hashes) -> None:
+    """Multiply and shift, once for each code point. Saved models depend on these exact values."""
+    for row in range(len(starts)):
+        state = np.uint64(0x243F6A8885A308D3)
+        for i in range(starts[row], ends[row]):
+            state = (state ^ np.uint64(codes[i])) * np.uint64(0x9E3779B97F4A7C15)
+            state ^= state >> np.uint64(32)
+        out[row] = state

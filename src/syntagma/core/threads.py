@@ -1,0 +1,44 @@
+"""Spread work over threads. Kernels and ONNX Runtime release the GIL, so threads are enough."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def thread_count(threads: int | None) -> int:
+    """Return `threads`, or for None the number of cores that this process may use."""
+    if threads is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if threads < 1:
+        raise ValueError(f"threads must be 1 or more, not {threads}")
+    return threads
+
+
+def map_in_order(function: Callable[[T], R], items: Iterable[T], threads: int | None) -> Iterator[R]:
+    """Like `map`, on several threads, and never more than `threads + 1` items ahead of the caller.
+
+    The pool lives only as long as the iterator, so a later fork is safe.
+
+    >>> list(map_in_order(len, ["a", "bbb", "cc"], threads=2))
+    [1, 3, 2]
+    """
+    threads = thread_count(threads)
+    if threads == 1:
+        yield from map(function, items)
+        return
+    pool = ThreadPoolExecutor(threads)
+    pending: deque[Future[R]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,1 @@
+"""Each dynamic programme, once. Models turn text into scores; these modules see only arrays."""

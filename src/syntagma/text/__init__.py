@@ -1,0 +1,1 @@
+"""Characters, word features, and small linear models over them."""
