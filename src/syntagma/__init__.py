@@ -10,19 +10,45 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "Document": "core.document",
+    "Entity": "core.document",
+    "Sentence": "core.document",
+    "Token": "core.document",
+    "Word": "core.document",
     "FormatError": "core.errors",
+    "LanguageError": "core.errors",
     "ModelError": "core.errors",
     "SyntagmaError": "core.errors",
+    "format_conllu": "formats.conllu",
+    "parse_conllu": "formats.conllu",
+    "read_conllu": "formats.conllu",
+    "format_json": "formats.jsonl",
+    "parse_json": "formats.jsonl",
+    "write_documents": "formats.documents",
     "load": "loading",
+    "compare_parses": "metrics.parses",
+    "Pipeline": "pipeline.model",
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from syntagma.core.document import Document as Document
+    from syntagma.core.document import Entity as Entity
+    from syntagma.core.document import Sentence as Sentence
+    from syntagma.core.document import Token as Token
+    from syntagma.core.document import Word as Word
     from syntagma.core.errors import FormatError as FormatError
+    from syntagma.core.errors import LanguageError as LanguageError
     from syntagma.core.errors import ModelError as ModelError
     from syntagma.core.errors import SyntagmaError as SyntagmaError
+    from syntagma.formats.conllu import format_conllu as format_conllu
+    from syntagma.formats.conllu import parse_conllu as parse_conllu
+    from syntagma.formats.conllu import read_conllu as read_conllu
+    from syntagma.formats.documents import write_documents as write_documents
+    from syntagma.formats.jsonl import format_json as format_json
+    from syntagma.formats.jsonl import parse_json as parse_json
     from syntagma.loading import load as load
+    from syntagma.metrics.parses import compare_parses as compare_parses
+    from syntagma.pipeline.model import Pipeline as Pipeline
 
 
 def __getattr__(name: str) -> Any:

@@ -17,12 +17,12 @@ KINDS = {
 
 
 def load(path: PathLike | None = None, *, any_language: bool = False) -> Any:
-    """Open a model file, or with no path the English pipeline inside the package.
+    """Open a model file, or with no path (or `"english"`) the English pipeline inside the package.
 
     That pipeline raises `LanguageError` for text that is plainly not English, unless `any_language`.
     A file that is not a whole, sound model raises `ModelError`.
     """
-    if path is None:
+    if path is None or (path == "english" and not Path(path).is_file()):
         english = load(ENGLISH)
         english.english_only = not any_language
         return english

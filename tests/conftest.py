@@ -1,0 +1,34 @@
+"""Fixtures for all tests."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real data sets."""
+    if "SYNTAGMA_DATA" not in os.environ:
+        pytest.skip("SYNTAGMA_DATA is not set")
+    return Path(os.environ["SYNTAGMA_DATA"])
+
+
+@pytest.fixture(scope="session")
+def run():
+    """Run the command line in a process of its own. Whatever happens, there is no traceback."""
+
+    def run(*arguments, stdin="", status=0, **options):
+        command = [sys.executable, "-m", "syntagma", *map(str, arguments)]
+        result = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", **options)
+        assert "Traceback" not in result.stderr, result.stderr
+        assert result.returncode == status, result.stderr
+        return result
+
+    return run
