@@ -1,0 +1,77 @@
+"""Features of words as 64-bit hashes: the folded form, its affixes and its shape.
+
+Saved models depend on the exact values.
+
+>>> ing, shape = describe(Strings.of(["Going", "coming", "Came"]), [suffix(3), SHAPE], Characters.current()).T
+>>> bool(ing[0] == ing[1] != ing[2]), bool(shape[0] == shape[2] != shape[1])
+(True, True)
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from syntagma.core.arrays import Codes, Hashes, Ints
+from syntagma.core.jit import inline, kernel
+from syntagma.core.strings import Strings
+from syntagma.text.characters import DIGIT, MARK, UNSPACED, Characters, Kinds
+
+# A template is (front, back): that many folded characters from each end of the word. Words that
+# have nothing left between the two share one value. These two templates are special:
+FORM = (-1, 0)  # the whole folded form
+SHAPE = (-2, 0)  # kinds of character, such as Xxx-dddd: runs are cut to 2 letters or 4 digits
+
+
+def prefix(length: int) -> tuple[int, int]:
+    """Return the template of a word's first characters."""
+    return length, 0
+
+
+def suffix(length: int) -> tuple[int, int]:
+    """Return the template of a word's last characters."""
+    return 0, length
+
+
+def describe(words: Strings, templates: ArrayLike, characters: Characters) -> Hashes:
+    """Return the hash of each word under each template, as (words, templates)."""
+    templates = np.asarray(templates, np.int64).reshape(-1, 2)
+    hashes = np.empty((len(words), len(templates)), np.uint64)
+    _describe(words.codes, words.starts, words.ends, templates, characters.kind, characters.fold, hashes)
+    return hashes
+
+
+def combine(first: Hashes, second: Hashes | Ints) -> Hashes:
+    """Return the hashes of pairs: each of `first` with a hash or a number. Shapes broadcast."""
+    mixed = (first * np.uint64(0xD1342543DE82EF95) + second.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+    return mixed ^ (mixed >> np.uint64(32))
+
+
+@inline
+def _mix(state: np.uint64, value: int) -> np.uint64:
+    state = (state ^ np.uint64(value)) * np.uint64(0x9E3779B97F4A7C15)
+    return state ^ (state >> np.uint64(32))
+
+
+@kernel
+def _describe(
+    codes: Codes, starts: Ints, ends: Ints, templates: Ints, kind: Kinds, fold: Codes, out: Hashes
+) -> None:
+    for word in range(len(starts)):
+        start, end = starts[word], ends[word]
+        for t in range(len(templates)):
+            front, back = templates[t, 0], templates[t, 1]
+            state = _mix(np.uint64(0x243F6A8885A308D3), (front + 3) * 65536 + back)
+            count = end - start if front < 0 else front + back if front + back < end - start else 0
+            last, run = -1, 0
+            for i in range(count):
+                code = np.int64(codes[start + i if front < 0 or i < front else end - count + i])
+                value = np.int64(fold[code]) if code < len(fold) else code
+                if front == SHAPE[0]:
+                    plain = kind[code] % UNSPACED
+                    if plain <= DIGIT:  # a sign stands for itself
+                        value = np.int64(kind[code])
+                    run = run + 1 if value == last else 1
+                    last = value
+                    if plain == MARK or run > (4 if plain == DIGIT else 2):
+                        continue
+                state = _mix(state, value)
+            out[word, t] = state
