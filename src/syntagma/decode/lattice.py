@@ -1,0 +1,119 @@
+"""What the chain algorithms work on: the labels open to each word, and the moves between labels.
+
+Models turn text into these arrays, and the algorithms see nothing else. A path's score is
+
+    start[y0] + emit(0, y0) + move[y0, y1] + emit(1, y1) + ... + end[last y]
+
+in natural logs, where -inf forbids a choice. Forward-backward takes the same two structures with
+probabilities in place of logs. Both may hold exact numbers, in arrays of objects.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from syntagma.core.arrays import Array, Bools, Ints, lengths_of, offsets_of, ranges
+
+
+class Chain(NamedTuple):
+    """The scores that do not depend on the words.
+
+    After the labels a and b, the next move is scored by row `context[a, b]` of `move` and `end`,
+    where a is -1 if b opens the sentence. In a chain of order 1, `context` has only that last row.
+    """
+
+    start: Array  # (k,)
+    move: Array  # (rows, k)
+    end: Array  # (rows,)
+    context: Ints  # (1, k) for order 1, (k + 1, k) for order 2
+    lowest: Array  # (rows,): the least of each row of `move`
+    highest: Array  # (rows,): the greatest
+
+    @staticmethod
+    def of(start: Array, move: Array, end: Array, context: Ints | None = None) -> "Chain":
+        """Make a chain; without `context` it has order 1, and row b of `move` follows label b."""
+        dtype = object if move.dtype == object else np.float64
+        start, move, end = (np.require(table, dtype, "CW") for table in (start, move, end))
+        context = np.arange(len(start))[None] if context is None else np.require(context, np.int64, "CW")
+        if move.shape != (len(end), len(start)) or not 0 <= context.min() <= context.max() < len(end):
+            raise ValueError("start, move, end and context do not fit together")
+        return Chain(start, move, end, context, move.min(axis=1), move.max(axis=1))
+
+    @property
+    def order(self) -> int:
+        """How many earlier labels a move depends on."""
+        return min(len(self.context), 2)
+
+    def map(self, function: Callable[[Array], Array]) -> "Chain":
+        """Apply a function, such as a logarithm, to each table of scores."""
+        return Chain.of(function(self.start), function(self.move), function(self.end), self.context)
+
+
+class Lattice(NamedTuple):
+    """A batch of sentences. Word t may take `labels[starts[t]:ends[t]]`, with the `scores` at those places.
+
+    Each word has at least one label, in rising order. Words of one type may share their places.
+    """
+
+    offsets: Ints  # sentence s has words offsets[s] to offsets[s + 1]
+    starts: Ints
+    ends: Ints
+    labels: Array  # int32
+    scores: Array
+
+    @staticmethod
+    def full(emit: Array, offsets: Ints) -> "Lattice":
+        """Open every label to every word. `emit` is (words, k)."""
+        words, k = emit.shape
+        edges, labels = np.arange(0, words * k + 1, k), np.empty((words, k), np.int32)
+        labels[:] = np.arange(k, dtype=np.int32)
+        return Lattice(offsets, edges[:-1], edges[1:], labels.ravel(), emit.ravel())
+
+    @staticmethod
+    def sparse(emit: Array, is_open: Bools, types: Ints, offsets: Ints) -> "Lattice":
+        """Give word t the open entries of row `types[t]` of `emit`. A row with none keeps its first."""
+        is_open = is_open.copy()
+        is_open[:, 0] |= ~is_open.any(axis=1)
+        rows, labels = is_open.nonzero()
+        edges = rows.searchsorted(np.arange(len(emit) + 1))
+        return Lattice(offsets, edges[types], edges[types + 1], labels.astype(np.int32), emit[is_open])
+
+    def packed(self) -> "Lattice":
+        """Return the same lattice with each word in places of its own, one after another."""
+        places, edges = ranges(self.starts, self.ends), offsets_of(self.ends - self.starts)
+        return Lattice(self.offsets, edges[:-1], edges[1:], self.labels[places], self.scores[places])
+
+    def sentences(self, start: int, stop: int) -> "Lattice":
+        """Return a run of sentences, without copying."""
+        offsets = self.offsets[start : stop + 1]
+        words = slice(offsets[0], offsets[-1])
+        return Lattice(offsets - offsets[0], self.starts[words], self.ends[words], self.labels, self.scores)
+
+    def word_of(self) -> Ints:
+        """Return, for each place of a packed lattice, the number of its word."""
+        return np.arange(len(self.starts)).repeat(self.ends - self.starts)
+
+    def spread(self, values: Array, k: int) -> Array:
+        """Lay out one value for each place of a packed lattice as (words, k), with 0 for closed labels."""
+        table = np.zeros((len(self.starts), k), values.dtype)
+        table[self.word_of(), self.labels] = values
+        return table
+
+    def cells(self, order: int) -> tuple[Ints, int]:
+        """Return the offsets of each word's cells in a trellis, and the most cells that a sentence has.
+
+        A cell is an open label or, for order 2, a pair of them: the previous word's, then this word's.
+        """
+        widths = self.ends - self.starts
+        if order == 2:
+            before = np.append(1, widths)
+            before[self.offsets] = 1
+            widths = widths * before[:-1]
+        cells = offsets_of(widths)
+        return cells, int(lengths_of(cells[self.offsets]).max(initial=0))
+
+
+def over(lattice: Lattice, compiled: Callable[..., Any]) -> Callable[..., Any]:
+    """Return a kernel or, for a lattice of exact numbers, the Python that it is compiled from."""
+    return getattr(compiled, "py_func", compiled) if lattice.scores.dtype == object else compiled

@@ -1,0 +1,231 @@
+"""Tagged sentences, from CoNLL-U, from CoNLL columns, or from `word/TAG` text.
+
+Columns are one word a line, with a blank line between sentences. They may be parted by tabs,
+spaces, commas or semicolons, and may have a header, `#` comments and `-DOCSTART-` lines.
+"""
+
+import csv
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby, islice, pairwise
+from typing import NamedTuple
+
+from syntagma.core.corpus import FIELDS, Corpus, attribute
+from syntagma.core.entities import is_entity_tag
+from syntagma.core.errors import FormatError, SyntagmaError
+from syntagma.core.files import PathLike, name_of, plain_name, read_chunks
+from syntagma.core.strings import Strings
+from syntagma.formats.conllu import parse_conllu, stream_conllu
+
+Sentences = list[list[str]]
+_Row = tuple[int, list[str]]  # a line's number and its cells; no cells for a blank line
+
+_SAMPLE = 2000  # lines from which the layout is worked out
+_WORD_NAMES = {"word", "words", "token", "tokens", "form", "text"}
+_TAG_NAMES = ("tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "entity", "upos", "pos", "xpos")
+_SENTENCE_NAME = re.compile(r"sent(ence)?[ _]?(#|id|idx|no|number)?")
+_NO_TAG = re.compile(r"[-_]?|-?\d*\.\d+(e-?\d+)?")
+
+
+def read_tagged(path: PathLike, column: str | int | None = None) -> tuple[Sentences, Sentences]:
+    """Return a file's sentences as lists of words, and their tags.
+
+    In CoNLL-U, `column` is a field (`upos` by default), a key of MISC or FEATS, or several of these
+    joined by `+`. A word that lacks the key gets `_`, or for the key `NER`, `O`. In other files it
+    is a number from 1 or a name in the header, and is needed only if several columns could be meant.
+    """
+    name, lines = name_of(path), _lines(path)
+    sample = list(islice(lines, _SAMPLE))
+    body = [line for line in sample if line.strip() and not line.startswith("#")]
+    lines = chain(sample, lines)
+    if is_conllu(path, body):
+        documents = [parse_conllu("\n".join(lines), name)] if path == "-" else stream_conllu(path)
+        words, tags = _from_conllu((document.corpus for document in documents), str(column or "upos"), name)
+    elif _is_slashed(body):
+        words, tags = _from_slashed(lines, name)
+    else:
+        words, tags = _from_columns(_rows(lines, body, name), column, name)
+    if not words:
+        raise SyntagmaError(f"{name}: there are no tagged words in it. Give a word and its tag on each line.")
+    return words, tags
+
+
+def is_conllu(path: PathLike, lines: Iterable[str] | None = None) -> bool:
+    """Say whether a file is CoNLL-U, by its name or else by its first line of ten columns."""
+    if plain_name(path).suffix.lower() == ".conllu" or (lines is None and path == "-"):
+        return True
+    lines = _lines(path) if lines is None else lines
+    first = next((line for line in lines if line.strip() and not line.startswith("#")), "")
+    return first.count("\t") == 9 and first[0].isdigit()
+
+
+def _lines(path: PathLike) -> Iterator[str]:
+    held: list[str] = []
+    for chunk in read_chunks(path):
+        held.append(chunk)
+        if "\n" in chunk:
+            *lines, rest = "".join(held).split("\n")
+            held = [rest]
+            yield from lines
+    yield "".join(held)
+
+
+def _from_conllu(corpora: Iterable[Corpus], column: str, name: str) -> tuple[Sentences, Sentences]:
+    words: Sentences = []
+    tags: Sentences = []
+    keys = [
+        FIELDS[int(key) - 1] if key.isdigit() and 0 < int(key) <= 10 else key for key in column.split("+")
+    ]
+    unseen = set(keys)
+    for corpus in map(Corpus.words, corpora):
+        parts = [_field(corpus, key) for key in keys]
+        unseen -= {key for key, part in zip(keys, parts, strict=True) if set(part.types()[0]) - {"_"}}
+        joined = Strings.join(*[piece for part in parts for piece in ("|", part)][1:])
+        if column.upper() == "NER":
+            joined = joined.map(lambda tag: "O" if tag == "_" else tag)
+        for sentences, values in ((words, corpus.form), (tags, joined)):
+            flat = list(map(sys.intern, values))
+            sentences += [flat[start:stop] for start, stop in pairwise(corpus.offsets.tolist())]
+    if words and len(unseen) == len(keys) and column.upper() != "NER":
+        mend = "Choose a column that is filled in, such as upos, xpos, feats or a key of MISC"
+        raise SyntagmaError(f"{name}: no word has a value for {column!r}. {mend}.")
+    return words, tags
+
+
+def _field(corpus: Corpus, key: str) -> Strings:
+    if key.lower() in FIELDS:
+        return corpus.column(key.lower())
+    key = "NER" if key.upper() == "NER" else key
+    return Strings.join(corpus.misc, "|", corpus.feats).map(lambda cell: attribute(cell, key) or "_")
+
+
+def _is_slashed(lines: list[str]) -> bool:
+    tokens = " ".join(lines).split()
+    return 3 * sum("/" in token for token in tokens) > 2 * len(tokens)
+
+
+def _from_slashed(lines: Iterable[str], name: str) -> tuple[Sentences, Sentences]:
+    words, tags = [], []
+    for number, line in enumerate(lines, 1):
+        if parts := [token.rpartition("/") for token in line.split()]:
+            for part in parts:
+                if not all(part):
+                    cause = f"{''.join(part)[:40]!r} is not a word with a tag"
+                    raise FormatError(name, number, cause, "Write each word as word/TAG")
+            words.append([sys.intern(part[0]) for part in parts])
+            tags.append([sys.intern(part[2]) for part in parts])
+    return words, tags
+
+
+def _rows(lines: Iterable[str], sample: list[str], name: str) -> Iterator[_Row]:
+    """Split lines into cells, and drop comments: `#` lines above a sentence that are not shaped like rows."""
+    found = (mark for mark in "\t;,| " if 2 * sum(mark in line.strip(" ") for line in sample) > len(sample))
+    mark = next(found, "\t")
+    # In a table parted by tabs or spaces a quote is a word, unless a spreadsheet has quoted the cells.
+    quoted = mark in ";," or (mark != " " and any(re.match(r'"(""|[^"\t|])+"[\t|]', line) for line in sample))
+    quoted &= mark in ";," or not any(line.startswith(f'"{mark}') for line in sample)
+
+    def split(line: str) -> list[str]:
+        if mark == " ":
+            return re.findall(r"[^ \t]+", line)
+        return next(csv.reader([line], delimiter=mark)) if quoted and '"' in line else line.split(mark)
+
+    widths = Counter(len(split(line)) for line in sample)
+    usual = {width for width, count in widths.items() if width > 1 and 20 * count > len(sample)}
+    inside = False
+    for number, line in enumerate(lines, 1):
+        try:
+            cells = list(map(str.strip, split(line)))
+        except csv.Error as error:
+            raise FormatError(
+                name, number, f"this is not a row ({error})", "Put one word on a line"
+            ) from None
+        if not inside and line.startswith("#") and (len(cells) not in usual or " = " in line):
+            continue
+        inside = any(cells) and cells[0].upper() != "-DOCSTART-"
+        yield number, cells if inside else []
+
+
+class _Layout(NamedTuple):
+    """Which column holds what, counted from 0."""
+
+    word: int
+    tag: int
+    sentence: int | None  # a column whose value changes with the sentence
+    widest: int  # a wider row has a separator inside a word
+
+
+def _from_columns(rows: Iterator[_Row], column: str | int | None, name: str) -> tuple[Sentences, Sentences]:
+    sample = list(islice(rows, _SAMPLE))
+    header: list[str] = []
+    for at, (_, cells) in enumerate(sample[:10]):  # what stands above a header is a title
+        names = [cell.lower() for cell in cells]
+        if _WORD_NAMES.intersection(names) and {*_TAG_NAMES, str(column).lower()}.intersection(names):
+            header, sample = names, sample[at + 1 :]
+            break
+    if not any(cells for _, cells in sample):
+        return [], []
+    word, tag, sentence, widest = _layout(sample, header, column, name)
+    words: Sentences = [[]]
+    tags: Sentences = [[]]
+    current = ""
+    for number, cells in chain(sample, rows):
+        opens = sentence is not None and len(cells) > sentence and cells[sentence] not in ("", current)
+        if words[-1] and (opens or (not cells and sentence is None)):
+            words.append([])
+            tags.append([])
+        if not cells:
+            continue
+        if opens and sentence is not None:
+            current = cells[sentence]
+        if len(cells) <= max(word, tag) or not cells[tag]:
+            cause = f"{' '.join(cells).strip()[:40]!r} has no tag in column {tag + 1}"
+            raise FormatError(name, number, cause, "Give every word a tag, with the same separator")
+        if any(cells[widest:]):
+            cause = f"this row has {len(cells)} columns, and the others have {widest}"
+            raise FormatError(name, number, cause, "If a word holds the separator, part the columns by tabs")
+        if cells[word] or cells[tag] != "O":  # a blank outside any entity is no word
+            words[-1].append(sys.intern(cells[word]))
+            tags[-1].append(sys.intern(cells[tag]))
+    return (words, tags) if words[-1] else (words[:-1], tags[:-1])
+
+
+def _layout(sample: list[_Row], header: list[str], column: str | int | None, name: str) -> _Layout:
+    table = [cells for _, cells in sample if cells]
+    first_line = next(number for number, cells in sample if cells)
+    width = Counter(map(len, table)).most_common(1)[0][0]
+    values = [[cells[at] for cells in table if at < len(cells)] for at in range(width)]
+    runs = [
+        [cells[0] for _, cells in run] for filled, run in groupby(sample, lambda row: bool(row[1])) if filled
+    ]
+    numbered = width > 2 and 2 * sum(run[0].isdigit() and run[-1].isdigit() for run in runs) > len(runs)
+    word = next((at for at, cell in enumerate(header) if cell in _WORD_NAMES), int(numbered))
+    sentence = next((at for at, cell in enumerate(header) if _SENTENCE_NAME.fullmatch(cell)), None)
+    filled = [at for at in range(word + 1, width) if not all(map(_NO_TAG.fullmatch, values[at]))]
+    entities = [at for at in filled if 10 * sum(map(is_entity_tag, values[at])) > 9 * len(values[at])]
+    named = [header.index(cell) for cell in _TAG_NAMES if cell in header]
+    wanted = str(column).lower()
+    if wanted.isdigit() and int(wanted) > 0:
+        tag = int(wanted) - 1
+    elif column is not None and wanted in header:
+        tag = header.index(wanted)
+    elif column is None and named:
+        tag = named[0]
+    elif entities and (column is None or wanted == "ner"):
+        tag = entities[-1]
+    elif len(filled) == 1:
+        tag = filled[0]
+    elif not filled:
+        mend = "Give a word and its tag on each line, or a sentence a line as word/TAG"
+        raise FormatError(name, first_line, "the words have no tags", mend)
+    else:
+        choices = ", ".join(f"{at + 1} ({values[at][0][:20]})" for at in filled[:8])
+        cause = "several columns could hold the tags" if column is None else f"no column is named {column!r}"
+        raise FormatError(name, first_line, cause, f"Choose one with --column: {choices}")
+    # Where wider rows are common, and their tags stand where the others' do, they end in remarks.
+    wider = [cells[tag] for cells in table if any(cells[width:]) and tag < width]
+    usual = {cells[tag] for cells in table if len(cells) == width > tag}
+    remarks = len(wider) > 1 and 2 * sum(cell in usual or is_entity_tag(cell) for cell in wider) > len(wider)
+    return _Layout(word, tag, sentence, sys.maxsize if remarks else max(width, tag + 1, len(header)))
