@@ -56,3 +56,15 @@ def ranges(starts: Ints, ends: Ints) -> Ints:
     [7, 8, 0, 1, 2]
     """
     return position_in_group(offsets_of(ends - starts)) + starts.repeat(ends - starts)
+
+
+def neighbours_in_group(offsets: Ints, distance: int = 1) -> Ints:
+    """Return, for each value, the indexes this far before it, at it and after it, kept within its group.
+
+    >>> neighbours_in_group(np.array([0, 2, 3])).tolist()
+    [[0, 0, 1], [0, 1, 1], [2, 2, 2]]
+    """
+    group, window = group_of(offsets), np.arange(offsets[-1]).repeat(3).reshape(-1, 3)
+    window[:, 0] = np.maximum(window[:, 1] - distance, offsets[group])
+    window[:, 2] = np.minimum(window[:, 1] + distance, offsets[1:][group] - 1)
+    return window

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Bools, Floats, Ints, lengths_of, offsets_of, ranges
+from syntagma.core.arrays import Array, Bools, Floats, Ints, group_of, lengths_of, offsets_of, ranges
 from syntagma.core.strings import Strings
 
 FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
@@ -105,3 +105,20 @@ def attribute(cell: str, key: str) -> str | None:
     'B-LOC'
     """
     return next((item[len(key) + 1 :] for item in cell.split("|") if item.startswith(f"{key}=")), None)
+
+
+def locate_parts(tokens: Strings, parts: Strings, offsets: Ints) -> Ints:
+    """Return the (start, end) in `tokens.codes` of the words of multiword tokens.
+
+    Token `t` has parts `offsets[t]` to `offsets[t + 1]`. If they spell it, each has its own span.
+    If not, as when `al` stands for `a el`, each has the whole token's.
+
+    >>> locate_parts(Strings.of(["can't", "al"]), Strings.of(["ca", "n't", "a", "el"]), np.array([0, 2, 4])).tolist()
+    [[0, 2], [2, 5], [5, 7], [5, 7]]
+    """
+    spelled, token = Strings.join(parts), group_of(offsets)
+    wholes = spelled.grouped(offsets)
+    starts = spelled.starts + (tokens.starts - wholes.starts)[token]
+    own = (wholes.hashes() == tokens.hashes())[token]
+    ends = np.where(own, starts + parts.lengths, tokens.ends[token])
+    return np.stack([np.where(own, starts, tokens.starts[token]), ends], axis=1)

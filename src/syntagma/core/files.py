@@ -13,7 +13,7 @@ import os
 import shutil
 import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -32,6 +32,11 @@ _COMPRESSORS: dict[str, Callable[[IO[bytes], str], Any]] = {
 def name_of(path: PathLike) -> str:
     """Return what messages call this input."""
     return "standard input" if path == "-" else os.fspath(path)
+
+
+def each_path(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:
+    """Return a list, whether one path or several were given."""
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
 def is_compressed(path: PathLike) -> bool:

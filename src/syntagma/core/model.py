@@ -58,3 +58,14 @@ def require(condition: object, what: str) -> None:
     """Check one fact about a model's arrays. `syntagma.load` reports a failure with the file's name."""
     if not condition:
         raise ValueError(f"expected {what}")
+
+
+def nest(**parts: Mapping[str, Array]) -> dict[str, Array]:
+    """Gather the arrays of a model's parts under names such as `tokenizer.weights`."""
+    return {f"{part}.{name}": array for part, arrays in parts.items() for name, array in arrays.items()}
+
+
+def part_of(arrays: Mapping[str, Array], part: str) -> dict[str, Array]:
+    """Return the arrays that `nest` gathered for one part."""
+    start = f"{part}."
+    return {name.removeprefix(start): array for name, array in arrays.items() if name.startswith(start)}

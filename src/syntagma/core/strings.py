@@ -8,6 +8,7 @@ read from a file points into the file's text. Readers and writers are built from
 'Owls/NOUN hunt/VERB mice/NOUN '
 """
 
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -51,8 +52,10 @@ class Strings:
 
     @staticmethod
     def numbers(values: Ints) -> "Strings":
-        """Write small whole numbers, such as word ids, in decimal; -1 is written `_`."""
-        return _decimals(max(10, int(values.max(initial=0)).bit_length()))[values]
+        """Write whole numbers in decimal; -1 is written `_`."""
+        if values.max(initial=0) < _SMALL:
+            return _small_numbers()[values]
+        return Strings.of(str(value) if value >= 0 else "_" for value in values.tolist())
 
     @staticmethod
     def repeat(text: str, rows: int) -> "Strings":
@@ -108,6 +111,16 @@ class Strings:
         """Return all the rows as one string."""
         return decode(Strings.join(self).codes)
 
+    def grouped(self, offsets: Ints) -> "Strings":
+        """Join each group of rows into one row. The rows must be packed, as those from `join` are."""
+        return Strings.packed(self.codes, np.append(self.starts, len(self.codes))[offsets])
+
+    def composed(self) -> "Strings":
+        """Return the rows in Unicode's normal form C."""
+        if unicodedata.is_normalized("NFC", self.text()):
+            return self
+        return self.map(lambda row: unicodedata.normalize("NFC", row))
+
     def where(self, keep: Bools) -> "Strings":
         """Empty the rows that are not kept."""
         return Strings(self.codes, self.starts, np.where(keep, self.ends, self.starts))
@@ -146,12 +159,13 @@ class Strings:
         return np.array([function(name) for name in names], dtype)[ids]
 
 
+_SMALL = 1 << 12
 _literal = lru_cache(256)(encode)
 
 
 @cache
-def _decimals(bits: int) -> Strings:
-    return Strings.of([*map(str, range(1 << bits)), "_"])
+def _small_numbers() -> Strings:
+    return Strings.of([*map(str, range(_SMALL)), "_"])
 
 
 @kernel

@@ -5,15 +5,16 @@ layout is made regular: LF line endings, no byte order mark, one blank line afte
 """
 
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from syntagma.core.arrays import Bools, Ints, group_of, lengths_of, offsets_at, offsets_of, position_in_group
-from syntagma.core.corpus import FIELDS, Corpus, Row, attribute
+from syntagma.core.corpus import FIELDS, Corpus, Row, attribute, locate_parts
 from syntagma.core.document import Document
-from syntagma.core.errors import FormatError
+from syntagma.core.errors import FormatError, SyntagmaError
 from syntagma.core.files import PathLike, name_of, read_chunks, read_text
 from syntagma.core.strings import Strings, encode
 
@@ -21,6 +22,9 @@ _ID = re.compile(r"([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8}))?|(0|[1-9][0-9]{0,8})\
 _HEAD = re.compile(r"0|[1-9][0-9]{0,8}")
 _BLANK = re.compile(r"\n[^\S\n]+(?=\n)")
 _LAST_BREAK = re.compile(r".*\n[^\S\n]*\n", re.DOTALL)
+_DOCUMENT_ID = re.compile(r"^#\s*newdoc[ _]id *= *(.*)", re.MULTILINE)
+_SENTENCE_ID = re.compile(r"^#\s*sent_id *= *(.*)", re.MULTILINE)
+_LONGEST_BLOCK = 4_000_000
 _PARAGRAPH = re.compile(r"^#\s*new(?:par|doc)", re.MULTILINE)
 
 
@@ -30,18 +34,29 @@ def read_conllu(path: PathLike, *, trees: bool = False) -> Document:
 
 
 def stream_conllu(path: PathLike, *, longest: int | None = None) -> Iterator[Document]:
-    """Read a file of any size, a few thousand sentences at a time."""
-    held: list[str] = []
-    line = 1
+    """Read a file of any size as documents of about a thousand sentences, each with its `offset`."""
+    line, offset = 1, 0
+    for text in _whole_sentences(path):
+        document = parse_conllu(text, name_of(path), first_line=line, longest=longest)
+        yield replace(document, offset=offset)
+        line += text.count("\n")
+        offset += len(document.text) + 1
+
+
+def _whole_sentences(path: PathLike) -> Iterator[str]:
+    held = ""
     for chunk in read_chunks(path, 1 << 20):
-        if found := _LAST_BREAK.match(chunk):
-            text, held = "".join([*held, found[0]]), [chunk[found.end() :]]
-            yield parse_conllu(text, name_of(path), first_line=line, longest=longest)
-            line += text.count("\n")
-        else:  # a megabyte with no blank line is seldom CoNLL-U, so look before reading on
-            parse_conllu("".join(held) + chunk[: chunk.rfind("\n") + 1], name_of(path), first_line=line)
-            held.append(chunk)
-    yield parse_conllu("".join(held), name_of(path), first_line=line, longest=longest)
+        held += chunk
+        if found := _LAST_BREAK.match(held):
+            yield found[0]
+            held = held[found.end() :]
+        elif len(held) > _LONGEST_BLOCK:  # no sentence is this long, so let the reader find the fault
+            break
+    yield held
+    if len(held) > _LONGEST_BLOCK:
+        raise SyntagmaError(
+            f"{name_of(path)}: a sentence takes over {_LONGEST_BLOCK:,} characters. Split it."
+        )
 
 
 def parse_conllu(
@@ -58,7 +73,7 @@ def parse_conllu(
         reader.check_length(corpus, longest)
     if trees:
         reader.check_trees(corpus)
-    return lay_out(corpus, gaps_of(corpus))
+    return lay_out(corpus, gaps_of(corpus), name)
 
 
 def gaps_of(corpus: Corpus) -> Ints:
@@ -70,22 +85,57 @@ def gaps_of(corpus: Corpus) -> Ints:
     return gaps
 
 
-def lay_out(corpus: Corpus, gaps: Ints) -> Document:
+def lay_out(corpus: Corpus, gaps: Ints, name: str = "") -> Document:
     """Return the document whose text is the corpus's surface tokens with these gaps after them."""
-    forms = corpus.form[corpus.is_token]
+    forms, token = corpus.form[corpus.is_token], np.maximum(corpus.is_token.cumsum() - 1, 0)
     pieces = Strings.join(forms, Strings.of(["", " ", "\n\n"])[gaps])
-    span = np.stack([pieces.starts, pieces.starts + forms.lengths], axis=1)
-    span = span[np.maximum(corpus.is_token.cumsum() - 1, 0)]
-    return Document(pieces.text(), replace(corpus, span=span))
+    tokens = Strings(pieces.codes, pieces.starts, pieces.starts + forms.lengths)
+    span = np.stack([tokens.starts[token], tokens.ends[token]], axis=1)
+    span[corpus.kind == Row.EMPTY, 0] = span[corpus.kind == Row.EMPTY, 1]
+    is_part = corpus.kind == Row.PART
+    multiwords, sizes = np.unique(token[is_part], return_counts=True)
+    span[is_part] = locate_parts(tokens[multiwords], corpus.form[is_part], offsets_of(sizes))
+    return Document(pieces.text(), replace(corpus, span=span), name)
 
 
 def format_conllu(document: Document) -> str:
     """Return a document as CoNLL-U."""
-    corpus = document.corpus
+    corpus = next(with_ids([document])).corpus
     cells = [part for field in FIELDS for part in (corpus.column(field), "\t")]
-    lines = Strings.join(*cells[:-1], "\n")
-    bodies = Strings.packed(lines.codes, np.append(lines.starts, len(lines.codes))[corpus.offsets])
-    return Strings.join(corpus.comments, bodies, "\n").text()
+    return Strings.join(corpus.comments, Strings.join(*cells[:-1], "\n").grouped(corpus.offsets), "\n").text()
+
+
+def with_ids(documents: Iterable[Document]) -> Iterator[Document]:
+    """Give documents that were made from raw text a `newdoc id`, and number their sentences throughout."""
+    count = sentences = 0
+    opening = ""
+    for document in documents:
+        corpus = document.corpus
+        if document.offset == 0:
+            count += 1
+            name = "_".join(document.name.encode(errors="replace").decode().split())
+            opening = f"# newdoc id = {unicodedata.normalize('NFC', name) or count}\n"
+        if document.from_text and len(corpus):
+            numbers = np.arange(len(corpus))
+            newdoc = Strings.repeat(opening, len(corpus)).where(numbers == 0)
+            ids = Strings.numbers(numbers + sentences + 1)
+            comments = Strings.join(newdoc, "# sent_id = ", ids, "\n", corpus.comments)
+            document = replace(document, corpus=replace(corpus, comments=comments), from_text=False)
+            opening = ""
+        sentences += len(corpus)
+        yield document
+
+
+def sentence_ids(documents: Iterable[Document]) -> Iterator[tuple[Document, Strings, Strings]]:
+    """Yield each document with its sentences' document ids and own ids; failing those, names and numbers."""
+    current, count = "", 0
+    for document in documents:
+        current, owners, ids = current if document.offset else document.name, [], []
+        for lines in document.corpus.comments:
+            count += 1
+            owners.append(current := found[1] if (found := _DOCUMENT_ID.search(lines)) else current)
+            ids.append(found[1] if (found := _SENTENCE_ID.search(lines)) else str(count))
+        yield document, Strings.of(owners), Strings.of(ids)
 
 
 class _Reader:
@@ -155,8 +205,7 @@ class _Reader:
         counts = np.append(0, comment_lines.searchsorted(self.line_of[offsets[:-1]]))
         if counts[-1] < len(comment_lines):
             raise self.error(comment_lines[counts[-1]], "no sentence follows this comment", "Remove it")
-        comments = Strings.join(self.lines[comment_lines], "\n")
-        return offsets, Strings.packed(comments.codes, offsets_of(comments.lengths)[counts])
+        return offsets, Strings.join(self.lines[comment_lines], "\n").grouped(counts)
 
     def kinds(self, ids: Strings, offsets: Ints) -> tuple[Ints, Ints]:
         """Return each row's kind, and the number of words in its sentence."""

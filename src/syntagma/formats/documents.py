@@ -1,0 +1,39 @@
+"""Write a run of annotated documents to one file."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from syntagma.core.document import Document
+from syntagma.core.files import PathLike, plain_name, writing
+from syntagma.formats.conllu import format_conllu, sentence_ids, with_ids
+from syntagma.formats.jsonl import format_objects
+from syntagma.formats.table import HEADER, format_rows
+
+
+def write_documents(
+    documents: Document | Iterable[Document],
+    path: PathLike = "-",
+    format: Literal["conllu", "jsonl", "table"] = "conllu",
+) -> None:
+    """Write documents as they come, with sentence ids that are unique among them.
+
+    A table has tabs between its columns, or commas if the file's name ends in `.csv`. An earlier file
+    is replaced only when all is written.
+    """
+    separator = "," if plain_name(path).suffix.lower() == ".csv" else "\t"
+    documents = with_ids([documents] if isinstance(documents, Document) else documents)
+    with writing(path) as file:
+        for text in _texts(documents, format, separator):
+            file.write(text.encode(errors="backslashreplace"))
+
+
+def _texts(documents: Iterable[Document], format: str, separator: str) -> Iterator[str]:
+    if format == "conllu":
+        yield from map(format_conllu, documents)
+    elif format == "jsonl":
+        yield from (format_objects(*identified) for identified in sentence_ids(documents))
+    elif format == "table":
+        yield separator.join(HEADER) + "\n"
+        yield from (format_rows(*identified, separator) for identified in sentence_ids(documents))
+    else:
+        raise ValueError(f"format must be conllu, jsonl or table, not {format!r}")
