@@ -1,0 +1,122 @@
+"""A small log-linear model that picks one of each item's candidates.
+
+A candidate is a number, such as that of an edit rule. Its score is the sum of one hashed weight for
+each of the item's features; candidate 0, which means "do nothing", always scores 0.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from syntagma.core.arrays import Array, Bools, Doubles, Floats, Hashes, Ints, lengths_of
+from syntagma.core.jit import inline, kernel
+from syntagma.core.model import require
+
+
+class Choices(NamedTuple):
+    """Items to decide. Item `i` has `features[i]` and `candidates[offsets[i]:offsets[i + 1]]`."""
+
+    features: Hashes
+    offsets: Ints
+    candidates: Ints
+
+    @staticmethod
+    def among(count: int, features: Hashes) -> "Choices":
+        """Give every item the candidates 0 to `count - 1`."""
+        total = len(features) * count
+        return Choices(features, np.arange(0, total + 1, count), np.arange(total) % count)
+
+
+@dataclass(frozen=True, eq=False)
+class Ranker:
+    """Weights in 8 bits. Only their order matters in use, so their scale is not kept."""
+
+    weights: NDArray[np.int8]
+
+    @staticmethod
+    def train(
+        choices: Choices, correct: Bools, rng: np.random.Generator, items: Ints | None = None
+    ) -> "Ranker":
+        """Fit by AdaGrad. Several candidates may be `correct`; `items` may repeat some to give them weight."""
+        items = np.arange(len(choices.features)) if items is None else items
+        sizes = lengths_of(choices.offsets)
+        items = items[sizes[items] > 1]
+        size = 1 << min(max((len(items) * choices.features.shape[1]).bit_length(), 16), 20)
+        weights, squares = np.zeros(size, np.float32), np.full(size, 0.1, np.float32)
+        scratch = np.empty(sizes.max(initial=0))
+        for _ in range(8):
+            order = rng.permutation(items)
+            dropped = rng.integers(0, 1 << 62, (3, len(order)))
+            _learn(*choices, correct, order, dropped[0] & dropped[1], weights, squares, scratch)
+        return Ranker(np.rint(weights * (127 / np.abs(weights).max(initial=1e-6))).astype(np.int8))
+
+    def choose(self, choices: Choices) -> Ints:
+        """Return each item's best candidate; ties go to the earlier one, and an item with none gets 0."""
+        chosen = np.zeros(len(choices.features), np.int64)
+        _choose(*choices, self.weights, chosen)
+        return chosen
+
+    def pack(self) -> dict[str, Array]:
+        return {"weights": self.weights}
+
+    @staticmethod
+    def unpack(arrays: dict[str, Array]) -> "Ranker":
+        weights = arrays["weights"]
+        require(weights.dtype == np.int8 and weights.ndim == 1 and len(weights), "8-bit weights")
+        return Ranker(weights)
+
+
+@inline
+def _slot(feature: np.uint64, candidate: int, size: int) -> np.uint64:
+    mixed = (feature + np.uint64(candidate) * np.uint64(0xD1342543DE82EF95)) * np.uint64(0x9E3779B97F4A7C15)
+    return (mixed >> np.uint64(40)) & np.uint64(size - 1)
+
+
+@kernel
+def _choose(features: Hashes, offsets: Ints, candidates: Ints, weights: Array, chosen: Ints) -> None:
+    for item in range(len(features)):
+        top = -(1 << 62)
+        for c in range(offsets[item], offsets[item + 1]):
+            score = 0
+            for f in range(features.shape[1] if candidates[c] else 0):
+                score += weights[_slot(features[item, f], candidates[c], len(weights))]
+            if score > top:
+                top, chosen[item] = score, candidates[c]
+
+
+@kernel
+def _learn(
+    features: Hashes,
+    offsets: Ints,
+    candidates: Ints,
+    correct: Bools,
+    order: Ints,
+    dropped: Ints,
+    weights: Floats,
+    squares: Floats,
+    odds: Doubles,
+) -> None:
+    """One pass that raises the probability of the correct candidates.
+
+    Step i leaves out the features whose bits are set in dropped[i], so that no feature, least of all
+    the whole word, is relied on alone.
+    """
+    for step, item in enumerate(order):
+        first, count, total, right = offsets[item], offsets[item + 1] - offsets[item], 0.0, 0.0
+        for c in range(count):
+            score = 0.0
+            for f in range(features.shape[1] if candidates[first + c] else 0):
+                if not dropped[step] >> f & 1:
+                    score += weights[_slot(features[item, f], candidates[first + c], len(weights))]
+            odds[c] = np.exp(score)
+            total += odds[c]
+            right += odds[c] * correct[first + c]
+        for c in range(count if right > 0 else 0):
+            gradient = odds[c] * (correct[first + c] / right - 1 / total)
+            for f in range(features.shape[1] if candidates[first + c] and abs(gradient) > 1e-3 else 0):
+                if not dropped[step] >> f & 1:
+                    slot = _slot(features[item, f], candidates[first + c], len(weights))
+                    squares[slot] += gradient * gradient
+                    weights[slot] += 0.2 * gradient / np.sqrt(squares[slot])
