@@ -1,0 +1,119 @@
+"""The training loop shared by all networks."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from syntagma.core.progress import track
+from syntagma.core.threads import thread_count
+from syntagma.neural.layers import Dense, Output
+
+Batch = TypeVar("Batch")
+
+# Without native bfloat16, PyTorch emulates it slowly or refuses.
+_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+_MOST_THREADS = 4  # these networks are too small to keep more busy
+
+
+@contextmanager
+def session(seed: int, threads: int | None) -> Iterator[None]:
+    """Seed PyTorch and set its threads for the block, leaving the caller's settings as they were."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(min(thread_count(threads), _MOST_THREADS))
+    try:
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def optimise(
+    network: nn.Module,
+    batches: Sequence[Batch],
+    loss: Callable[[Batch], Tensor],
+    rate: float,
+    decay: float,
+    title: str,
+    progress: bool,
+) -> None:
+    """Take one step for each batch, at rates that rise quickly and then fall to zero.
+
+    Hidden layers learn by Muon at `rate`, embeddings by AdaGrad, and all else by AdamW. `decay` pulls the
+    matrices of layers towards zero.
+    """
+    layers = [layer for layer in network.modules() if isinstance(layer, Dense)]
+    hidden = [layer.weight for layer in layers if not isinstance(layer, Output)]
+    last = [layer.weight for layer in layers if isinstance(layer, Output)]
+    tables = [layer.weight for layer in network.modules() if isinstance(layer, nn.Embedding)]
+    rest = [tensor for tensor in network.parameters() if tensor not in {*hidden, *last, *tables}]
+    groups = [
+        {"params": last, "lr": 0.003, "weight_decay": decay},
+        {"params": rest, "lr": 0.006, "weight_decay": 0},
+    ]
+    optimisers = [Muon(hidden, rate, decay), torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)]
+    optimisers += [RowAdaGrad(table, 0.1) for table in tables]
+
+    def share(step: int) -> float:
+        return min((step + 1) / (len(batches) // 30 + 1), 1 - step / len(batches))
+
+    schedules = [torch.optim.lr_scheduler.LambdaLR(optimiser, share) for optimiser in optimisers]
+    network.train()
+    for batch in track(batches, title, progress):
+        with torch.autocast("cpu", torch.bfloat16, enabled=_BFLOAT16):
+            value = loss(batch)
+        value.backward()
+        for optimiser, schedule in zip(optimisers, schedules, strict=True):
+            optimiser.step()
+            optimiser.zero_grad()
+            schedule.step()
+    network.eval()
+
+
+class Muon(torch.optim.Optimizer):
+    """Momentum whose step for each matrix is made nearly orthogonal, by Newton-Schulz iteration.
+
+    PyTorch's own Muon always iterates in bfloat16, and one matrix at a time.
+    """
+
+    def __init__(self, matrices: Sequence[Tensor], rate: float, decay: float) -> None:
+        shapes = dict.fromkeys(matrix.shape for matrix in matrices)
+        groups = [{"params": [m for m in matrices if m.shape == shape]} for shape in shapes]
+        super().__init__(groups, {"lr": rate, "decay": decay, "momentum": 0.0})
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            gradient = torch.stack([matrix.grad for matrix in group["params"]])
+            group["momentum"] = gradient.add(group["momentum"], alpha=0.9)
+            x = gradient.add_(group["momentum"], alpha=0.9)
+            tall = x.shape[1] > x.shape[2]
+            x = (x / (x.norm(dim=(1, 2), keepdim=True) + 1e-12)).to(torch.bfloat16 if _BFLOAT16 else x.dtype)
+            x = x.mT.contiguous() if tall else x
+            for _ in range(5):
+                gram = x @ x.mT
+                x = torch.baddbmm(
+                    x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445
+                )
+            for matrix, update in zip(group["params"], x.mT if tall else x, strict=True):
+                matrix.mul_(1 - group["lr"] * group["decay"]).add_(update, alpha=-group["lr"])
+
+
+class RowAdaGrad(torch.optim.Optimizer):
+    """AdaGrad for an embedding table: one step size a row, and no work for rows that a batch does not use."""
+
+    def __init__(self, table: Tensor, rate: float) -> None:
+        super().__init__([table], {"lr": rate})
+        self.table, self.squares = table, torch.full((len(table),), 1e-12)
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        assert self.table.grad is not None
+        rows, gradient = self.table.grad._indices()[0], self.table.grad._values()
+        self.squares.index_add_(0, rows, gradient.square().mean(dim=1))
+        self.table.index_add_(
+            0, rows, gradient * self.squares[rows, None].rsqrt(), alpha=-self.param_groups[0]["lr"]
+        )
