@@ -1,0 +1,79 @@
+"""`syntagma annotate` and `syntagma train pipeline`."""
+
+import sys
+from typing import Annotated, Literal
+
+import typer
+
+import syntagma
+from syntagma.cli.common import Dev, Files, NewModel, Output, Seed, Threads, format_report
+from syntagma.core.files import writing
+
+
+def annotate(
+    files: Files = None,
+    model: Annotated[
+        str | None,
+        typer.Option("-m", "--model", metavar="MODEL", help="A pipeline; by default, the English one."),
+    ] = None,
+    given: Annotated[
+        Literal["text", "lines", "conllu"],
+        typer.Option(
+            "--input", help="Paragraphs between blank lines; a sentence a line; or words in CoNLL-U."
+        ),
+    ] = "text",
+    style: Annotated[
+        Literal["conllu", "jsonl", "table"],
+        typer.Option("--format", help="CoNLL-U; an object for each sentence; or a row for each word."),
+    ] = "conllu",
+    output: Output = "-",
+    any_language: Annotated[
+        bool, typer.Option("--any-language", help="Use the English pipeline on text that is not English.")
+    ] = False,
+    threads: Threads = None,
+) -> None:
+    """Find sentences, words, tags, lemmas, trees and entities."""
+    pipeline = syntagma.load(model, any_language=any_language)
+    if not isinstance(pipeline, syntagma.Pipeline):
+        mend = "Give a model that `syntagma train pipeline` made"
+        raise syntagma.ModelError(model, f"this model's kind is {pipeline.kind}, not pipeline", mend)
+    syntagma.write_documents(pipeline.stream(files or "-", input=given, threads=threads), output, style)
+
+
+def train(
+    treebanks: Annotated[list[str], typer.Argument(metavar="TREEBANK...", help="Training data in CoNLL-U.")],
+    output: NewModel,
+    dev: Dev = None,
+    entities: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="Words with entity tags; may be repeated.")
+    ] = None,
+    entities_dev: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Held-out entity tags to report scores on.")
+    ] = None,
+    entity_types: Annotated[
+        str | None, typer.Option(metavar="TYPE,...", help="Learn only these types, such as PER,ORG,LOC.")
+    ] = None,
+    epochs: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Passes over the data; by default, to suit its size."),
+    ] = None,
+    seed: Seed = 0,
+    threads: Threads = None,
+) -> None:
+    """Train a pipeline on a Universal Dependencies treebank."""
+    with writing(output) as file:  # opened first, so that a wrong path shows before the long work
+        pipeline = syntagma.Pipeline.train(
+            treebanks,
+            dev=dev,
+            entities=entities or (),
+            entities_dev=entities_dev,
+            entity_types=None if entity_types is None else entity_types.replace(",", " ").split(),
+            epochs=epochs,
+            seed=seed,
+            threads=threads,
+            progress=True,
+        )
+        file.write(pipeline.to_file().to_bytes())
+    if scores := pipeline.provenance.get("dev"):
+        print(f"Dev scores, from raw text:\n{format_report(scores)}", end="", file=sys.stderr)
+    print(f"Saved {output}.{'' if scores else ' To see scores, give --dev FILE.'}", file=sys.stderr)

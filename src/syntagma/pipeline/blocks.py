@@ -1,0 +1,76 @@
+"""Cut texts of any length into pieces, and gather short ones, so that work comes in blocks of bounded size.
+
+A text is cut between paragraphs where it can be. A longer paragraph is cut between sentences, near
+fixed distances from its start, so the result depends neither on other texts nor on threads.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from syntagma.pipeline.segmenter import Segmenter
+from syntagma.pipeline.splitter import TIGHT
+
+BLOCK = 1 << 17  # characters
+_WINDOW = 1 << 11  # characters at the end of a block in which a sentence's start is looked for
+
+_LINE = re.compile(r".*(?:\n|\r(?=[^\n]))", re.DOTALL)
+_PARAGRAPH = re.compile(r".*(?:\n|\r(?!\n))[^\S\r\n]*(?:\n|\r(?=[^\n]))", re.DOTALL)
+
+
+class Piece(NamedTuple):
+    """All or part of one text."""
+
+    text: str
+    name: str
+    offset: int  # where it begins in the whole text
+    continued: bool = False  # it begins inside a paragraph
+    tight: bool = False  # the next piece follows with no space
+    last: bool = True
+
+
+def pieces_of(chunks: Iterable[str], name: str, segmenter: Segmenter, lines: bool) -> Iterator[Piece]:
+    """Cut a text, which may arrive in chunks, into one or more pieces of at most `BLOCK` characters."""
+    held, offset, continued = "", 0, False
+    for chunk in chunks:
+        held, start = held + chunk, 0
+        while len(held) - start > BLOCK:
+            block = held[start : start + BLOCK]
+            found = (_LINE if lines else _PARAGRAPH).match(block)
+            size, tight = (
+                (found.end(), False) if found else _cut_inside(block, held[start + BLOCK], segmenter, lines)
+            )
+            yield Piece(block[:size], name, offset, continued, tight, last=False)
+            start, offset, continued = (
+                start + size,
+                offset + size,
+                not found and (continued or not block.isspace()),
+            )
+        held = held[start:]
+    yield Piece(held, name, offset, continued)
+
+
+def _cut_inside(block: str, following: str, segmenter: Segmenter, lines: bool) -> tuple[int, bool]:
+    """Return where to cut a paragraph, and whether no space stands there."""
+    window = segmenter(block[-_WINDOW:], lines)
+    # The last tokens lack their context, and the very last may be cut short.
+    sentences = window.token_offsets.searchsorted(window.offsets[1:-1])
+    places = [token for token in sentences if token < len(window.tokens) - 10] or range(1, len(window.tokens))
+    if not places:
+        return len(block), not (block[-1].isspace() or following.isspace())
+    start = int(window.text.starts[window.tokens.starts[places[-1]]])
+    return len(block) - _WINDOW + start, bool(window.gaps[window.token_offsets[places[-1]] - 1] == TIGHT)
+
+
+def blocks_of(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
+    """Gather pieces until they hold about `BLOCK` characters."""
+    block: list[Piece] = []
+    size = 0
+    for piece in pieces:
+        if block and size + len(piece.text) > BLOCK:
+            yield block
+            block, size = [], 0
+        block.append(piece)
+        size += len(piece.text) + 16  # so that a run of empty texts also fills a block
+    if block:
+        yield block

@@ -1,0 +1,60 @@
+"""A word's vector is the sum of one learned row for each of its features."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from syntagma.core.arrays import Array, Floats, Hashes, Ints
+from syntagma.core.jit import kernel
+from syntagma.core.model import require
+from syntagma.core.vocabulary import Vocabulary
+from syntagma.text.features import FORM, SHAPE, prefix, suffix
+
+# What every part of the pipeline knows of a word. Other modules pick columns from it.
+TEMPLATES = np.array([FORM, SHAPE, *map(suffix, (1, 2, 3, 4)), *map(prefix, (1, 2, 3, 5))])
+
+
+def rows_of(vocabulary: Vocabulary, features: Hashes) -> Ints:
+    """Return the row of each feature. The first rows stand for the unknown, one for each template."""
+    found = vocabulary.find(features)
+    return np.where(found < 0, np.arange(len(TEMPLATES)), found + len(TEMPLATES))
+
+
+@dataclass(frozen=True, eq=False)
+class Embeddings:
+    """Row `r` is `levels[r] * steps[r]`."""
+
+    vocabulary: Vocabulary
+    levels: NDArray[np.int8]
+    steps: Floats
+
+    @staticmethod
+    def quantise(vocabulary: Vocabulary, table: Floats) -> "Embeddings":
+        steps = (np.abs(table).max(axis=1, initial=1e-8) / 127).astype(np.float32)
+        return Embeddings(vocabulary, np.rint(table / steps[:, None]).astype(np.int8), steps)
+
+    def __call__(self, rows: Ints) -> Floats:
+        """Return the vectors of words, given their `rows_of`."""
+        vectors = np.zeros((len(rows), self.levels.shape[1]), np.float32)
+        _add_rows(self.levels, self.steps, rows, vectors)
+        return vectors
+
+    def pack(self) -> dict[str, Array]:
+        return {"keys": self.vocabulary.keys, "levels": self.levels, "steps": self.steps}
+
+    @staticmethod
+    def unpack(arrays: dict[str, Array]) -> "Embeddings":
+        keys, levels, steps = arrays["keys"], arrays["levels"], arrays["steps"]
+        require(len(levels) == len(steps) == len(keys) + len(TEMPLATES), "a vector for each feature")
+        return Embeddings(Vocabulary(keys), levels, steps)
+
+
+@kernel
+def _add_rows(levels: Array, steps: Floats, rows: Ints, vectors: Floats) -> None:
+    for word in range(len(rows)):
+        for f in range(rows.shape[1]):
+            row = np.uint64(rows[word, f])
+            step = steps[row]
+            for i in range(levels.shape[1]):
+                vectors[word, i] += np.float32(levels[row, i]) * step

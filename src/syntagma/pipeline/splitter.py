@@ -1,0 +1,70 @@
+"""Find where sentences end, with a small convolutional network over the words of a paragraph."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from syntagma.core.arrays import Bools, Floats, Ints, neighbours_in_group, offsets_at
+from syntagma.core.jit import kernel
+from syntagma.neural.runner import Graph
+
+TIGHT, SPACED, PARAGRAPH, INSIDE = range(4)  # what follows a word; INSIDE: more of its multiword token
+DILATIONS = (1, 2, 4, 1)
+
+_AT_ONCE = 1 << 11  # words in one window, apart from its overlap
+
+
+def splitter_inputs(gaps: Ints) -> tuple[Ints, Ints]:
+    """Return the network's inputs beside the vectors: each word's two gaps, and its neighbours at each layer."""
+    before = np.append(PARAGRAPH, gaps[:-1])
+    paragraphs = offsets_at(before == PARAGRAPH)
+    return 4 * before + gaps, np.stack([neighbours_in_group(paragraphs, d) for d in DILATIONS], axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Splitter:
+    graph: Graph
+    doubt: float  # a stretch in which this many ends are expected gets one, though no place is likely
+
+    def probabilities(self, vectors: Floats, gaps: Ints) -> Floats:
+        """Return the probability that a sentence ends after each word.
+
+        Windows overlap by as much as the network sees, so their positions change nothing.
+        """
+        result, margin = np.empty(len(gaps), np.float32), sum(DILATIONS) + 1
+        for start in range(0, len(gaps), _AT_ONCE):
+            window = slice(max(start - margin, 0), start + _AT_ONCE + margin)
+            (scores,) = self.graph(vectors[window], *splitter_inputs(gaps[window]))
+            result[start : start + _AT_ONCE] = scores[start - window.start :][:_AT_ONCE, 1]
+        return result
+
+
+def sentence_offsets(probabilities: Floats, gaps: Ints, doubt: float, longest: int) -> Ints:
+    """Return the offsets of sentences among the words.
+
+    A sentence ends with its paragraph, or where an end is more likely than not. Failing that, once it
+    has `longest` words or its probabilities add up to `doubt`, it ends at its likeliest place.
+    """
+    opens = np.zeros(len(gaps) + 1, np.bool_)
+    _split(probabilities, gaps, doubt, longest, opens)
+    return opens.nonzero()[0]
+
+
+@kernel
+def _split(probabilities: Floats, gaps: Ints, doubt: float, longest: int, opens: Bools) -> None:
+    opens[0] = True
+    start, word, best, mass = 0, 0, -1, 0.0
+    while word < len(gaps):
+        probability, end = probabilities[word], -1
+        if gaps[word] == PARAGRAPH or (gaps[word] != INSIDE and probability > 0.5):
+            end = word
+        elif gaps[word] != INSIDE:
+            mass += probability
+            if best < 0 or probability >= probabilities[best]:
+                best = word
+        if end < 0 and (mass >= doubt or word + 1 - start >= longest):
+            end = best
+        if end >= 0:
+            start, word, best, mass = end + 1, end, -1, 0.0
+            opens[start] = True
+        word += 1

@@ -1,0 +1,105 @@
+"""Gold data for a pipeline: treebanks, with entity tags from their MISC column or from other files."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from syntagma.core.corpus import Corpus, attribute
+from syntagma.core.entities import Span, scheme_of, spans_of
+from syntagma.core.errors import SyntagmaError
+from syntagma.core.files import PathLike, each_path, name_of, read_text
+from syntagma.formats.columns import read_tagged
+from syntagma.formats.conllu import parse_conllu
+from syntagma.pipeline.segmenter import LONGEST_GIVEN
+
+
+@dataclass(frozen=True, eq=False)
+class Treebank:
+    """Sentences with trees, and after them any that have only entities."""
+
+    corpus: Corpus
+    parsed: int  # how many have trees
+    entities: list[list[Span] | None]  # of each sentence; None if nobody marked them
+    files: list[str]
+
+    @staticmethod
+    def read(
+        treebanks: PathLike | Iterable[PathLike],
+        entities: PathLike | Iterable[PathLike] = (),
+        entity_types: Sequence[str] | None = None,
+    ) -> "Treebank":
+        """Read the files. An entity sentence with the same words as a treebank's is joined with it."""
+        treebanks, entities = each_path(treebanks), each_path(entities)
+        corpora = [_read_trees(path) for path in treebanks]
+        spans = [sentence for corpus in corpora for sentence in _marked_in(corpus)]
+        parsed, waiting = len(spans), defaultdict[tuple[str, ...], deque[int]](deque)
+        for i, words in enumerate(sentence for corpus in corpora for sentence in _forms(corpus)):
+            waiting[words].append(i)
+        lines = []
+        for path in entities:
+            for words, marked in _read_entities(path):
+                if waiting[words]:
+                    spans[waiting[words].popleft()] = marked
+                else:
+                    spans.append(marked)
+                    lines += ["\n# newpar", *(f"{i}\t{word}" + "\t_" * 8 for i, word in enumerate(words, 1))]
+        corpus = Corpus.concatenate([*corpora, parse_conllu("\n".join(lines)).corpus])
+        treebank = Treebank(corpus, parsed, spans, [Path(path).name for path in (*treebanks, *entities)])
+        return treebank if entity_types is None else treebank.keeping(entity_types)
+
+    @property
+    def entity_types(self) -> list[str]:
+        return sorted({name for spans in self.entities for *_, name in spans or ()})
+
+    def keeping(self, wanted: Sequence[str]) -> "Treebank":
+        """Drop the entities of other types."""
+        if missing := sorted(set(wanted) - set(self.entity_types)):
+            found = ", ".join(self.entity_types) or "none"
+            raise SyntagmaError(
+                f"the entity data has no type {missing[0]!r}. Choose among its types: {found}."
+            )
+        kept = [spans and [span for span in spans if span[2] in wanted] for spans in self.entities]
+        return replace(self, entities=kept)
+
+
+def _read_trees(path: PathLike) -> Corpus:
+    corpus = parse_conllu(read_text(path), name_of(path), trees=True, longest=LONGEST_GIVEN).corpus
+    if not len(corpus):
+        raise SyntagmaError(f"{name_of(path)}: there are no sentences in it. Give a treebank in CoNLL-U.")
+    return corpus
+
+
+def _forms(corpus: Corpus) -> list[tuple[str, ...]]:
+    forms = list(corpus.form[corpus.is_word])
+    return [
+        tuple(forms[start:stop]) for start, stop in pairwise(corpus.offsets_among(corpus.is_word).tolist())
+    ]
+
+
+def _marked_in(corpus: Corpus) -> list[list[Span] | None]:
+    """Return the entities in MISC. If a file marks any, its other words are outside all entities."""
+    tags = list(corpus.misc[corpus.is_word].map(lambda cell: attribute(cell, "NER") or "O"))
+    if set(tags) == {"O"}:
+        return [None] * len(corpus)
+    return [
+        spans_of(tags[start:stop]) for start, stop in pairwise(corpus.offsets_among(corpus.is_word).tolist())
+    ]
+
+
+def _read_entities(path: PathLike) -> list[tuple[tuple[str, ...], list[Span]]]:
+    sentences, tags = read_tagged(path, "NER")
+    if scheme_of(tags) is None or not any(map(spans_of, tags)):
+        raise SyntagmaError(
+            f"{name_of(path)}: its tags mark no entities. Give tags such as B-PER, I-PER and O."
+        )
+    if max(map(len, sentences)) > LONGEST_GIVEN:
+        number, mend = int(np.argmax(list(map(len, sentences)))) + 1, "Put a blank line after each sentence."
+        raise SyntagmaError(
+            f"{name_of(path)}: sentence {number} has more than {LONGEST_GIVEN:,} words. {mend}"
+        )
+    forms = (tuple(" ".join(word.split("\t")) or "_" for word in words) for words in sentences)
+    return list(zip(forms, map(spans_of, tags), strict=True))
