@@ -1,0 +1,79 @@
+"""Sentences whose words are given, with each distinct word held once.
+
+>>> words = Words.split("to be or\\n\\nnot  to be\\n")
+>>> list(words.types), words.ids.tolist(), words.offsets.tolist()
+(['to', 'be', 'or', 'not'], [0, 1, 2, 3, 0, 1], [0, 3, 3, 6])
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from syntagma.core.arrays import Hashes, Ints, offsets_of
+from syntagma.core.jit import kernel
+from syntagma.core.strings import Strings, encode
+
+# Only ASCII white space parts words, so a no-break space stays inside one.
+split_words = re.compile(r"[^ \t-\r]+").findall
+
+
+@dataclass(frozen=True, eq=False)
+class Words:
+    """Word t is `types[ids[t]]`. Types are numbered as they first occur."""
+
+    types: Strings
+    hashes: Hashes  # of the types
+    ids: Ints
+    offsets: Ints  # sentence s has words offsets[s] to offsets[s + 1]
+
+    @staticmethod
+    def of(sentences: Sequence[Sequence[str]]) -> "Words":
+        """Take sentences that are lists of strings."""
+        offsets = offsets_of(np.fromiter(map(len, sentences), np.int64, len(sentences)))
+        return Words.from_column(Strings.of(chain.from_iterable(sentences)), offsets)
+
+    @staticmethod
+    def split(text: str) -> "Words":
+        """Take each line as a sentence; the text ends with a line break."""
+        codes = encode(text)
+        gaps = np.flatnonzero(codes <= ord(" "))
+        found = codes[gaps]
+        gaps = gaps[(found == ord(" ")) | ((found >= ord("\t")) & (found <= ord("\r")))]
+        starts = np.append(0, gaps + 1)[:-1]
+        filled = starts < gaps
+        offsets = np.append(0, filled.cumsum()[codes[gaps] == ord("\n")])
+        return Words.from_column(Strings(codes, starts[filled], gaps[filled]), offsets)
+
+    @staticmethod
+    def from_column(words: Strings, offsets: Ints) -> "Words":
+        """Take a column of words."""
+        hashes, ids, firsts = words.hashes(), np.empty(len(words), np.int64), np.empty(len(words), np.int64)
+        firsts = firsts[
+            : _number(hashes, np.full(1 << (2 * len(ids)).bit_length(), -1, np.int32), ids, firsts)
+        ]
+        return Words(words[firsts], hashes[firsts], ids, offsets)
+
+    def __getitem__(self, word: int) -> str:
+        return self.types[int(self.ids[word])]
+
+    def column(self) -> Strings:
+        """Return all the words in order."""
+        return self.types[self.ids]
+
+
+@kernel
+def _number(hashes: Hashes, slots: Ints, ids: Ints, firsts: Ints) -> int:
+    """Number the distinct hashes by linear probing, note where each first occurs, and count them."""
+    mask, count = len(slots) - 1, 0
+    for i in range(len(hashes)):
+        slot = np.int64(hashes[i] >> np.uint64(24)) & mask
+        while slots[slot] >= 0 and hashes[firsts[slots[slot]]] != hashes[i]:
+            slot = (slot + 1) & mask
+        if slots[slot] < 0:
+            slots[slot], firsts[count] = count, i
+            count += 1
+        ids[i] = slots[slot]
+    return count

@@ -1,0 +1,38 @@
+"""A working as one JSON object, with the same field names.
+
+An exact fraction is a string such as `"2/3"` or `"1"`, and any other number is a JSON number. One
+that no JSON reader could hold is a string too: `"1.5e-900"`, `"-inf"`.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, is_dataclass
+from fractions import Fraction
+from typing import Any
+
+from syntagma.working.model import Working
+from syntagma.working.numbers import fits, rounded
+
+DIGITS = 500  # a longer fraction is rounded
+
+
+def render(working: Working) -> str:
+    """Return the working as a line of JSON."""
+    return json.dumps(_value(working), ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def _value(item: Any) -> Any:
+    if item is None or isinstance(item, str | int):
+        return item
+    if is_dataclass(item):
+        return {field.name: _value(getattr(item, field.name)) for field in fields(item)}
+    if isinstance(item, Mapping):
+        return {name: _value(value) for name, value in item.items()}
+    if isinstance(item, Sequence):
+        return list(map(_value, item))
+    if isinstance(item, Fraction) and fits(item, DIGITS):
+        return str(item)
+    near = rounded(item)
+    if not near.is_finite():
+        return str(float(near))
+    return float(near) if not near or abs(near.adjusted()) < 300 else f"{near:.15e}"

@@ -1,0 +1,93 @@
+"""A `Working` is an answer with the steps that led to it, as data.
+
+>>> parts = (("start", Fraction(1, 2)), ("emit rain", Fraction(1, 3)))
+>>> step = Step("Factors", columns=("factor", "value"), rows=parts)
+>>> working = Working("A tiny model", "WET", Fraction(1, 6), parts, (step,), combine="product")
+>>> working.total() == working.score, working["Factors"].cell("start", "value")
+(True, Fraction(1, 2))
+>>> print(working)
+A tiny model
+Answer: WET
+<BLANKLINE>
+1. Factors
+   factor     value
+   ---------  -----
+   start        1/2
+   emit rain    1/3
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from fractions import Fraction
+from importlib import import_module
+from typing import Any, Literal
+
+Number = int | float | Fraction | Decimal  # a Decimal is rounded, but never underflows
+
+# The module of each format. It has one function, `render(working) -> str`.
+RENDERERS = {"text": "syntagma.working.text", "json": "syntagma.working.json"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A cell of a trellis or chart: its value, where that came from, and whether the answer uses it."""
+
+    value: Number
+    origins: tuple[str, ...] = ()  # the keys of rows or columns; several if they tie
+    chosen: bool = False
+
+
+Cell = str | Number | Entry | None
+
+
+@dataclass(frozen=True)
+class Step:
+    """One titled step: a note, then a table, then named results. Any of the three may be missing."""
+
+    title: str
+    note: str = ""
+    columns: Sequence[str] = ()
+    rows: Sequence[Sequence[Cell]] = ()  # the first cell of a row is its key
+    results: Mapping[str, Cell] = field(default_factory=dict)
+    omitted: str = ""  # what was cut to keep the step short
+    shape: Literal["table", "trellis"] = "table"  # what the table may be drawn as
+
+    def cell(self, key: Cell, column: str) -> Cell:
+        """Return a cell of the first row that has this key."""
+        for row in self.rows:
+            if row[0] == key:
+                return row[self.columns.index(column)]
+        raise KeyError(key)
+
+
+@dataclass(frozen=True, repr=False)
+class Working:
+    """An explanation. Its `parts`, added or multiplied, give its `score`, which is the model's own."""
+
+    title: str
+    answer: str
+    score: Number
+    parts: Sequence[tuple[str, Number]]
+    steps: Sequence[Step]
+    combine: Literal["sum", "product"] = "sum"
+    conventions: Sequence[str] = ()  # choices on which textbooks differ
+
+    def total(self) -> Number:
+        """Add or multiply the parts."""
+        values: list[Any] = [value for _, value in self.parts]
+        total: Number = sum(values) if self.combine == "sum" else math.prod(values)
+        return total
+
+    def __getitem__(self, title: str) -> Step:
+        return {step.title: step for step in self.steps}[title]
+
+    def render(self, format: str = "text") -> str:
+        """Write the working in one of the formats of `RENDERERS`."""
+        if format not in RENDERERS:
+            raise ValueError(f"format must be one of {', '.join(RENDERERS)}, not {format!r}")
+        return str(import_module(RENDERERS[format]).render(self))
+
+    def __repr__(self) -> str:
+        return self.render().rstrip("\n")
