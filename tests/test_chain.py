@@ -26,9 +26,9 @@ class Problem:
         def draw(*shape):
             return np.where(rng.random(shape) < 0.15, -np.inf, rng.integers(-3, 3, shape))
 
-        rows = k if order == 1 else k + 2  # in order 2, several contexts share a row
+        rows = k + 2  # several contexts may share a row
         self.n, self.k, self.order = n, k, order
-        self.context = np.arange(k)[None] if order == 1 else rng.integers(0, rows, (k + 1, k))
+        self.context = rng.integers(0, rows, (1 if order == 1 else k + 1, k))
         self.start, self.move, self.end, self.emit = draw(k), draw(rows, k), draw(rows), draw(n, k)
         self.chain = Chain.of(self.start, self.move, self.end, self.context)
         self.lattice = Lattice.sparse(self.emit, self.emit > -np.inf, np.arange(n), np.array([0, n]))

@@ -9,7 +9,7 @@ import sys
 
 import typer
 
-from syntagma.cli import evaluate, info, pipeline
+from syntagma.cli import evaluate, explain, info, language, pipeline, tagging, train_tagger
 from syntagma.core.errors import SyntagmaError
 
 app = typer.Typer(
@@ -24,6 +24,11 @@ train = typer.Typer(help="Train a model on your own data.", no_args_is_help=True
 app.command()(pipeline.annotate)
 app.add_typer(train, name="train")
 train.command("pipeline")(pipeline.train)
+train.command("tagger")(train_tagger.train)
+app.command()(tagging.tag)
+app.command()(language.score)
+app.command()(language.generate)
+app.command()(explain.explain)
 app.command()(evaluate.evaluate)
 app.command()(evaluate.compare)
 app.command()(info.info)

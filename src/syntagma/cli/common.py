@@ -6,7 +6,12 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+import syntagma
+from syntagma.core.errors import ModelError
 from syntagma.core.files import writing
+
+_GRIDS = ("types", "tags", "confusion")  # parts of a report that are laid out as tables of their own
+_WIDEST = 25  # labels in a confusion table; past this, only the commonest mistakes are listed
 
 Files = Annotated[
     list[str] | None,
@@ -29,6 +34,35 @@ Threads = Annotated[
 ReportFormat = Annotated[
     Literal["table", "json"], typer.Option("--format", help="A table, or one JSON object.")
 ]
+Column = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="Where the tags are: a CoNLL-U field, a key of MISC, a header's name, or a number.",
+    ),
+]
+Tokenize = Annotated[bool, typer.Option("--tokenize", help="Split each line with a pipeline's tokenizer.")]
+Tokenizer = Annotated[
+    str | None,
+    typer.Option("--pipeline", metavar="MODEL", help="Tokenize with this pipeline, not the English one."),
+]
+
+
+def load_for(path: str, verb: str, wanted: str) -> Any:
+    """Open a model that must have the method `verb`; `wanted` says what kind of model that is."""
+    model = syntagma.load(path)
+    if not hasattr(model, verb):
+        raise ModelError(
+            path, f"this model is of kind {model.kind}, and the command takes {wanted}", "Give one"
+        )
+    return model
+
+
+def refuse_options(why: str, **options: object) -> None:
+    """Stop, as for wrong usage, if any of these options was given."""
+    for name, value in options.items():
+        if value is not None and value is not False:
+            raise typer.BadParameter(f"it does not apply {why}.", param_hint=f"--{name}")
 
 
 def write(texts: Iterable[str], output: str) -> None:
@@ -42,9 +76,39 @@ def format_report(report: Mapping[str, Any], style: str = "table") -> str:
     """Lay out scores or a description, as a table of keys and values or as JSON."""
     if style == "json":
         return json.dumps(report, ensure_ascii=False) + "\n"
-    rows = list(_rows(report, ""))
+    grids = {key: value for key, value in report.items() if key in _GRIDS and _is_grid(value)}
+    rows = list(_rows({key: value for key, value in report.items() if key not in grids}, ""))
     width = max(len(key) for key, _ in rows)
-    return "".join(f"{key:<{width}}  {value}".rstrip() + "\n" for key, value in rows)
+    lines = [f"{key:<{width}}  {value}" for key, value in rows]
+    for key, grid in grids.items():
+        lines += ["", *_aligned(_confusion(grid) if key == "confusion" else _grid(key, grid))]
+    return "".join(line.rstrip() + "\n" for line in lines)
+
+
+def _is_grid(value: Any) -> bool:
+    return (
+        isinstance(value, Mapping) and bool(value) and all(isinstance(row, Mapping) for row in value.values())
+    )
+
+
+def _grid(title: str, grid: Mapping[str, Mapping[str, Any]]) -> list[list[Any]]:
+    return [[title, *next(iter(grid.values()))], *([name, *row.values()] for name, row in grid.items())]
+
+
+def _confusion(counts: Mapping[str, Mapping[str, int]]) -> list[list[Any]]:
+    labels = sorted({*counts}.union(*counts.values()))
+    if len(labels) <= _WIDEST:
+        full = {gold: {label: row.get(label, ".") for label in labels} for gold, row in counts.items()}
+        return _grid("gold \\ predicted", full)
+    mistakes = [(n, gold, guess) for gold, row in counts.items() for guess, n in row.items() if guess != gold]
+    commonest = sorted(mistakes, key=lambda mistake: -mistake[0])[:_WIDEST]
+    return [["gold → predicted", "words"], *([f"{gold} → {guess}", n] for n, gold, guess in commonest)]
+
+
+def _aligned(table: list[list[Any]]) -> Iterator[str]:
+    rows = [list(map(_cell, row)) for row in table]
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return ("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows)
 
 
 def _rows(report: Mapping[str, Any], indent: str) -> Iterator[tuple[str, str]]:
@@ -57,6 +121,8 @@ def _rows(report: Mapping[str, Any], indent: str) -> Iterator[tuple[str, str]]:
 
 
 def _cell(value: Any) -> str:
+    if value is None:
+        return "none"
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, list | tuple):

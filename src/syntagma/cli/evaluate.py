@@ -5,28 +5,52 @@ from typing import Annotated, Literal
 import typer
 
 import syntagma
-from syntagma.cli.common import ModelPath, Output, ReportFormat, Threads, format_report, write
+from syntagma.cli.common import (
+    Column,
+    ModelPath,
+    Output,
+    ReportFormat,
+    Threads,
+    format_report,
+    refuse_options,
+    write,
+)
 
 Gold = Annotated[str, typer.Argument(metavar="GOLD", help="The right answers.")]
+Strict = Annotated[
+    bool,
+    typer.Option(
+        "--strict", help="Drop ill-formed entities, which by default count as conlleval reads them."
+    ),
+]
 
 
 def evaluate(
     model: ModelPath,
     gold: Gold,
     given: Annotated[
-        Literal["text", "lines", "conllu"],
-        typer.Option("--input", help="What a pipeline is given: raw text, gold sentences, or gold words."),
-    ] = "text",
+        Literal["text", "lines", "conllu"] | None,
+        typer.Option(
+            "--input", help="What a pipeline is given: raw text (default), gold sentences, or gold words."
+        ),
+    ] = None,
     entities: Annotated[
         str | None, typer.Option(metavar="FILE", help="Gold entities, to score a pipeline's against.")
     ] = None,
+    column: Column = None,
+    strict: Strict = False,
     style: ReportFormat = "table",
     threads: Threads = None,
     output: Output = "-",
 ) -> None:
     """Run a model on gold data, and score it."""
-    pipeline = syntagma.load(model, any_language=True)
-    scores = pipeline.evaluate(gold, input=given, entities=entities, threads=threads)
+    loaded = syntagma.load(model, any_language=True)
+    if loaded.kind == "pipeline":
+        refuse_options("to a pipeline", column=column, strict=strict)
+        scores = loaded.evaluate(gold, input=given or "text", entities=entities, threads=threads)
+    else:
+        refuse_options("to a tagger", input=given, entities=entities)
+        scores = loaded.evaluate(gold, column=column, strict=strict, threads=threads)
     write([format_report(scores, style)], output)
 
 
@@ -35,8 +59,21 @@ def compare(
     predicted: Annotated[
         str, typer.Argument(metavar="PREDICTED", help="A system's answers for the same text.")
     ],
+    column: Column = None,
+    strict: Strict = False,
     style: ReportFormat = "table",
     output: Output = "-",
 ) -> None:
-    """Score a file of predictions against a gold file."""
-    write([format_report(syntagma.compare_parses(gold, predicted), style)], output)
+    """Score a file of predictions against a gold file.
+
+    Two CoNLL-U files get the CoNLL 2018 scores, unless --column picks one column of tags.
+    Any other tagged files get accuracy and a confusion table, and entities get precision, recall and F1.
+    """
+    from syntagma.formats.columns import is_conllu
+
+    if column is None and is_conllu(gold) and is_conllu(predicted):
+        refuse_options("to parses; add --column NER", strict=strict)
+        scores = syntagma.compare_parses(gold, predicted)
+    else:
+        scores = syntagma.compare_tags(gold, predicted, column=column, strict=strict)
+    write([format_report(scores, style)], output)

@@ -103,7 +103,7 @@ def spans_of(tags: Sequence[str], *, strict: bool = False, scheme: str | None = 
 
 def tags_of(spans: Iterable[Span], length: int, scheme: str = "iob2") -> list[str]:
     """Write spans that do not overlap as one tag for each of `length` words."""
-    only, first, inner, last = SCHEMES[scheme]
+    only, first, inner, last = tuple(SCHEMES[scheme])
     tags, before = ["O"] * length, None
     for start, end, kind in sorted(spans):
         prefixes = only if end - start == 1 else first + inner * (end - start - 2) + last

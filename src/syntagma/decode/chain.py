@@ -36,7 +36,9 @@ def best_paths(emit: Doubles, offsets: Ints, start: Doubles, move: Doubles, end:
     """Return each word's label on its sentence's best path. `emit` is (words, k) and `move` (k, k)."""
     if emit.shape != (offsets[-1], len(start)):
         raise ValueError("emit must have a row for each word and a column for each label")
-    return viterbi(Lattice.full(np.require(emit, np.float64, "CW"), offsets), Chain.of(start, move, end)).path
+    return viterbi(
+        Lattice.full(np.require(emit, np.float64, ["C", "W"]), offsets), Chain.of(start, move, end)
+    ).path
 
 
 def viterbi(lattice: Lattice, chain: Chain, beam: int = 0) -> Trellis:
@@ -94,7 +96,8 @@ def _viterbi(lattice: Lattice, chain: Chain, trellis: Trellis, beam: int) -> Non
             )  # what every next cell can have; a cell that cannot offer as much is passed over
             if not paired and choices:
                 for b in range(width):
-                    offer = chart[np.uint64(here + b)] + lowest[np.uint32(labels[np.uint64(starts[t] + b)])]
+                    row = np.uint64(context[0, np.uint32(labels[np.uint64(starts[t] + b)])])
+                    offer = chart[np.uint64(here + b)] + lowest[row]
                     assured = offer if offer > assured else assured
             for b in range(width):
                 label = np.uint32(labels[np.uint64(starts[t] + b)])
@@ -113,9 +116,9 @@ def _viterbi(lattice: Lattice, chain: Chain, trellis: Trellis, beam: int) -> Non
                         top, last = score + end[row], cell
                     for c in range(choices):  # chart[t + 1, c] = emit + max over cells of (chart[t] + move)
                         offer = score + move[row, np.uint32(labels[np.uint64(ahead + c)])]
-                        i = np.uint64(target + c)
-                        wins = offer > chart[i]
-                        chart[i], back[i] = (offer if wins else chart[i]), (cell if wins else back[i])
+                        to = np.uint64(target + c)
+                        wins = offer > chart[to]
+                        chart[to], back[to] = (offer if wins else chart[to]), (cell if wins else back[to])
             for b in range(width if paired else 1):
                 for c in range(choices):
                     chart[np.uint64(there + b * choices + c)] += scores[np.uint64(ahead + c)]

@@ -34,8 +34,10 @@ class Chain(NamedTuple):
     def of(start: Array, move: Array, end: Array, context: Ints | None = None) -> "Chain":
         """Make a chain; without `context` it has order 1, and row b of `move` follows label b."""
         dtype = object if move.dtype == object else np.float64
-        start, move, end = (np.require(table, dtype, "CW") for table in (start, move, end))
-        context = np.arange(len(start))[None] if context is None else np.require(context, np.int64, "CW")
+        start, move, end = (np.require(table, dtype, ["C", "W"]) for table in (start, move, end))
+        context = (
+            np.arange(len(start))[None] if context is None else np.require(context, np.int64, ["C", "W"])
+        )
         if move.shape != (len(end), len(start)) or not 0 <= context.min() <= context.max() < len(end):
             raise ValueError("start, move, end and context do not fit together")
         return Chain(start, move, end, context, move.min(axis=1), move.max(axis=1))

@@ -10,16 +10,19 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice, pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 from syntagma.core.corpus import FIELDS, Corpus, attribute
 from syntagma.core.entities import is_entity_tag
 from syntagma.core.errors import FormatError, SyntagmaError
-from syntagma.core.files import PathLike, name_of, plain_name, read_chunks
+from syntagma.core.files import PathLike, name_of, plain_name
 from syntagma.core.strings import Strings
 from syntagma.formats.conllu import parse_conllu, stream_conllu
+from syntagma.formats.lines import read_lines
 
 Sentences = list[list[str]]
+_Column = str | int | None
 _Row = tuple[int, list[str]]  # a line's number and its cells; no cells for a blank line
 
 _SAMPLE = 2000  # lines from which the layout is worked out
@@ -29,47 +32,45 @@ _SENTENCE_NAME = re.compile(r"sent(ence)?[ _]?(#|id|idx|no|number)?")
 _NO_TAG = re.compile(r"[-_]?|-?\d*\.\d+(e-?\d+)?")
 
 
-def read_tagged(path: PathLike, column: str | int | None = None) -> tuple[Sentences, Sentences]:
+def read_tagged(
+    path: PathLike, column: str | int | None = None, *, usual: str | int | None = None
+) -> tuple[Sentences, Sentences]:
     """Return a file's sentences as lists of words, and their tags.
 
     In CoNLL-U, `column` is a field (`upos` by default), a key of MISC or FEATS, or several of these
     joined by `+`. A word that lacks the key gets `_`, or for the key `NER`, `O`. In other files it
     is a number from 1 or a name in the header, and is needed only if several columns could be meant.
+    Without `column`, the `usual` one is taken if this file's layout has it.
     """
-    name, lines = name_of(path), _lines(path)
+    name, lines = name_of(path), read_lines(path)
     sample = list(islice(lines, _SAMPLE))
-    body = [line for line in sample if line.strip() and not line.startswith("#")]
+    body = [line for line in sample if line.strip() and (line[0] != "#" or "\t" in line)]
     lines = chain(sample, lines)
     if is_conllu(path, body):
-        documents = [parse_conllu("\n".join(lines), name)] if path == "-" else stream_conllu(path)
-        words, tags = _from_conllu((document.corpus for document in documents), str(column or "upos"), name)
+        again = path != "-" and Path(path).is_file()  # a pipe cannot be read twice
+        documents = stream_conllu(path) if again else [parse_conllu("\n".join(lines), name)]
+        words, tags = _from_conllu(
+            (document.corpus for document in documents), str(column or usual or "upos"), name
+        )
     elif _is_slashed(body):
         words, tags = _from_slashed(lines, name)
     else:
-        words, tags = _from_columns(_rows(lines, body, name), column, name)
+        words, tags = _from_columns(_rows(lines, body, name), column, usual, name)
     if not words:
         raise SyntagmaError(f"{name}: there are no tagged words in it. Give a word and its tag on each line.")
     return words, tags
 
 
 def is_conllu(path: PathLike, lines: Iterable[str] | None = None) -> bool:
-    """Say whether a file is CoNLL-U, by its name or else by its first line of ten columns."""
-    if plain_name(path).suffix.lower() == ".conllu" or (lines is None and path == "-"):
+    """Say whether a file is CoNLL-U, by its name or else by its first line of ten columns.
+
+    Without its `lines`, a pipe cannot be looked into, and is taken to be CoNLL-U.
+    """
+    if plain_name(path).suffix.lower() == ".conllu" or (lines is None and not Path(path).is_file()):
         return True
-    lines = _lines(path) if lines is None else lines
+    lines = read_lines(path) if lines is None else lines
     first = next((line for line in lines if line.strip() and not line.startswith("#")), "")
     return first.count("\t") == 9 and first[0].isdigit()
-
-
-def _lines(path: PathLike) -> Iterator[str]:
-    held: list[str] = []
-    for chunk in read_chunks(path):
-        held.append(chunk)
-        if "\n" in chunk:
-            *lines, rest = "".join(held).split("\n")
-            held = [rest]
-            yield from lines
-    yield "".join(held)
 
 
 def _from_conllu(corpora: Iterable[Corpus], column: str, name: str) -> tuple[Sentences, Sentences]:
@@ -157,17 +158,21 @@ class _Layout(NamedTuple):
     widest: int  # a wider row has a separator inside a word
 
 
-def _from_columns(rows: Iterator[_Row], column: str | int | None, name: str) -> tuple[Sentences, Sentences]:
+def _from_columns(
+    rows: Iterator[_Row], column: _Column, usual: _Column, name: str
+) -> tuple[Sentences, Sentences]:
     sample = list(islice(rows, _SAMPLE))
     header: list[str] = []
     for at, (_, cells) in enumerate(sample[:10]):  # what stands above a header is a title
         names = [cell.lower() for cell in cells]
-        if _WORD_NAMES.intersection(names) and {*_TAG_NAMES, str(column).lower()}.intersection(names):
+        if _WORD_NAMES.intersection(names) and {*_TAG_NAMES, str(column or usual).lower()}.intersection(
+            names
+        ):
             header, sample = names, sample[at + 1 :]
             break
     if not any(cells for _, cells in sample):
         return [], []
-    word, tag, sentence, widest = _layout(sample, header, column, name)
+    word, tag, sentence, widest = _layout(sample, header, column, usual, name)
     words: Sentences = [[]]
     tags: Sentences = [[]]
     current = ""
@@ -192,7 +197,7 @@ def _from_columns(rows: Iterator[_Row], column: str | int | None, name: str) -> 
     return (words, tags) if words[-1] else (words[:-1], tags[:-1])
 
 
-def _layout(sample: list[_Row], header: list[str], column: str | int | None, name: str) -> _Layout:
+def _layout(sample: list[_Row], header: list[str], column: _Column, usual: _Column, name: str) -> _Layout:
     table = [cells for _, cells in sample if cells]
     first_line = next(number for number, cells in sample if cells)
     width = Counter(map(len, table)).most_common(1)[0][0]
@@ -206,6 +211,8 @@ def _layout(sample: list[_Row], header: list[str], column: str | int | None, nam
     filled = [at for at in range(word + 1, width) if not all(map(_NO_TAG.fullmatch, values[at]))]
     entities = [at for at in filled if 10 * sum(map(is_entity_tag, values[at])) > 9 * len(values[at])]
     named = [header.index(cell) for cell in _TAG_NAMES if cell in header]
+    if column is None and str(usual).lower() in (*header, *(str(at + 1) for at in filled)):
+        column = usual
     wanted = str(column).lower()
     if wanted.isdigit() and int(wanted) > 0:
         tag = int(wanted) - 1
@@ -226,6 +233,6 @@ def _layout(sample: list[_Row], header: list[str], column: str | int | None, nam
         raise FormatError(name, first_line, cause, f"Choose one with --column: {choices}")
     # Where wider rows are common, and their tags stand where the others' do, they end in remarks.
     wider = [cells[tag] for cells in table if any(cells[width:]) and tag < width]
-    usual = {cells[tag] for cells in table if len(cells) == width > tag}
-    remarks = len(wider) > 1 and 2 * sum(cell in usual or is_entity_tag(cell) for cell in wider) > len(wider)
+    common = {cells[tag] for cells in table if len(cells) == width > tag}
+    remarks = len(wider) > 1 and 2 * sum(cell in common or is_entity_tag(cell) for cell in wider) > len(wider)
     return _Layout(word, tag, sentence, sys.maxsize if remarks else max(width, tag + 1, len(header)))

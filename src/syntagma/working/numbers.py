@@ -26,7 +26,9 @@ def rounded(value: Number) -> Decimal:
 
 def write_number(value: Number) -> str:
     """Write a fraction exactly if it is short enough to read, and anything else to five figures."""
-    if isinstance(value, int) or (isinstance(value, Fraction) and fits(value, 24)):
+    if isinstance(value, int) or (
+        isinstance(value, Fraction) and abs(value.numerator) < 10**9 and fits(value, 24)
+    ):
         return str(value)
     near = rounded(value)
     if near.is_finite() and near and abs(near.adjusted()) > 300:

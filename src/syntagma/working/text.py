@@ -44,7 +44,8 @@ def _table(names: Sequence[str], rows: Sequence[Sequence[Cell]]) -> Iterator[str
     for number, columns in enumerate(folds):
         if number:
             yield ""
-        yield from map("  ".join, zip(key, *columns, strict=True))
+        lines = zip(key, *columns, strict=True)
+        yield from ("  ".join(line) for line in lines if len(folds) == 1 or "".join(line[1:]).strip())
 
 
 def _column(name: str, cells: Sequence[Cell]) -> list[str]:

@@ -1,0 +1,142 @@
+"""`syntagma train tagger`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+import syntagma
+from syntagma.cli.common import Column, Dev, NewModel, Seed, Threads, format_report, load_for, refuse_options
+from syntagma.core.errors import FormatError, SyntagmaError
+
+
+def _option(metavar: str, help: str, least: float | None = None) -> Any:
+    return typer.Option(metavar=metavar, help=help, min=least, show_default=False)
+
+
+def train(
+    data: Annotated[
+        list[str], typer.Argument(metavar="DATA...", help="CoNLL-U, CoNLL columns or word/TAG text.")
+    ],
+    output: NewModel,
+    method: Annotated[
+        Literal["crf", "hmm", "perceptron"] | None, typer.Option(help="By default, crf.")
+    ] = None,
+    dev: Dev = None,
+    column: Column = None,
+    scheme: Annotated[
+        Literal["io", "iob1", "iob2", "bilou", "bioes", "none"] | None,
+        typer.Option(help="Convert entity tags to this scheme; none treats them as plain tags."),
+    ] = None,
+    templates: Annotated[
+        str | None,
+        _option("FILE", "CRF, perceptron: a feature template a line; `default` adds the built-in ones."),
+    ] = None,
+    epochs: Annotated[
+        int | None, _option("N", "Passes over the data; for Baum-Welch, the most steps.", 1)
+    ] = None,
+    l1: Annotated[float | None, _option("C", "CRF: the penalty on the sum of the weights' sizes.", 0)] = None,
+    l2: Annotated[float | None, _option("C", "CRF: the penalty on the sum of their squares.", 0)] = None,
+    plain: Annotated[bool, typer.Option("--plain", help="Perceptron: do not average the weights.")] = False,
+    order: Annotated[
+        int | None, typer.Option(min=1, max=2, metavar="N", help="HMM: 2 by default, or 1 with --states.")
+    ] = None,
+    pseudocount: Annotated[
+        str | None, _option("K", "HMM: add K to each count, with no suffix model.")
+    ] = None,
+    states: Annotated[int | None, _option("N", "Baum-Welch on plain text, from N random states.", 1)] = None,
+    start: Annotated[str | None, _option("MODEL", "Baum-Welch on plain text, from this HMM.")] = None,
+    hold: Annotated[
+        list[str] | None,
+        _option("TABLE", "Baum-Welch: keep start, transitions or emissions; may be repeated."),
+    ] = None,
+    restarts: Annotated[int | None, _option("N", "Baum-Welch: further runs from random tables.", 0)] = None,
+    seed: Seed = 0,
+    threads: Threads = None,
+) -> None:
+    """Train a CRF, an HMM or a structured perceptron. With --states or --start, DATA is a sentence a line."""
+    unsupervised = states is not None or start is not None
+    method = method or ("hmm" if unsupervised else "crf")
+    options: dict[str, Any] = {"column": column, "scheme": scheme, "templates": templates, "epochs": epochs}
+    options |= {"l1": l1, "l2": l2, "plain": plain or None, "order": order, "pseudocount": pseudocount}
+    options |= {"states": states, "start": start, "hold": hold or None, "restarts": restarts}
+    options = {name: value for name, value in options.items() if value is not None}
+    trainer = "Baum-Welch" if unsupervised and method == "hmm" else method
+    refuse_options(f"to {trainer}", **{name: True for name in options if name not in _OPTIONS[trainer]})
+    if start is not None:
+        refuse_options("with --start", states=states, order=order)
+    if output != "-" and not Path(output).parent.is_dir():
+        raise SyntagmaError(f"{output}: there is no such folder to save the model in. Make it first.")
+    options.pop("column", None)
+    held_out = syntagma.read_tagged(dev, column) if dev else None
+    if trainer != "hmm":
+        options |= {"seed": seed, "threads": threads, "progress": True}
+    model = (
+        _baum_welch(data, options) if trainer == "Baum-Welch" else _supervised(method, data, column, options)
+    )
+    model.provenance = {**model.provenance, "data": [Path(path).name for path in data]} | (
+        {"column": column} if column else {}
+    )
+    if held_out:
+        scores = model.evaluate(*held_out, threads=threads)
+        model.provenance["dev"] = {
+            name: scores[name] for name in ("accuracy", "precision", "recall", "f1") if name in scores
+        }
+        print(format_report({"dev": model.provenance["dev"]}), end="", file=sys.stderr)
+    model.save(output)
+
+
+_OPTIONS = {
+    "crf": ("column", "scheme", "templates", "epochs", "l1", "l2"),
+    "perceptron": ("column", "scheme", "templates", "epochs", "plain"),
+    "hmm": ("column", "scheme", "order", "pseudocount"),
+    "Baum-Welch": ("column", "epochs", "order", "states", "start", "hold", "restarts"),
+}
+
+
+def _supervised(method: str, data: list[str], column: str | None, options: dict[str, Any]) -> Any:
+    if "templates" in options:
+        options["templates"] = _read_templates(options["templates"])
+    if options.pop("plain", False):
+        options["averaged"] = False
+    files = [syntagma.read_tagged(path, column) for path in data]
+    sentences, tags = ([row for file in files for row in file[side]] for side in (0, 1))
+    return getattr(syntagma, "Perceptron" if method == "perceptron" else method.upper()).train(
+        sentences, tags, **options
+    )
+
+
+def _read_templates(path: str) -> list[str]:
+    from syntagma.formats.lines import read_lines
+    from syntagma.tagging.templates import TEMPLATES, parse_template
+
+    templates: list[str] = []
+    for number, line in enumerate(read_lines(path), 1):
+        if (template := line.partition("#")[0].strip()).lower() == "default":
+            templates += TEMPLATES
+        elif template:
+            try:
+                parse_template(template)
+            except SyntagmaError as error:
+                raise SyntagmaError(f"{path}:{number}: {error}") from None
+            templates.append(template)
+    return templates
+
+
+def _baum_welch(data: list[str], options: dict[str, Any]) -> Any:
+    from syntagma.formats.lines import read_lines
+
+    start = options.pop("states", None) or load_for(options.pop("start"), "baum_welch", "an HMM")
+    options["hold"] = [table for tables in options.get("hold", ()) for table in tables.split(",")]
+    if "epochs" in options:
+        options["iterations"] = options.pop("epochs")
+    lines = [(path, number, line) for path in data for number, line in enumerate(read_lines(path), 1)]
+    try:
+        model = syntagma.HMM.baum_welch([line for *_, line in lines], start, **options)
+    except syntagma.ImpossibleSentence as error:
+        path, number, _ = lines[error.sentence]
+        raise FormatError(path, number, f"the sentence is impossible: {error.cause}", error.mend) from None
+    for step, likelihood in enumerate(model.log_likelihoods):
+        print(f"step {step}: log likelihood {likelihood:.4f}", file=sys.stderr)
+    return model

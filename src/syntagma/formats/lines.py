@@ -1,0 +1,40 @@
+"""Text with a sentence on each line, and the lexicons that go with it."""
+
+from collections.abc import Iterator
+
+from syntagma.core.errors import FormatError
+from syntagma.core.files import PathLike, name_of, read_chunks
+from syntagma.text.words import split_words
+
+
+def read_blocks(path: PathLike, size: int = 1 << 18) -> Iterator[str]:
+    """Yield a file in runs of whole lines, of about `size` bytes. Each ends with a line break."""
+    held: list[str] = []
+    for chunk in read_chunks(path, size):
+        whole, newline, rest = chunk.rpartition("\n")
+        if newline:
+            yield "".join([*held, whole, newline])
+            held = []
+        held.append(rest)
+    if any(held):
+        yield "".join([*held, "\n"])
+
+
+def read_lines(path: PathLike) -> Iterator[str]:
+    """Yield a file's lines, without their breaks."""
+    for block in read_blocks(path):
+        yield from block[:-1].split("\n")
+
+
+def read_lexicon(path: PathLike) -> dict[str, list[str]]:
+    """Read lines that each hold a word and then tags that it may take. A word may have several lines."""
+    lexicon: dict[str, list[str]] = {}
+    for number, line in enumerate(read_lines(path), 1):
+        word, *tags = split_words(line) or [""]
+        if word and not tags:
+            raise FormatError(
+                name_of(path), number, f"{word[:40]!r} has no tags", "Put them after it, with spaces"
+            )
+        if word:
+            lexicon.setdefault(word, []).extend(tags)
+    return lexicon

@@ -1,0 +1,195 @@
+"""What every kind of model promises. Each kind in `loading.KINDS` needs at least one entry in CASES.
+
+`saved/` holds a model of each case that every later version must still open and answer alike.
+Running this file as a script writes the models that are missing from the folder that it is given.
+"""
+
+import json
+import multiprocessing
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cache
+from math import exp
+from pathlib import Path
+
+import pytest
+
+import syntagma
+from syntagma.loading import KINDS
+
+NOT_COVERED = {"pipeline"}
+SAVED = Path(__file__).parent / "saved"
+
+
+@dataclass(frozen=True)
+class Case:
+    """How to exercise one kind of model."""
+
+    kind: str
+    train: Callable  # (seed, threads) -> a tiny model
+    inputs: list
+    empty: object  # the input that holds nothing
+    one: Callable  # (model, input) -> its result, as JSON values
+    many: Callable  # (model, inputs, threads) -> a list of the same
+    score: Callable  # (model, input) -> the number that its explanation must come to
+
+
+SENTENCES = ["Ada met Bob in New York", "the owl hoots", "Bob left the city", "in York an owl met Ada"]
+TAGS = ["B-PER O B-PER O B-LOC I-LOC", "O O O", "B-PER O O O", "O B-LOC O O O B-PER"]
+INPUTS = ["Ada left New York", "the owl", "", "Bob met the owl in the city", "York"]
+TYPED = Path(__file__).parents[1] / "examples" / "code_switching.toml"
+
+
+def items(sentence):
+    return [{"word": word, "length": len(word) / 5, "capital": word.istitle()} for word in sentence.split()]
+
+
+def tagger(kind, train, inputs=(*INPUTS, "Zoë hooted")):
+    def one(model, sentence):
+        return [
+            model.tag(sentence),
+            [
+                round(row[tag], 5)
+                for row, tag in zip(model.marginals(sentence), model.tag(sentence), strict=True)
+            ],
+        ]
+
+    def many(model, sentences, threads):
+        tags, results = model.tag_many(sentences, threads=threads), model.annotate(sentences, threads=threads)
+        return [
+            [row, [round(p, 5) for p in result.confidences]]
+            for row, result in zip(tags, results, strict=True)
+        ]
+
+    def score(model, sentence):
+        best = model.best(sentence, 1)[0].score
+        return exp(best) if kind == "hmm" else best
+
+    return Case(kind, train, list(inputs), [], one, many, score)
+
+
+CASES = {
+    "crf": tagger("crf", lambda **options: syntagma.CRF.train(SENTENCES, TAGS, **options)),
+    "crf-items": tagger(
+        "crf",
+        lambda **options: syntagma.CRF.train(map(items, SENTENCES), TAGS, **options),
+        map(items, INPUTS),
+    ),
+    "perceptron": tagger(
+        "structured-perceptron", lambda **options: syntagma.Perceptron.train(SENTENCES, TAGS, **options)
+    ),
+    "hmm": tagger("hmm", lambda **_: syntagma.HMM.train(SENTENCES, TAGS)),
+    "hmm-pseudocount": tagger(
+        "hmm", lambda **_: syntagma.HMM.train(SENTENCES, TAGS, order=1, pseudocount=0.1)
+    ),
+    "hmm-typed": tagger("hmm", lambda **_: syntagma.load(TYPED), ["pie a la carte", "", "a a"]),
+    "hmm-baum-welch": tagger(
+        "hmm", lambda **options: syntagma.HMM.baum_welch(SENTENCES, 3, iterations=3, **options)
+    ),
+}
+each_case = pytest.mark.parametrize("name", CASES)
+
+
+@cache
+def trained(name):
+    return CASES[name].train(seed=7, threads=2)
+
+
+def results(name, model):
+    return [CASES[name].one(model, given) for given in CASES[name].inputs]
+
+
+def test_every_kind_has_a_case():
+    assert {case.kind for case in CASES.values()} == set(KINDS) - NOT_COVERED
+    assert all(trained(name).kind == case.kind for name, case in CASES.items())
+
+
+@each_case
+def test_saving_and_loading_changes_nothing(name, tmp_path):
+    model, given = trained(name), CASES[name].inputs[0]
+    model.save(tmp_path / "model")
+    loaded = syntagma.load(tmp_path / "model")
+    assert type(loaded) is type(model)
+    assert results(name, loaded) == results(name, model)
+    assert loaded.explain(given).render("json") == model.explain(given).render("json")
+    assert loaded.info() == json.loads(json.dumps(model.info()))
+    assert loaded.to_file().to_bytes() == (tmp_path / "model").read_bytes()
+
+
+@each_case
+def test_a_model_saved_earlier_still_answers_alike(name):
+    expected = json.loads((SAVED / f"{name}.json").read_text())
+    assert results(name, syntagma.load(SAVED / f"{name}.model")) == expected
+
+
+@each_case
+def test_a_model_whose_arrays_do_not_fit_is_refused(name, tmp_path):
+    file = trained(name).to_file()
+    for missing in file.arrays:
+        replace(file, arrays={key: array for key, array in file.arrays.items() if key != missing}).write(
+            tmp_path / "model"
+        )
+        with pytest.raises(syntagma.ModelError, match="do not fit together"):
+            syntagma.load(tmp_path / "model")
+
+
+def test_the_same_seed_gives_the_same_file_in_any_process(tmp_path):
+    for hash_seed in "12":
+        environment = os.environ | {"PYTHONHASHSEED": hash_seed}
+        subprocess.run([sys.executable, __file__, tmp_path / hash_seed], check=True, env=environment)
+        for name in CASES:
+            assert (tmp_path / hash_seed / f"{name}.model").read_bytes() == trained(
+                name
+            ).to_file().to_bytes(), name
+
+
+@each_case
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_batch_equals_its_parts(name, threads):
+    case, model = CASES[name], trained(name)
+    assert case.many(model, case.inputs * 2, threads) == results(name, model) * 2
+    assert case.many(model, case.inputs[::-1], threads) == results(name, model)[::-1]
+
+
+@each_case
+def test_empty_input(name):
+    case, model = CASES[name], trained(name)
+    assert case.many(model, [], 2) == []
+    assert case.many(model, [case.empty] * 2, 2) == [case.one(model, case.empty)] * 2
+
+
+def test_models_can_be_sent_to_worker_processes():
+    for name in CASES:
+        assert results(name, pickle.loads(pickle.dumps(trained(name)))) == results(name, trained(name))
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        for name in CASES:
+            given = CASES[name].inputs[0]
+            assert (
+                pool.apply(trained(name).explain, [given]).render() == trained(name).explain(given).render()
+            )
+
+
+@each_case
+def test_an_explanation_adds_up_to_the_score(name):
+    case, model = CASES[name], trained(name)
+    for given in filter(None, case.inputs):
+        working = model.explain(given)
+        assert float(working.score) == pytest.approx(case.score(model, given), rel=1e-6, abs=0)
+        assert float(working.total()) == pytest.approx(float(working.score), rel=1e-5, abs=0)
+        assert not isinstance(working.score, Fraction) or working.total() == working.score
+        assert json.loads(working.render("json"))["answer"] == working.answer
+        assert working.answer in str(working)
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    folder.mkdir(exist_ok=True)
+    for name in CASES:
+        if not (folder / f"{name}.model").exists():
+            trained(name).save(folder / f"{name}.model")
+            (folder / f"{name}.json").write_text(json.dumps(results(name, trained(name))) + "\n")
