@@ -3,7 +3,8 @@
     crfsuite_peer.py train DATA MODEL ITERATIONS C1 C2     prints the seconds from words to model
     crfsuite_peer.py tag MODEL TEXT
 
-Features are lists of strings, which python-crfsuite takes faster than dictionaries.
+Features are lists of strings, which python-crfsuite takes faster than dictionaries, and each word
+type is described only once.
 """
 
 import re
@@ -38,11 +39,20 @@ def describe(word):
 EDGE = [], ["-edge"], ["+edge"], "", ""
 
 
-def features(words, describe=describe):
-    padded = [EDGE, *map(describe, words), EDGE]
+def features(words, describe):
+    padded = [EDGE, EDGE, *map(describe, words), EDGE, EDGE]
     return [
-        [*b[0], *a[1], *c[2], f"ab={a[3]} {b[3]}", f"bc={b[3]} {c[3]}", f"i={a[4]} {b[4]} {c[4]}"]
-        for a, b, c in zip(padded, padded[1:], padded[2:], strict=False)
+        [
+            *b[0],
+            *a[1],
+            *c[2],
+            f"ab={a[3]} {b[3]}",
+            f"bc={b[3]} {c[3]}",
+            f"i={a[4]} {b[4]} {c[4]}",
+            "--" + far[3],
+            "++" + on[3],
+        ]
+        for far, a, b, c, on in zip(*(padded[at:] for at in range(5)), strict=False)
     ]
 
 
@@ -52,13 +62,13 @@ def read(path):
         yield tuple(zip(*(line.split("\t") for line in block.split("\n")), strict=True))
 
 
-def tagger(model, remember=False):
-    """Return a function from sentences to tags. To `remember` is to describe each word type only once."""
+def tagger(model):
+    """Return a function from sentences to tags."""
     loaded = pycrfsuite.Tagger()
     loaded.open(str(model))
 
     def tag_many(sentences):
-        describer = cache(describe) if remember else describe
+        describer = cache(describe)
         return [loaded.tag(features(words, describer)) for words in sentences]
 
     return tag_many

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from syntagma.decode import contenders
 from syntagma.decode.chain import best_paths, viterbi
 from syntagma.decode.exact import log, probability_of
 from syntagma.decode.kbest import top_paths
@@ -137,6 +138,21 @@ def test_logs_too_large_for_exp_still_sum(problem):
     total = forward_backward(lattice, chain).log_totals(lattice.offsets)[0] + tops.sum()
     expected = np.logaddexp.reduce(list(problem.paths.values())) + 900 * problem.n
     assert total + (top - 800) * (problem.n + 1) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("exact_up_to", [0, 128])
+def test_leaving_out_hopeless_labels_changes_no_best_path(exact_up_to, monkeypatch):
+    monkeypatch.setattr(contenders, "_EXACT", exact_up_to)
+    dropped = 0
+    for seed in range(300):
+        problem = Problem(4, 3, 1, seed)
+        emit, offsets = problem.emit * 3, problem.lattice.offsets
+        lattice = contenders.contenders(emit.astype(np.float32), offsets, contenders.slack_of(problem.chain))
+        fast, full = viterbi(lattice, problem.chain), viterbi(Lattice.full(emit, offsets), problem.chain)
+        assert fast.best[0] == full.best[0]
+        assert fast.best[0] == -np.inf or fast.path.tolist() == full.path.tolist()
+        dropped += np.isfinite(emit).sum() - np.isfinite(lattice.scores[: lattice.ends[-1]]).sum()
+    assert dropped > 20
 
 
 def test_a_ragged_batch_equals_its_sentences():

@@ -55,7 +55,8 @@ def test_every_form_reads_the_same(form, read):
 
 
 def test_columns_can_be_chosen(read):
-    conllu = "1-2\tdu\t_\t_\t_\t_\t_\t_\t_\t_\n1\tde\t_\tADP\tP\t_\t_\t_\t_\tLang=fr\n2\tl e\t_\tDET\tD\tCase=Acc\t_\t_\t_\t_\n"
+    conllu = "1-2\tdu" + "\t_" * 8 + "\n1\tde\t_\tADP\tP\t_\t_\t_\t_\tLang=fr\n"
+    conllu += "2\tl e\t_\tDET\tD\tCase=Acc\t_\t_\t_\t_\n"
     assert read(conllu) == ([["de", "l e"]], [["ADP", "DET"]])
     chosen = {"XPOS": ["P", "D"], 5: ["P", "D"], "Lang": ["fr", "_"], "upos+Case": ["ADP|_", "DET|Acc"]}
     assert {column: read(conllu, column)[1][0] for column in chosen} == chosen
@@ -72,6 +73,8 @@ def test_columns_can_be_chosen(read):
         ("a\tX\nb\nc\tY\n", ":2: 'b' has no tag in column 2"),
         ("a X\nb Y\nNew York Z\n", ":3: this row has 3 columns, and the others have 2"),
         ("owls NNS owl\n", r"several columns could hold the tags. Choose one with --column: 2 \(NNS\), 3"),
+        ("a\tO\n\tB-X\n", ":2: the tag 'B-X' has no word"),
+        ("".join(f"N\tw{n}\n" for n in range(30)), "column 1 looks like tags, and column 2 like words"),
         ("a/X b/Y c/Z\nd/X e\n", ":2: 'e' is not a word with a tag"),
         ("The owl hoots at night\nA fox runs by the barn door\nIt rains\n", "data.txt:"),
     ],

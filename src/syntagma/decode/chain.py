@@ -58,7 +58,7 @@ def viterbi(lattice: Lattice, chain: Chain, beam: int = 0) -> Trellis:
 @kernel
 def _viterbi(lattice: Lattice, chain: Chain, trellis: Trellis, beam: int) -> None:
     offsets, starts, ends, labels, scores = lattice
-    start, move, end, context, lowest, highest = chain
+    start, move, end, context = chain
     path, best, cells, chart, back = trellis
     paired = len(context) > 1
     for sentence in range(len(offsets) - 1):
@@ -71,34 +71,19 @@ def _viterbi(lattice: Lattice, chain: Chain, trellis: Trellis, beam: int) -> Non
         for t in range(first, stop):  # carry each cell of word t on to word t + 1, or to the end
             here, there = cells[t] - cells[first], cells[t + 1] - cells[first]
             width, floor, floor_at = ends[t] - starts[t], -np.inf, there
-            ahead, choices, reach = 0, 0, 0
+            ahead, choices = 0, 0
             if t + 1 < stop:
-                ahead, choices, reach = (
-                    starts[t + 1],
-                    ends[t + 1] - starts[t + 1],
-                    cells[t + 2] - cells[t + 1],
-                )
+                ahead, choices = starts[t + 1], ends[t + 1] - starts[t + 1]
                 if 0 < beam < there - here:  # find the beam's last cell, in order of score and then place
                     floor, floor_at = np.inf, -1
                     for _ in range(beam):
                         ceiling, ceiling_at, floor = floor, floor_at, -np.inf
                         for i in range(here, there):
-                            if (
-                                chart[i] > floor
-                                and chart[i] <= ceiling
-                                and (chart[i] < ceiling or i > ceiling_at)
-                            ):
+                            later = chart[i] < ceiling or (chart[i] == ceiling and i > ceiling_at)
+                            if later and chart[i] > floor:
                                 floor, floor_at = chart[i], i
-            for i in range(there, there + reach):
+            for i in range(there, there + choices * (width if paired else 1)):
                 chart[np.uint64(i)], back[np.uint64(i)] = -np.inf, 0
-            assured = (
-                -np.inf
-            )  # what every next cell can have; a cell that cannot offer as much is passed over
-            if not paired and choices:
-                for b in range(width):
-                    row = np.uint64(context[0, np.uint32(labels[np.uint64(starts[t] + b)])])
-                    offer = chart[np.uint64(here + b)] + lowest[row]
-                    assured = offer if offer > assured else assured
             for b in range(width):
                 label = np.uint32(labels[np.uint64(starts[t] + b)])
                 target = there + b * choices if paired else there
@@ -106,11 +91,7 @@ def _viterbi(lattice: Lattice, chain: Chain, trellis: Trellis, beam: int) -> Non
                     cell = a * width + b
                     score = chart[np.uint64(here + cell)]
                     row = np.uint64(context[labels[starts[t - 1] + a] if paired and t > first else -1, label])
-                    if (
-                        score + highest[row] < assured
-                        or score < floor
-                        or (score == floor and here + cell > floor_at)
-                    ):
+                    if score == -np.inf or score < floor or (score == floor and here + cell > floor_at):
                         continue
                     if not choices and score + end[row] > top:
                         top, last = score + end[row], cell

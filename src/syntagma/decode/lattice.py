@@ -14,6 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from syntagma.core.arrays import Array, Bools, Ints, lengths_of, offsets_of, ranges
+from syntagma.core.errors import SyntagmaError
+
+MOST_CELLS = 200_000_000
 
 
 class Chain(NamedTuple):
@@ -27,8 +30,6 @@ class Chain(NamedTuple):
     move: Array  # (rows, k)
     end: Array  # (rows,)
     context: Ints  # (1, k) for order 1, (k + 1, k) for order 2
-    lowest: Array  # (rows,): the least of each row of `move`
-    highest: Array  # (rows,): the greatest
 
     @staticmethod
     def of(start: Array, move: Array, end: Array, context: Ints | None = None) -> "Chain":
@@ -40,7 +41,7 @@ class Chain(NamedTuple):
         )
         if move.shape != (len(end), len(start)) or not 0 <= context.min() <= context.max() < len(end):
             raise ValueError("start, move, end and context do not fit together")
-        return Chain(start, move, end, context, move.min(axis=1), move.max(axis=1))
+        return Chain(start, move, end, context)
 
     @property
     def order(self) -> int:
@@ -113,7 +114,11 @@ class Lattice(NamedTuple):
             before[self.offsets] = 1
             widths = widths * before[:-1]
         cells = offsets_of(widths)
-        return cells, int(lengths_of(cells[self.offsets]).max(initial=0))
+        most = int(lengths_of(cells[self.offsets]).max(initial=0))
+        if most > MOST_CELLS:
+            cause = f"a sentence's trellis has {most:,} cells, and the limit is {MOST_CELLS:,}"
+            raise SyntagmaError(f"{cause}. Put each sentence on a line of its own.")
+        return cells, most
 
 
 def over(lattice: Lattice, compiled: Callable[..., Any]) -> Callable[..., Any]:

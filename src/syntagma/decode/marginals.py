@@ -62,7 +62,7 @@ def weigh_lattice(lattice: Lattice) -> tuple[Lattice, Doubles]:
 
 def weigh_chain(chain: Chain) -> tuple[Chain, float]:
     """Turn a chain's logs into weights, at most 1. Also return what every score was lowered by."""
-    top = max(0.0, chain.start.max(), chain.highest.max(), chain.end.max())
+    top = max(0.0, chain.start.max(), chain.move.max(), chain.end.max())
     return chain.map(lambda scores: _exp(scores - top)), float(top)
 
 
@@ -73,7 +73,7 @@ def _exp(scores: Doubles) -> Doubles:
 @vector_kernel
 def _sum_paths(lattice: Lattice, chain: Chain, cells: Ints, alpha: Array, work: Array, sums: Sums) -> None:
     offsets, starts, ends, labels, scores = lattice
-    start, move, end, context = chain.start, chain.move, chain.end, chain.context
+    start, move, end, context = chain
     of_label, of_start, of_move, of_end, scales = sums
     paired, k, beta, onward = len(context) > 1, len(start), work[0], work[1]
     for sentence in range(len(offsets) - 1):

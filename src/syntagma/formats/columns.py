@@ -187,11 +187,15 @@ def _from_columns(
             current = cells[sentence]
         if len(cells) <= max(word, tag) or not cells[tag]:
             cause = f"{' '.join(cells).strip()[:40]!r} has no tag in column {tag + 1}"
-            raise FormatError(name, number, cause, "Give every word a tag, with the same separator")
+            raise FormatError(name, number, cause, "Tag it as the other words are, or remove the line")
         if any(cells[widest:]):
             cause = f"this row has {len(cells)} columns, and the others have {widest}"
             raise FormatError(name, number, cause, "If a word holds the separator, part the columns by tabs")
-        if cells[word] or cells[tag] != "O":  # a blank outside any entity is no word
+        if not cells[word] and cells[tag] != "O":  # a blank outside any entity is just no word
+            raise FormatError(
+                name, number, f"the tag {cells[tag]!r} has no word", "Add it, or remove the line"
+            )
+        if cells[word]:
             words[-1].append(sys.intern(cells[word]))
             tags[-1].append(sys.intern(cells[tag]))
     return (words, tags) if words[-1] else (words[:-1], tags[:-1])
@@ -231,6 +235,9 @@ def _layout(sample: list[_Row], header: list[str], column: _Column, usual: _Colu
         choices = ", ".join(f"{at + 1} ({values[at][0][:20]})" for at in filled[:8])
         cause = "several columns could hold the tags" if column is None else f"no column is named {column!r}"
         raise FormatError(name, first_line, cause, f"Choose one with --column: {choices}")
+    if not header and column is None and len(set(values[tag])) > max(20, 3 * len(set(values[word]))):
+        cause = f"column {word + 1} looks like tags, and column {tag + 1} like words"
+        raise FormatError(name, first_line, cause, "Put the words first, or add a header such as: tag, word")
     # Where wider rows are common, and their tags stand where the others' do, they end in remarks.
     wider = [cells[tag] for cells in table if any(cells[width:]) and tag < width]
     common = {cells[tag] for cells in table if len(cells) == width > tag}

@@ -208,7 +208,11 @@ class HMM(Tagger):
         return np.array([label == "O" for label in self.labels]) & safe if "O" in self.labels else safe
 
     def lattices(
-        self, batch: Batch, allowed: Allowed | None, pieces: Iterable[tuple[int, int]]
+        self,
+        batch: Batch,
+        allowed: Allowed | None,
+        pieces: Iterable[tuple[int, int]],
+        best_only: bool = False,
     ) -> Iterator[Lattice]:
         whole = Lattice.sparse(*self.open_labels(batch, allowed), batch.offsets)
         whole = whole._replace(scores=log(whole.scores))

@@ -34,11 +34,11 @@ from syntagma.tagging.data import Examples, allowed_moves, history, runs
 from syntagma.tagging.rows import Bags, Rows
 from syntagma.tagging.templates import Features
 
-FILL = 4  # a feature gets a weight for every label once it has occurred k / FILL times
+FILL = 2  # a feature gets a weight for every label once it has occurred k / FILL times
 RIVALS = 64  # with over twice as many labels, a word's true label competes only with this many
 NEGLIGIBLE = 1e-3  # a word whose marginals are all this near the truth is passed over
 SHARE = 4000  # the least work, in words × labels, that is worth a thread
-RATE, DAMPING = 0.4, 1.0
+RATE, DAMPING = 0.3, 3.0  # AdaGrad's step is RATE / sqrt(DAMPING + the sum of squared gradients)
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Trainer:
             self.table[: k * k].reshape(k, k),
             self.table[-k - 1 : -1],
         )
-        self.chain = Chain(start, move, end, np.arange(k)[None], np.full(k, -np.inf), np.zeros(k))
+        self.chain = Chain(start, move, end, np.arange(k)[None])
 
     def _place(self, previous: Ints, following: Ints) -> Ints:
         return np.where(following < self.k, previous * self.k + following, (self.k + 1) * self.k + previous)
@@ -234,7 +234,7 @@ def _gather(
     rows: Rows, bags: Bags, members: Ints, errors: Floats, gradient: Floats, touched: Bools, found: Ints
 ) -> int:
     """Add each word's errors to its features' gradient. List the features in `found`, and count them."""
-    offsets, labels, _, k = rows
+    offsets, labels, k = rows.offsets, rows.labels, np.uint64(rows.k)
     count = 0
     for word in range(len(members)):
         size = np.float32(0)
@@ -251,7 +251,7 @@ def _gather(
                 first, stop = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
                 if stop - first == k:
                     for c in range(k):
-                        gradient[first + np.uint64(c)] += amount * errors[word, c]
+                        gradient[first + c] += amount * errors[word, c]
                 else:
                     for place in range(first, stop):
                         gradient[place] += amount * errors[word, labels[place]]

@@ -6,15 +6,17 @@
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Bools, Hashes
+from syntagma.core.arrays import Array, Bools, Floats, Hashes
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.model import require
 from syntagma.core.threads import thread_count
 from syntagma.core.vocabulary import Vocabulary
+from syntagma.decode.contenders import contenders, slack_of
 from syntagma.decode.lattice import Chain, Lattice
 from syntagma.tagging.constraints import Allowed
 from syntagma.tagging.data import Batch, Examples, Sentence, allowed_moves, words_of
@@ -84,17 +86,30 @@ class LinearTagger(Tagger):
         return Bags(offsets, self.features.find(hashes), amounts, members, shared)
 
     def lattices(
-        self, batch: Batch, allowed: Allowed | None, pieces: Iterable[tuple[int, int]]
+        self,
+        batch: Batch,
+        allowed: Allowed | None,
+        pieces: Iterable[tuple[int, int]],
+        best_only: bool = False,
     ) -> Iterator[Lattice]:
         bags = self.bags(batch)
         shared = self.weights.add_shared(bags)
         for first, stop in pieces:
             offsets = batch.offsets[first : stop + 1]
             words = slice(offsets[0], offsets[-1])
-            emit = self.weights.add(bags, words, shared).astype(np.float64)
+            emit = self.weights.add(bags, words, shared)
             if allowed is not None:
                 emit[~allowed.masks[allowed.rules[words]]] = -np.inf
-            yield Lattice.full(emit, offsets - offsets[0])
+            offsets = offsets - offsets[0]
+            yield (
+                contenders(emit, offsets, self._slack)
+                if best_only
+                else Lattice.full(emit.astype(np.float64), offsets)
+            )
+
+    @cached_property
+    def _slack(self) -> Floats:
+        return slack_of(self.chain)
 
     def knows(self, words: Words) -> Bools:
         return np.isin(words.hashes, self.words)
@@ -151,8 +166,8 @@ class CRF(LinearTagger):
         *,
         templates: Sequence[str] | None = None,
         scheme: str | None = None,
-        l1: float = 0.02,
-        l2: float = 0.02,
+        l1: float = 0.005,
+        l2: float = 0.01,
         epochs: int | None = None,
         seed: int = 0,
         threads: int | None = None,
@@ -161,12 +176,13 @@ class CRF(LinearTagger):
         """Train on lists of words, or on lists of feature dictionaries as python-crfsuite takes them.
 
         The loss is -log P(tags) + l1 Σ|w| + l2 Σw², so `l1` and `l2` are CRFsuite's `c1` and `c2`.
-        There are 8 `epochs` by default, and up to 30 for a small corpus.
+        There are 10 `epochs` by default, and up to 30 for a small corpus.
         Entity tags are recognised; `scheme` converts them to another scheme, and `"none"` ignores them.
         """
         examples = Examples.of(sentences, tags, scheme)
         batch = min(1024, 1 + len(examples.gold) // 100)
-        epochs = int(np.clip(1_000_000 // len(examples.gold), 8, 30)) if epochs is None else epochs
+        work = len(examples.gold) * max(len(examples.labels), 16)
+        epochs = min(max(8_000_000 // work, 10), 30) if epochs is None else epochs
         rule = Rule(marginals=True, l1=l1, l2=l2)
         return cls._fit(
             examples, templates, rule, progress, epochs=epochs, batch=batch, seed=seed, threads=threads

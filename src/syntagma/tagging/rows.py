@@ -79,11 +79,11 @@ class Rows(NamedTuple):
         return Rows(offsets, labels, values, self.k)
 
     def pruned(self) -> tuple["Rows", Bools]:
-        """Drop the zeros, but for those in rows that are a third full. Also say which rows are left."""
+        """Drop the zeros, but for those in rows that are a sixth full. Also say which rows are left."""
         keep, lengths = self.values != 0, lengths_of(self.offsets)
         filled = np.zeros(len(lengths), np.int64)
         filled[lengths > 0] = np.add.reduceat(keep, self.offsets[:-1][lengths > 0], dtype=np.int32)
-        full = (lengths == self.k) & (3 * filled >= self.k)
+        full = (lengths == self.k) & (6 * filled >= self.k)
         keep |= full.repeat(lengths)
         offsets = offsets_of(np.where(full, self.k, filled)[filled > 0])
         return Rows(offsets, self.labels[keep], self.values[keep], self.k), filled > 0
@@ -129,22 +129,23 @@ class Rows(NamedTuple):
 
 @vector_kernel
 def _add(rows: Rows, bags: Bags, members: Ints, shared: Floats, totals: Floats) -> None:
-    offsets, labels, values, k = rows
+    offsets, labels, values, k = rows.offsets, rows.labels, rows.values, np.uint64(rows.k)
+    edges, ids, amounts = bags.offsets, bags.ids, bags.amounts
     for word in range(len(members)):
         for group in range(members.shape[1]):
             bag = np.uint64(members[word, group])
-            if bag < len(shared):
+            if bag < np.uint64(len(shared)):
                 for c in range(k):
                     totals[word, c] += shared[bag, c]
                 continue
-            for i in range(np.uint64(bags.offsets[bag]), np.uint64(bags.offsets[bag + np.uint64(1)])):
-                row, amount = bags.ids[i], bags.amounts[i]
+            for i in range(np.uint64(edges[bag]), np.uint64(edges[bag + np.uint64(1)])):
+                row, amount = ids[i], amounts[i]
                 if row < 0:
                     continue
                 first, stop = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
                 if stop - first == k:
                     for c in range(k):
-                        totals[word, c] += amount * values[first + np.uint64(c)]
+                        totals[word, c] += amount * values[first + c]
                 else:
                     for place in range(first, stop):
                         totals[word, labels[place]] += amount * values[place]

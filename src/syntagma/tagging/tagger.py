@@ -54,9 +54,13 @@ class Tagger(Model):
 
     @abstractmethod
     def lattices(
-        self, batch: Batch, allowed: Allowed | None, pieces: Iterable[tuple[int, int]]
+        self,
+        batch: Batch,
+        allowed: Allowed | None,
+        pieces: Iterable[tuple[int, int]],
+        best_only: bool = False,
     ) -> Iterator[Lattice]:
-        """Score the labels of each run of sentences."""
+        """Score the labels of each run of sentences; with `best_only`, those that cannot win may go."""
 
     @abstractmethod
     def knows(self, words: Words) -> Bools | None:
@@ -193,9 +197,8 @@ class Tagger(Model):
 
     def paths(self, batch: Batch, allowed: Allowed | None = None, beam: int | None = None) -> Ints:
         """Return the number of each word's best label."""
-        return np.concatenate(
-            [batch.offsets[:0], *(path for *_, path in self._decoded(batch, allowed, beam))]
-        )
+        decoded = self._decoded(batch, allowed, beam, best_only=beam is None)
+        return np.concatenate([batch.offsets[:0], *(path for *_, path in decoded)])
 
     def taggings(
         self, batch: Batch, allowed: Allowed | None = None, beam: int | None = None
@@ -231,13 +234,13 @@ class Tagger(Model):
         return results
 
     def _decoded(
-        self, batch: Batch, allowed: Allowed | None, beam: int | None = None
+        self, batch: Batch, allowed: Allowed | None, beam: int | None = None, best_only: bool = False
     ) -> Iterator[tuple[int, Lattice, Ints]]:
         """Yield each run of sentences: the number of its first, its lattice, and its best labels."""
         if beam is not None and beam < 1:
             raise SyntagmaError(f"a beam of {beam} holds no path. Give 1 or more.")
         pieces = self._pieces(batch)
-        for (first, _), lattice in zip(pieces, self.lattices(batch, allowed, pieces), strict=True):
+        for (first, _), lattice in zip(pieces, self.lattices(batch, allowed, pieces, best_only), strict=True):
             trellis = viterbi(lattice, self.chain, beam or 0)
             if trellis.best.min() == -np.inf:
                 at = int(trellis.best.argmin())

@@ -23,7 +23,7 @@ TEMPLATES = (
     *("bias", "word[0]", "lower[0]", "shape[0]"),
     *("prefix1[0]", "prefix3[0]", "prefix4[0]"),
     *("suffix1[0]", "suffix2[0]", "suffix3[0]", "suffix4[0]", "suffix5[0]"),
-    *("lower[-1]", "suffix2[-1]", "lower[1]", "suffix2[1]"),
+    *("lower[-1]", "suffix2[-1]", "lower[1]", "suffix2[1]", "lower[-2]", "lower[2]"),
     *("lower[-1]+lower[0]", "lower[0]+lower[1]", "initial[-1]+initial[0]+initial[1]"),
 )
 

@@ -33,7 +33,11 @@ class Words:
     def of(sentences: Sequence[Sequence[str]]) -> "Words":
         """Take sentences that are lists of strings."""
         offsets = offsets_of(np.fromiter(map(len, sentences), np.int64, len(sentences)))
-        return Words.from_column(Strings.of(chain.from_iterable(sentences)), offsets)
+        codes = encode("\0".join([*map("\0".join, filter(len, sentences)), ""]))  # visits each string once
+        ends = np.flatnonzero(codes == 0)
+        if len(ends) != offsets[-1]:  # a word holds the separator
+            return Words.from_column(Strings.of(chain.from_iterable(sentences)), offsets)
+        return Words.from_column(Strings(codes, np.append(0, ends + 1)[:-1], ends), offsets)
 
     @staticmethod
     def split(text: str) -> "Words":
