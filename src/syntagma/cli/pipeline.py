@@ -74,6 +74,7 @@ def train(
             progress=True,
         )
         file.write(pipeline.to_file().to_bytes())
-    if scores := pipeline.provenance.get("dev"):
-        print(f"Dev scores, from raw text:\n{format_report(scores)}", end="", file=sys.stderr)
-    print(f"Saved {output}.{'' if scores else ' To see scores, give --dev FILE.'}", file=sys.stderr)
+    if scores := pipeline.provenance["dev"]:
+        source = dev or entities_dev or "a few sentences held out from training"
+        print(f"Scores from raw text, on {source}:\n{format_report(scores)}", end="", file=sys.stderr)
+    print(f"Saved {output}.", file=sys.stderr)

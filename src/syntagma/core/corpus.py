@@ -54,7 +54,7 @@ class Corpus:
     @property
     def is_token(self) -> Bools:
         """Which rows are surface tokens."""
-        return (self.kind == Row.WORD.value) | (self.kind == Row.MULTIWORD.value)
+        return np.equal(self.kind, Row.WORD.value) | np.equal(self.kind, Row.MULTIWORD.value)
 
     def column(self, field: str) -> Strings:
         """Return one of `FIELDS` as CoNLL-U writes it."""
@@ -113,7 +113,8 @@ def locate_parts(tokens: Strings, parts: Strings, offsets: Ints) -> Ints:
     Token `t` has parts `offsets[t]` to `offsets[t + 1]`. If they spell it, each has its own span.
     If not, as when `al` stands for `a el`, each has the whole token's.
 
-    >>> locate_parts(Strings.of(["can't", "al"]), Strings.of(["ca", "n't", "a", "el"]), np.array([0, 2, 4])).tolist()
+    >>> tokens, parts = Strings.of(["can't", "al"]), Strings.of(["ca", "n't", "a", "el"])
+    >>> locate_parts(tokens, parts, np.array([0, 2, 4])).tolist()
     [[0, 2], [2, 5], [5, 7], [5, 7]]
     """
     spelled, token = Strings.join(parts), group_of(offsets)

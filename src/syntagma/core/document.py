@@ -67,6 +67,7 @@ class _Lists(dict[str, list[Any]]):
 
     def __missing__(self, name: str) -> list[Any]:
         corpus = self.corpus
+        values: list[Any]
         if name in ("start", "end"):
             values = corpus.span[:, int(name == "end")].tolist()
         elif name in CONFIDENCES:
@@ -93,7 +94,7 @@ class _Column(Generic[T]):
         self.name = name
 
     def __get__(self, view: "_RowView", owner: type | None = None) -> T:
-        return self if view is None else view.document._lists[self.name][view.row]  # type: ignore[return-value]
+        return self if view is None else view.document._lists[self.name][view.row]  # type: ignore[no-any-return]
 
 
 @dataclass(unsafe_hash=True, slots=True, repr=False)

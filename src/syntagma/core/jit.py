@@ -5,12 +5,32 @@ constants that they read, must share a file. Arrays passed in should be writable
 of the annotated type: anything else compiles a second version.
 """
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Explains the pause, once, when a kernel of ours is not in the cache."""
+
+    given = False
+
+    def on_start(self, compilation: Any) -> None:
+        if not self.given and compilation.data["dispatcher"].py_func.__module__.startswith("syntagma."):
+            self.given = True
+            message = "syntagma: compiling for this machine, which takes some seconds and is done once."
+            logging.getLogger("syntagma").warning(message)
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 def _compile(function: F, **options: Any) -> F:

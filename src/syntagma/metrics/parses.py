@@ -6,7 +6,7 @@ aligned words that agree. Relations are compared without their subtypes.
 """
 
 import unicodedata
-from os.path import commonprefix
+from itertools import zip_longest
 
 import numpy as np
 
@@ -147,17 +147,16 @@ class _Side:
 
 
 def _require_one_text(gold: _Side, predicted: _Side) -> None:
-    if gold.text != predicted.text:
-        at = len(commonprefix([gold.text, predicted.text]))
-        here, there = (
-            f"{side.name or role} has {side.text[at : at + 20]!r} in sentence {side.sentences.searchsorted(at, 'right')}"
-            if at < len(side.text)
-            else f"{side.name or role} ends"
-            for side, role in ((gold, "the gold parse"), (predicted, "the prediction"))
-        )
-        raise SyntagmaError(
-            f"the two parses are of different texts: {here}, where {there}. Give parses of one text."
-        )
+    if gold.text == predicted.text:
+        return
+    at = next(i for i, (ours, theirs) in enumerate(zip_longest(gold.text, predicted.text)) if ours != theirs)
+
+    def there(side: _Side, role: str) -> str:
+        found, sentence = side.text[at : at + 20], side.sentences.searchsorted(at, "right")
+        return f"{side.name or role} " + (f"has {found!r} in sentence {sentence}" if found else "ends")
+
+    cause = f"{there(gold, 'the gold parse')}, where {there(predicted, 'the prediction')}"
+    raise SyntagmaError(f"the texts differ: {cause}. Give two parses of one text.")
 
 
 def _align(gold: _Side, predicted: _Side) -> tuple[Ints, Ints]:

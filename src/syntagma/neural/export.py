@@ -3,6 +3,7 @@
 import logging
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -36,6 +37,7 @@ def export(module: nn.Module, samples: Sequence[tuple[Tensor, ...]], axes: Seque
     assert program is not None
     model = program.model_proto
     graph = model.graph
-    for item in (model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info):
+    items: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info]
+    for item in items:
         del item.metadata_props[:]  # stack traces, with the paths of the machine that trained it
     return Graph(np.frombuffer(model.SerializeToString(deterministic=True), np.uint8))

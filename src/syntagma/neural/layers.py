@@ -39,7 +39,7 @@ class Dense(nn.Linear):
         """The weights, as (outputs, inputs)."""
         return self.weight
 
-    def forward(self, x: Tensor, neighbours: Tensor | None = None) -> Tensor:  # type: ignore[override]
+    def forward(self, x: Tensor, neighbours: Tensor | None = None) -> Tensor:
         if self.mode == "measure":
             self.low, self.high = min(self.low, float(x.min())), max(self.high, float(x.max()))
         if self.mode == "export":
@@ -47,6 +47,9 @@ class Dense(nn.Linear):
             x = torch.onnx.ops.symbolic("QuantizeLinear", scaled, dtype=torch.uint8, shape=x.shape)
         if neighbours is not None:
             x = functional.embedding(neighbours, x).view(-1, self.in_features)
+        if self.training:  # PyTorch builds and keeps a kernel for each shape, so show it few
+            padded = functional.pad(x, (0, 0, 0, -len(x) % 64))
+            return functional.linear(padded, self.matrix(), self.bias)[: len(x)]
         if self.mode != "export":
             return functional.linear(x, self.matrix(), self.bias)
         return torch.onnx.ops.symbolic(
@@ -91,17 +94,16 @@ class Dropout(nn.Module):
 
 
 class Convolution(nn.Module):
-    """A residual step that mixes each word with its two neighbours."""
+    """A residual step that mixes each word with its two neighbours, through a hidden layer if given."""
 
-    def __init__(self, width: int, hidden: int, dropout: Dropout) -> None:
+    def __init__(self, width: int, hidden: int | None, dropout: Dropout) -> None:
         super().__init__()
-        self.dropout = dropout
-        self.mix = Dense(width, hidden or width, window=3)
-        self.out = Dense(hidden, width) if hidden else nn.Identity()
+        self.dropout, self.mix = dropout, Dense(width, hidden or width, window=3)
+        self.out = nn.Sequential(dropout, Dense(hidden, width)) if hidden else nn.Identity()
 
     def forward(self, x: Tensor, neighbours: Tensor) -> Tensor:
-        update: Tensor = self.out(self.mix(normalise(x), neighbours).relu())
-        return x + self.dropout(update)
+        update: Tensor = self.dropout(self.out(self.mix(normalise(x), neighbours).relu()))
+        return x + update
 
 
 class Attention(nn.Module):
@@ -125,25 +127,31 @@ class Attention(nn.Module):
             if padding is not None:
                 scores = scores + padding[:, None, None, :]
             mixed = scores.softmax(dim=-1) @ value
-        update: Tensor = self.out(mixed.transpose(1, 2).reshape(-1, self.heads * self.size))
-        return x + self.dropout(update)
+        update: Tensor = self.dropout(self.out(mixed.transpose(1, 2).reshape(-1, self.heads * self.size)))
+        return x + update
 
 
 class Encoder(nn.Module):
     """Words in context: blocks of a convolution and, from the second block on, attention."""
 
-    def __init__(self, width: int, blocks: int, hidden: int, heads: int, size: int, dropout: Dropout) -> None:
+    def __init__(
+        self, width: int, blocks: int, hidden: int, heads: int, head_width: int, dropout: float
+    ) -> None:
         super().__init__()
-        self.dropout = dropout
-        self.convolutions = nn.ModuleList(Convolution(width, hidden, dropout) for _ in range(blocks))
-        self.attentions = nn.ModuleList(Attention(width, heads, size, dropout) for _ in range(blocks - 1))
+        self.dropout = shared = Dropout(dropout)
+        self.convolutions = nn.ModuleList(Convolution(width, hidden, shared) for _ in range(blocks))
+        self.attentions = nn.ModuleList(
+            Attention(width, heads, head_width, shared) for _ in range(blocks - 1)
+        )
 
-    def forward(self, x: Tensor, neighbours: Tensor, distances: Tensor, padding: Tensor | None) -> Tensor:
+    def forward(
+        self, x: Tensor, neighbours: Tensor, distances: Tensor, padding: Tensor | None = None
+    ) -> Tensor:
         """Encode sentences of one length, or padded to it.
 
         x           (sentences * length, width)
         neighbours  (sentences * length, 3)      the rows before, at and after each row
-        distances   (length, length)             from `distances_within`
+        distances   (length, length)             as `encoder_inputs` gives them
         padding     (sentences, length) or None  0 for a word, -inf for padding
         """
         x = self.convolutions[0](self.dropout(normalise(x)), neighbours)

@@ -9,9 +9,15 @@ from syntagma.core.arrays import Ints, lengths_of
 REACH = 32  # distances beyond this share one bias
 
 
-def distances_within(length: int) -> Ints:
-    """Return, for each pair of positions, the place of their distance in a table of `2 * REACH + 1` biases."""
-    return _distances(1 << (length - 1).bit_length())[:length, :length]
+def encoder_inputs(neighbours: Ints, length: int) -> tuple[Ints, Ints, Ints]:
+    """Return what an encoder needs to know of sentences of this length, given each word's neighbours.
+
+    edges      (words,)          1 for a sentence's first word, 2 for its last, 3 for both, else 0
+    neighbours (words, 3)
+    distances  (length, length)  the place of each distance in a table of 2 * REACH + 1 biases
+    """
+    edges = (neighbours[:, 0] == neighbours[:, 1]) + 2 * (neighbours[:, 1] == neighbours[:, 2])
+    return edges, neighbours, _distances(1 << (length - 1).bit_length())[:length, :length]
 
 
 @lru_cache
@@ -19,12 +25,6 @@ def _distances(length: int) -> Ints:
     position = np.arange(length)
     distances: Ints = (position - position[:, None]).clip(-REACH, REACH) + REACH
     return distances
-
-
-def edges_of(neighbours: Ints) -> Ints:
-    """Return 1 for the first word of a sentence, 2 for the last, 3 for an only word, and 0 for the rest."""
-    edges: Ints = (neighbours[:, 0] == neighbours[:, 1]) + 2 * (neighbours[:, 1] == neighbours[:, 2])
-    return edges
 
 
 def batches_of_one_length(offsets: Ints, words: int) -> list[Ints]:

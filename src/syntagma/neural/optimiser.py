@@ -65,7 +65,7 @@ def optimise(
     for batch in track(batches, title, progress):
         with torch.autocast("cpu", torch.bfloat16, enabled=_BFLOAT16):
             value = loss(batch)
-        value.backward()
+        torch.autograd.backward(value)
         for optimiser, schedule in zip(optimisers, schedules, strict=True):
             optimiser.step()
             optimiser.zero_grad()

@@ -10,7 +10,7 @@ from syntagma.core.jit import vector_kernel
 from syntagma.core.model import require
 from syntagma.decode.chain import best_paths
 from syntagma.decode.tree import best_trees
-from syntagma.neural.layout import batches_of_one_length, distances_within, edges_of
+from syntagma.neural.layout import batches_of_one_length, encoder_inputs
 from syntagma.neural.runner import Graph
 from syntagma.pipeline.labels import Labels
 
@@ -46,7 +46,7 @@ class Analyser:
     def scores(self, vectors: Floats, length: int) -> Scores:
         """Run the network on sentences of one length. With no padding, none can affect another."""
         neighbours = neighbours_in_group(np.arange(0, len(vectors) + 1, length))
-        return Scores(*self.encoder(vectors, edges_of(neighbours), neighbours, distances_within(length)))
+        return Scores(*self.encoder(vectors, *encoder_inputs(neighbours, length)))
 
     def __call__(self, vectors: Floats, offsets: Ints) -> Analysis:
         """Analyse the sentences at these offsets among the words' vectors."""

@@ -21,7 +21,7 @@ def score(pipeline: "Pipeline", gold: Treebank, given: str, threads: int | None)
     """Return the CoNLL 2018 scores and, under `entities`, those of the types that the pipeline knows."""
     scores: dict[str, Any] = {}
     if gold.parsed:
-        scores |= compare_parses(*_run(pipeline, gold.corpus.sentences(0, gold.parsed), given, threads))
+        scores |= compare_parses(*_run(pipeline, gold.trees, given, threads))
     marked = [(i, spans) for i, spans in enumerate(gold.entities) if spans is not None]
     if marked and (types := pipeline.analyser.labels.entity_types):
         expected, predicted = _run(pipeline, gold.corpus, given, threads)

@@ -15,7 +15,7 @@ from syntagma.text.rewriter import CASINGS, Rewriter
 
 @dataclass(frozen=True, eq=False)
 class Lemmatiser:
-    """Its methods take each word's `features` under `TEMPLATES`, and the numbers of its whole tag and UPOS."""
+    """Its methods take each word's `features` under `TEMPLATES`, and the numbers of its tag and UPOS."""
 
     rewriter: Rewriter
     caser: Ranker

@@ -21,11 +21,13 @@ from syntagma.pipeline.analyser import Analyser, Analysis
 from syntagma.pipeline.assembly import assemble, reannotate
 from syntagma.pipeline.blocks import Piece, blocks_of, pieces_of
 from syntagma.pipeline.evaluation import score
+from syntagma.pipeline.explanation import explain
 from syntagma.pipeline.language import require_english
 from syntagma.pipeline.lemmas import Lemmatiser
 from syntagma.pipeline.segmenter import LONGEST_GIVEN, Segmenter, Words
 from syntagma.pipeline.splitter import PARAGRAPH, TIGHT
 from syntagma.pipeline.treebank import Treebank
+from syntagma.working.model import Working
 
 Input = Literal["text", "lines", "conllu"]
 
@@ -57,19 +59,22 @@ class Pipeline(Model):
     ) -> "Pipeline":
         """Train on CoNLL-U files, and on files of entity tags if given. It needs the extra `train`.
 
-        Scores on `dev` and `entities_dev`, from raw text, go into `provenance["dev"]`; those files
-        steer nothing. `entity_types` keeps only those types. `epochs` by default suits the data's size.
+        `dev` and `entities_dev` calibrate the confidences, and their scores from raw text go into
+        `provenance["dev"]`. Without them, a few training sentences are held out for that.
+        `entity_types` keeps only those types. `epochs` by default suits the data's size.
         """
         treebank = Treebank.read(treebanks, entities, entity_types)
-        held_out = Treebank.read(dev or (), entities_dev or ())  # read now, so that a fault shows now
+        if not treebank.parsed:
+            raise ValueError("training needs at least one treebank")
+        held_out = Treebank.read(dev or (), entities_dev or ())
+        if not held_out.files:
+            treebank, held_out = treebank.split()
         with needs_extra("train", "Training a pipeline"):
             from syntagma.pipeline.training import train_parts
 
-            parts, record = train_parts(treebank, epochs, seed, threads, progress)
+            parts, record = train_parts(treebank, held_out, epochs, seed, threads, progress)
         pipeline = Pipeline(*parts)
-        pipeline.provenance = record | (
-            {"dev": score(pipeline, held_out, "text", threads)} if held_out.files else {}
-        )
+        pipeline.provenance = record | {"dev": score(pipeline, held_out, "text", threads)}
         return pipeline
 
     def __call__(self, text: str | Document, *, lines: bool = False) -> Document:
@@ -95,7 +100,7 @@ class Pipeline(Model):
     def stream(
         self, paths: PathLike | Iterable[PathLike], *, input: Input = "text", threads: int | None = None
     ) -> Iterator[Document]:
-        """Annotate files of any size in constant memory. A long file comes in parts, each with its `offset`."""
+        """Annotate files in constant memory. A long file comes in parts, each with its `offset`."""
         paths = each_path(paths)
         if input == "conllu":
             documents = chain.from_iterable(stream_conllu(path, longest=LONGEST_GIVEN) for path in paths)
@@ -126,6 +131,10 @@ class Pipeline(Model):
         Entities are scored if `entities` names a file of entity tags, or the treebank has `NER` in MISC.
         """
         return score(self, Treebank.read(gold, entities or ()), input, threads)
+
+    def explain(self, text: str) -> Working:
+        """Show each word's likeliest tags and heads, and the tree that was chosen from them."""
+        return explain(self(text), self.segmenter, self.analyser)
 
     def _annotate_pieces(
         self, pieces: Iterable[Piece], lines: bool, threads: int | None
@@ -191,19 +200,15 @@ class Pipeline(Model):
         }
 
     def pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        (segmenter_settings, segmenter), (labels, analyser) = self.segmenter.pack(), self.analyser.pack()
+        labels, analyser = self.analyser.pack()
         lemmatiser = self.lemmatiser.pack() if self.lemmatiser else {}
-        settings = {"segmenter": segmenter_settings, "labels": labels}
-        return settings, nest(segmenter=segmenter, analyser=analyser, lemmatiser=lemmatiser)
+        return labels, nest(segmenter=self.segmenter.pack(), analyser=analyser, lemmatiser=lemmatiser)
 
     @classmethod
     def unpack(cls, settings: dict[str, Any], arrays: dict[str, Array]) -> Self:
-        segmenter = Segmenter.unpack(settings["segmenter"], part_of(arrays, "segmenter"))
-        analyser, lemmas = (
-            Analyser.unpack(settings["labels"], part_of(arrays, "analyser")),
-            part_of(arrays, "lemmatiser"),
-        )
-        return cls(segmenter, analyser, Lemmatiser.unpack(lemmas, segmenter.characters) if lemmas else None)
+        segmenter, lemmas = Segmenter.unpack(part_of(arrays, "segmenter")), part_of(arrays, "lemmatiser")
+        lemmatiser = Lemmatiser.unpack(lemmas, segmenter.characters) if lemmas else None
+        return cls(segmenter, Analyser.unpack(settings, part_of(arrays, "analyser")), lemmatiser)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return *super().__reduce__(), {"english_only": self.english_only}

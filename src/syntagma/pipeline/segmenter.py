@@ -1,7 +1,6 @@
 """From raw text to sentences, tokens and words."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -75,10 +74,10 @@ class Segmenter:
 
         words = self.words(forms, features)
         if lines:
-            offsets = sentence_offsets(np.zeros(len(gaps), np.float32), gaps, np.inf, LONGEST_GIVEN)
+            offsets = sentence_offsets(np.zeros(len(gaps), np.float32), gaps, LONGEST_GIVEN)
         else:
             ends = self.splitter.probabilities(words.vectors, gaps)
-            offsets = sentence_offsets(ends, gaps, self.splitter.doubt, LONGEST_FOUND)
+            offsets = sentence_offsets(ends, gaps, LONGEST_FOUND)
         return Segments(tidied, tokens, token_offsets, words, gaps, offsets)
 
     def words(self, forms: Strings, features: Hashes | None = None) -> Words:
@@ -87,8 +86,8 @@ class Segmenter:
         rows = rows_of(self.embeddings.vocabulary, features)
         return Words(forms, features, rows, self.embeddings(rows))
 
-    def pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        return {"doubt": self.splitter.doubt}, nest(
+    def pack(self) -> dict[str, Array]:
+        return nest(
             characters=self.characters.pack(),
             tokenizer=self.tokenizer.pack(),
             expander=self.expander.pack(),
@@ -97,9 +96,9 @@ class Segmenter:
         )
 
     @staticmethod
-    def unpack(settings: dict[str, Any], arrays: dict[str, Array]) -> "Segmenter":
+    def unpack(arrays: dict[str, Array]) -> "Segmenter":
         characters = Characters.unpack(part_of(arrays, "characters"))
-        splitter = Splitter(Graph(arrays["splitter.graph"]), float(settings["doubt"]))
+        splitter = Splitter(Graph(arrays["splitter.graph"]))
         require(splitter.graph.widths == [2], "a network that finds sentences")
         return Segmenter(
             characters,

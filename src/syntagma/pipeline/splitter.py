@@ -11,11 +11,12 @@ from syntagma.neural.runner import Graph
 TIGHT, SPACED, PARAGRAPH, INSIDE = range(4)  # what follows a word; INSIDE: more of its multiword token
 DILATIONS = (1, 2, 4, 1)
 
+_DOUBT = 1.0  # a stretch in which this many ends are expected gets one, though no place is likely
 _AT_ONCE = 1 << 11  # words in one window, apart from its overlap
 
 
 def splitter_inputs(gaps: Ints) -> tuple[Ints, Ints]:
-    """Return the network's inputs beside the vectors: each word's two gaps, and its neighbours at each layer."""
+    """Return the network's other inputs: each word's two gaps, and its neighbours at each layer."""
     before = np.append(PARAGRAPH, gaps[:-1])
     paragraphs = offsets_at(before == PARAGRAPH)
     return 4 * before + gaps, np.stack([neighbours_in_group(paragraphs, d) for d in DILATIONS], axis=1)
@@ -24,7 +25,6 @@ def splitter_inputs(gaps: Ints) -> tuple[Ints, Ints]:
 @dataclass(frozen=True, eq=False)
 class Splitter:
     graph: Graph
-    doubt: float  # a stretch in which this many ends are expected gets one, though no place is likely
 
     def probabilities(self, vectors: Floats, gaps: Ints) -> Floats:
         """Return the probability that a sentence ends after each word.
@@ -39,19 +39,19 @@ class Splitter:
         return result
 
 
-def sentence_offsets(probabilities: Floats, gaps: Ints, doubt: float, longest: int) -> Ints:
+def sentence_offsets(probabilities: Floats, gaps: Ints, longest: int) -> Ints:
     """Return the offsets of sentences among the words.
 
     A sentence ends with its paragraph, or where an end is more likely than not. Failing that, once it
-    has `longest` words or its probabilities add up to `doubt`, it ends at its likeliest place.
+    has `longest` words or its probabilities add up to 1, it ends at its likeliest place.
     """
     opens = np.zeros(len(gaps) + 1, np.bool_)
-    _split(probabilities, gaps, doubt, longest, opens)
+    _split(probabilities, gaps, longest, opens)
     return opens.nonzero()[0]
 
 
 @kernel
-def _split(probabilities: Floats, gaps: Ints, doubt: float, longest: int, opens: Bools) -> None:
+def _split(probabilities: Floats, gaps: Ints, longest: int, opens: Bools) -> None:
     opens[0] = True
     start, word, best, mass = 0, 0, -1, 0.0
     while word < len(gaps):
@@ -62,7 +62,7 @@ def _split(probabilities: Floats, gaps: Ints, doubt: float, longest: int, opens:
             mass += probability
             if best < 0 or probability >= probabilities[best]:
                 best = word
-        if end < 0 and (mass >= doubt or word + 1 - start >= longest):
+        if end < 0 and (mass >= _DOUBT or word + 1 - start >= longest):
             end = best
         if end >= 0:
             start, word, best, mass = end + 1, end, -1, 0.0

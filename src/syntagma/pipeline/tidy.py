@@ -66,7 +66,7 @@ def _tidy(
     codes: Codes, kind: Kinds, fold: Codes, paragraph: int, out: Codes, joints: Ints, starts: Ints
 ) -> int:
     """Fill the three arrays and return their length. `paragraph` line breaks end a paragraph."""
-    n, spaces, breaks, before = 0, 1, paragraph, 0
+    n, spaces, breaks, before = 0, 1, paragraph, np.int64(0)
     for i in range(len(codes) + 1):
         code = np.int64(codes[i]) if i < len(codes) else _LF
         here = np.int64(kind[fold[code] if code < len(fold) and kind[code] % UNSPACED > DIGIT else code])

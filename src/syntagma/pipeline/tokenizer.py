@@ -10,17 +10,20 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from syntagma.core.arrays import Array, Hashes, Ints
+from syntagma.core.arrays import Array, Bools, Codes, Hashes, Ints
 from syntagma.core.model import require
 from syntagma.core.strings import Strings
 from syntagma.pipeline.tidy import ALWAYS, JOINTS, NEVER, Tidy
-from syntagma.text.characters import DIGIT, KINDS, UNSPACED, Characters
+from syntagma.text.characters import CONNECTOR, DIGIT, KINDS, UNSPACED, Characters
 from syntagma.text.features import FORM, SHAPE, combine, describe
 from syntagma.text.ranker import Choices, Ranker
 
 _JOIN, _SPLIT, _ASK = range(3)
-_RUN = 40  # how far features look along a run of characters with no space
+_REACH = 24  # how far features look along a run of characters with no space
 _AT_ONCE = 1 << 12  # places whose features are held at one time
+_SIGN_BITS = np.array(
+    [sum(1 << i for i, sign in enumerate("/@:.-_,") if ord(sign) == code) for code in range(129)], np.uint8
+)
 
 # Stretches of text, as (from, to) relative to the place in question.
 _GRAMS = np.array(
@@ -67,11 +70,7 @@ class Tokenizer:
                 decisions[part] = self.ranker.choose(Choices.among(2, context.features(part)))
         decisions[-1] = _SPLIT
         edges = decisions.nonzero()[0]
-        return Strings(
-            text.codes,
-            edges[:-1],
-            edges[1:] - (text.codes[edges[1:] - 1] == ord(" ")) - (text.codes[edges[1:] - 1] == ord("\n")),
-        )
+        return Strings(text.codes, edges[:-1], edges[1:] - _is_blank(text.codes[edges[1:] - 1]))
 
     def pack(self) -> dict[str, Array]:
         return {"table": self.table} | self.ranker.pack()
@@ -86,40 +85,76 @@ class Tokenizer:
 
 
 def _defaults() -> NDArray[np.uint8]:
-    """For kinds that the treebank hardly shows together: letters and digits stay together, as do like signs."""
-    spaced, before, after = np.unravel_index(np.arange(NEVER), (2, KINDS, KINDS))
-    alike = (before == after) | (
-        (before % UNSPACED <= DIGIT) & (after % UNSPACED <= DIGIT) & (before // UNSPACED == after // UNSPACED)
+    """Decide between kinds that the treebank hardly shows together: like ones join, and unlike ones split."""
+    spaced, *sides = np.unravel_index(np.arange(NEVER), (2, KINDS, KINDS))
+    plain = np.array(sides) % UNSPACED
+    wordlike = (plain <= DIGIT) | (plain == CONNECTOR)
+    before, after = np.where(wordlike, sides - plain, sides)
+    return np.append(np.where((before == after) & (spaced == 0), _JOIN, _SPLIT), [_JOIN, _SPLIT]).astype(
+        np.uint8
     )
-    return np.append(np.where(alike & (spaced == 0), _JOIN, _SPLIT), [_JOIN, _SPLIT]).astype(np.uint8)
 
 
 class _Context:
-    """Makes the features of places in a text. None looks beyond its paragraph."""
+    """Makes the features of places in a text. None looks beyond its paragraph.
+
+    A run is a stretch with no space in it. How it begins and ends, and which signs it holds, tell an
+    address from words that punctuation joins.
+    """
 
     def __init__(self, text: Tidy, characters: Characters) -> None:
         self.text, self.characters = text, characters
-        self.breaks = (text.codes == ord("\n")).nonzero()[0]
-        self.blanks = ((text.codes == ord(" ")) | (text.codes == ord("\n"))).nonzero()[0]
+        codes = text.codes
+        self.breaks, self.blanks = (codes == ord("\n")).nonzero()[0], _is_blank(codes).nonzero()[0]
+        self.signs = np.bitwise_or.reduceat(_SIGN_BITS.take(codes, mode="clip"), self.blanks)
 
     def features(self, places: Ints) -> Hashes:
-        paragraph, run = self.breaks.searchsorted(places), self.blanks.searchsorted(places - 1)
+        paragraph, run = self.breaks.searchsorted(places), self.blanks.searchsorted(places)
         low, high = self.breaks[paragraph - 1, None], self.breaks[paragraph, None] + 1
-        # The run around the place; after a space, it is the runs on both sides.
-        left = np.maximum(self.blanks[run - 1] + 1, places - _RUN)
-        right = np.minimum(self.blanks[self.blanks.searchsorted(places)], places + _RUN)
-        runs = np.array([left, places, left, places + 1, left, np.maximum(right - 4, left)]).T
-        run_ends = np.array([places, right, right, right, np.minimum(left + 4, right), right]).T
+        start, end = (
+            self.blanks[self.blanks.searchsorted(places - 1) - 1] + 1,
+            self.blanks[run],
+        )  # across a space, two runs
+        left, right = np.maximum(start, places - _REACH), np.minimum(end, places + _REACH)
+        stretches = [
+            (left, places),
+            (places, right),
+            (left, right),
+            (start, np.minimum(start + 4, end)),
+            (np.maximum(end - 4, start), end),
+        ]
+        run_starts, run_ends = np.array(stretches).transpose(1, 2, 0)
 
-        def hashed(stretches: Ints, template: tuple[int, int], runs_used: int) -> Hashes:
-            starts = np.hstack([np.maximum(places[:, None] + stretches[:, 0], low), runs[:, :runs_used]])
-            ends = np.hstack([np.minimum(places[:, None] + stretches[:, 1], high), run_ends[:, :runs_used]])
+        def hashed(near: Ints, template: tuple[int, int]) -> tuple[Hashes, Hashes]:
+            starts = np.hstack([np.maximum(places[:, None] + near[:, 0], low), run_starts])
+            ends = np.hstack([np.minimum(places[:, None] + near[:, 1], high), run_ends])
             spans = Strings(self.text.codes, starts.ravel(), ends.ravel())
-            return describe(spans, template, self.characters).reshape(starts.shape)
+            hashes = describe(spans, template, self.characters).reshape(starts.shape)
+            return hashes[:, : len(near)], hashes[:, len(near) :]
 
-        forms, shapes = hashed(_GRAMS, FORM, 6), hashed(_SHAPES, SHAPE, 3)
-        joint = self.text.joints[places, None].astype(np.uint64)
-        features = np.hstack(
-            [forms[:, : len(_GRAMS)], shapes, joint, combine(forms[:, len(_GRAMS) :], shapes[:, :1])]
+        (grams, runs), (shapes, run_shapes) = hashed(_GRAMS, FORM), hashed(_SHAPES, SHAPE)
+        # What describes the whole run counts twice: alone, and with how far the place is from its ends.
+        size, edges = (
+            np.frexp(end - start)[1],
+            3 * np.minimum(places - start, 2) + np.minimum(end - places, 3),
         )
+        signs = self.signs[run - 1, None] >> np.arange(4) & 1
+        numbers = np.hstack(
+            [
+                runs[:, 3:],
+                np.column_stack(
+                    [signs + 2 * size[:, None], self.signs[run - 1], self.text.joints[places]]
+                ).astype(np.uint64),
+            ]
+        )
+        paired = (
+            combine(numbers, edges[:, None]),
+            combine(np.hstack([runs, run_shapes[:, :3]]), shapes[:, :1]),
+        )
+        features: Hashes = np.hstack([grams, shapes, numbers, *paired])
         return features + np.arange(features.shape[1], dtype=np.uint64) * np.uint64(0x2545F4914F6CDD1D)
+
+
+def _is_blank(codes: Codes) -> Bools:
+    blank: Bools = (codes == ord(" ")) | (codes == ord("\n"))
+    return blank

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from syntagma.core.arrays import Ints
 from syntagma.core.corpus import Corpus, attribute
 from syntagma.core.entities import Span, scheme_of, spans_of
 from syntagma.core.errors import SyntagmaError
@@ -52,8 +53,23 @@ class Treebank:
         return treebank if entity_types is None else treebank.keeping(entity_types)
 
     @property
+    def trees(self) -> Corpus:
+        """The sentences that have trees."""
+        return self.corpus.sentences(0, self.parsed)
+
+    @property
     def entity_types(self) -> list[str]:
         return sorted({name for spans in self.entities for *_, name in spans or ()})
+
+    def split(self) -> tuple["Treebank", "Treebank"]:
+        """Return most sentences, and the rest: evenly spaced, at most 1 in 40 and about 2,000 words."""
+        step = max(40, int(self.corpus.is_word.sum()) // 2000)
+        is_held = np.arange(len(self.corpus)) % step == step - 1
+        return self._take(np.flatnonzero(~is_held)), self._take(np.flatnonzero(is_held))
+
+    def _take(self, sentences: Ints) -> "Treebank":
+        parsed, entities = int((sentences < self.parsed).sum()), [self.entities[i] for i in sentences]
+        return Treebank(self.corpus.take(sentences), parsed, entities, self.files)
 
     def keeping(self, wanted: Sequence[str]) -> "Treebank":
         """Drop the entities of other types."""

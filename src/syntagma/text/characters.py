@@ -19,7 +19,7 @@ Kinds = NDArray[np.uint8]
 # Saved models hold the numbers and kernels compile them in, so they never change.
 SPACE, MARK, LOWER, UPPER, LETTER, HAN, HIRAGANA, KATAKANA, DIGIT = range(9)
 SIGNS = ("Pc", "Pd", "Ps", "Pe", "Pi", "Pf", "Po", "Sm", "Sc", "Sk", "So", "Nl", "No")  # kinds 9 to 21
-OTHER, UNSPACED, KINDS = 22, 32, 64
+CONNECTOR, OTHER, UNSPACED, KINDS = 9, 22, 32, 64
 
 _CODE_POINTS, _CASED = 0x110000, 0x20000
 _BY_CATEGORY = {"Ll": LOWER, "Lu": UPPER, "Lt": UPPER, "Lo": LETTER, "Lm": LETTER, "Nd": DIGIT}

@@ -41,12 +41,14 @@ def describe(words: Strings, templates: ArrayLike, characters: Characters) -> Ha
 
 def combine(first: Hashes, second: Hashes | Ints) -> Hashes:
     """Return the hashes of pairs: each of `first` with a hash or a number. Shapes broadcast."""
-    mixed = (first * np.uint64(0xD1342543DE82EF95) + second.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+    mixed: Hashes = (first * np.uint64(0xD1342543DE82EF95) + second.astype(np.uint64)) * np.uint64(
+        0x9E3779B97F4A7C15
+    )
     return mixed ^ (mixed >> np.uint64(32))
 
 
 @inline
-def _mix(state: np.uint64, value: int) -> np.uint64:
+def _mix(state: np.uint64, value: int | np.int64) -> np.uint64:
     state = (state ^ np.uint64(value)) * np.uint64(0x9E3779B97F4A7C15)
     return state ^ (state >> np.uint64(32))
 
@@ -61,7 +63,7 @@ def _describe(
             front, back = templates[t, 0], templates[t, 1]
             state = _mix(np.uint64(0x243F6A8885A308D3), (front + 3) * 65536 + back)
             count = end - start if front < 0 else front + back if front + back < end - start else 0
-            last, run = -1, 0
+            last, run = np.int64(-1), 0
             for i in range(count):
                 code = np.int64(codes[start + i if front < 0 or i < front else end - count + i])
                 value = np.int64(fold[code]) if code < len(fold) else code

@@ -39,7 +39,7 @@ class Ranker:
     def train(
         choices: Choices, correct: Bools, rng: np.random.Generator, items: Ints | None = None
     ) -> "Ranker":
-        """Fit by AdaGrad. Several candidates may be `correct`; `items` may repeat some to give them weight."""
+        """Fit by AdaGrad. Several candidates may be `correct`; repeats in `items` give more weight."""
         items = np.arange(len(choices.features)) if items is None else items
         sizes = lengths_of(choices.offsets)
         items = items[sizes[items] > 1]

@@ -110,14 +110,15 @@ class Rewriter:
         return out
 
     def pack(self) -> dict[str, Array]:
-        names = ("templates", "key_offsets", "key_rules", "cuts")
-        added = {"added": self.additions.codes, "added_lengths": self.additions.lengths}
-        return (
-            {name: getattr(self, name) for name in names}
-            | added
-            | {"keys": self.keys.keys}
-            | self.ranker.pack()
-        )
+        return self.ranker.pack() | {
+            "templates": self.templates,
+            "keys": self.keys.keys,
+            "key_offsets": self.key_offsets,
+            "key_rules": self.key_rules,
+            "cuts": self.cuts,
+            "added": self.additions.codes,
+            "added_lengths": self.additions.lengths,
+        }
 
     @staticmethod
     def unpack(arrays: dict[str, Array], characters: Characters) -> "Rewriter":

@@ -1,0 +1,87 @@
+"""A treebank as the numbers that the networks learn from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from syntagma.core.arrays import Bools, Doubles, Hashes, Ints, position_in_group
+from syntagma.core.corpus import Corpus
+from syntagma.core.entities import tags_of
+from syntagma.core.strings import Strings
+from syntagma.core.vocabulary import Vocabulary
+from syntagma.pipeline.embeddings import TEMPLATES, rows_of
+from syntagma.pipeline.labels import Labels
+from syntagma.pipeline.treebank import Treebank
+from syntagma.text.characters import Characters
+from syntagma.text.features import describe
+
+IGNORED = -100  # a target that is not known
+TAG, HEAD, ENTITY, RELATION = range(4)  # the rows of `Examples.targets`
+
+_FEWEST, _MOST = 2, 50_000  # occurrences that earn a feature a vector, and the most features that get one
+_SHAPE = 1  # its column in TEMPLATES
+
+
+def labels_of(treebank: Treebank) -> Labels:
+    """Collect the labels that a treebank uses."""
+    words = treebank.trees.words()
+    relations = set(words.deprel.types()[0]) - {"root", "_"}
+    return Labels(_tags(words).types()[0], sorted(relations) or ["dep"], treebank.entity_types)
+
+
+def vocabulary_of(treebank: Treebank, characters: Characters) -> Vocabulary:
+    """Choose the features that get a vector, the commonest first."""
+    keys, counts = np.unique(_features(treebank.corpus.words(), characters), return_counts=True)
+    return Vocabulary(keys[np.argsort(-counts, kind="stable")[: min((counts >= _FEWEST).sum(), _MOST)]])
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    offsets: Ints  # of the sentences among the words
+    rows: Ints  # (words, templates): of each feature among the embeddings
+    targets: Ints  # (4, words); HEAD is a position in the sentence, and the root has its own
+    is_own: Bools  # (words, templates): the feature would be unknown but for this form
+    novelty: Doubles  # the chance that a word is shown as if never seen; the rarer, the higher
+
+    @staticmethod
+    def of(treebank: Treebank, labels: Labels, vocabulary: Vocabulary, characters: Characters) -> "Examples":
+        words, parsed = treebank.corpus.words(), treebank.trees.words()
+        targets = np.full((4, len(words.form)), IGNORED)
+        known = targets[:, : len(parsed.form)]
+        known[TAG], known[RELATION] = (
+            _numbers(_tags(parsed), labels.tags),
+            _numbers(parsed.deprel, labels.relations),
+        )
+        known[HEAD] = np.where(parsed.head > 0, parsed.head - 1, position_in_group(parsed.offsets))
+        number = {tag: i for i, tag in enumerate(labels.entity_tags)}
+        for start, stop, spans in zip(words.offsets, words.offsets[1:], treebank.entities, strict=False):
+            if spans is not None:
+                targets[ENTITY, start:stop] = [
+                    number.get(tag, 0) for tag in tags_of(spans, stop - start, "bilou")
+                ]
+
+        features = _features(words, characters)
+        _, places, counts = np.unique(features, return_inverse=True, return_counts=True)
+        seen = counts[places]
+        is_own = seen - seen[:, :1] < _FEWEST
+        return Examples(words.offsets, rows_of(vocabulary, features), targets, is_own, 1 / (1 + seen[:, 0]))
+
+    def noisy_rows(self, words: Ints, forget: float, rng: np.random.Generator) -> Ints:
+        """Return these words' rows with a share of the features forgotten, and some rare words as if new."""
+        unknown = rng.random((len(words), len(TEMPLATES))) < forget
+        unknown |= self.is_own[words] & (rng.random(len(words)) < self.novelty[words])[:, None]
+        unknown[:, _SHAPE] = False  # or it would learn too little from capitals
+        return np.where(unknown, np.arange(len(TEMPLATES)), self.rows[words])
+
+
+def _features(words: Corpus, characters: Characters) -> Hashes:
+    return describe(words.form, TEMPLATES, characters)
+
+
+def _tags(words: Corpus) -> Strings:
+    return Strings.join(words.upos, "\t", words.xpos, "\t", words.feats)
+
+
+def _numbers(column: Strings, labels: list[str]) -> Ints:
+    number = {label: i for i, label in enumerate(labels)}
+    return column.apply(lambda label: number.get(label, IGNORED), int)

@@ -1,0 +1,136 @@
+"""Train the embeddings and the main network on gold words, calibrate it, and export it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from syntagma.core.arrays import Ints, lengths_of, neighbours_in_group, offsets_of
+from syntagma.core.vocabulary import Vocabulary
+from syntagma.neural.export import export
+from syntagma.neural.layout import batches_of_one_length, encoder_inputs
+from syntagma.neural.optimiser import optimise
+from syntagma.pipeline.analyser import Analyser
+from syntagma.pipeline.embeddings import TEMPLATES, Embeddings
+from syntagma.pipeline.examples import HEAD, IGNORED, Examples
+from syntagma.pipeline.labels import Labels
+from syntagma.pipeline.networks import Labeller, Network, WordVectors
+
+_SAMPLES = 20  # batches on which temperatures are fitted, and on which ranges are measured for export
+_TEMPERATURES = np.geomspace(1, 4, 25)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The settings of training."""
+
+    epochs: int
+    batch: int  # words
+    rate: float
+    decay: float
+    dropout: float
+    forget: float  # the chance that a word's feature is taken as unknown
+
+
+def summed_loss(scores: Tensor, targets: Tensor) -> Tensor:
+    """Return the cross-entropy of the targets that are known."""
+    return functional.cross_entropy(scores.flatten(0, -2), targets, ignore_index=IGNORED, reduction="sum")
+
+
+class _Trainee(nn.Module):
+    """All that is trained together."""
+
+    def __init__(self, features: int, labels: Labels, dropout: float) -> None:
+        super().__init__()
+        self.vectors, self.network = WordVectors(features + len(TEMPLATES)), Network(labels, dropout)
+        self.labeller = Labeller(len(labels.relations), dropout)
+
+    def forward(
+        self, examples: Examples, sentences: Ints, forget: float, rng: np.random.Generator
+    ) -> list[tuple[Tensor, Tensor]]:
+        """Pad the sentences to one length, and return the scores and targets of each task."""
+        sizes = lengths_of(examples.offsets)[sentences, None]
+        length = int(sizes.max())
+        is_word = np.arange(length) < sizes
+        words = (examples.offsets[sentences, None] + np.minimum(np.arange(length), sizes - 1)).ravel()
+        targets = np.where(is_word.ravel(), examples.targets[:, words], IGNORED)
+        # A sentence's padding is a group of its own, so that no word has it for a neighbour.
+        neighbours = neighbours_in_group(offsets_of(np.hstack([sizes, length - sizes]).ravel()))
+        layout = *encoder_inputs(neighbours, length), np.where(is_word, np.float32(0), np.float32(-np.inf))
+        rows = examples.noisy_rows(words, forget, rng) if self.training else examples.rows[words]
+        *scores, as_dependent, as_head = self.network.scores(
+            self.vectors(torch.tensor(rows)), *map(torch.tensor, layout)
+        )
+        relations = self.labeller(as_dependent, _at_heads(as_head, targets[HEAD], length))
+        return list(zip((*scores, relations), torch.tensor(targets), strict=True))
+
+
+def _at_heads(rows: Tensor, heads: Ints, length: int) -> Tensor:
+    return functional.embedding(torch.tensor(np.arange(len(heads)) // length * length + heads.clip(0)), rows)
+
+
+def fit_analyser(
+    examples: Examples,
+    held_out: Examples,
+    vocabulary: Vocabulary,
+    labels: Labels,
+    recipe: Recipe,
+    rng: np.random.Generator,
+    progress: bool,
+) -> tuple[Embeddings, Analyser]:
+    """Train on the examples. Those held out set only how sure the probabilities are."""
+    trainee = _Trainee(len(vocabulary), labels, recipe.dropout)
+
+    def loss(sentences: Ints) -> Tensor:
+        tasks = trainee(examples, sentences, recipe.forget, rng)
+        return torch.stack([summed_loss(*task) for task in tasks]).sum() / recipe.batch
+
+    batches = [batch for _ in range(recipe.epochs) for batch in _batches(examples, recipe.batch, rng)]
+    optimise(trainee, batches, loss, recipe.rate, recipe.decay, "Tags and trees", progress)
+    *trainee.network.temperatures, trainee.labeller.temperature = _temperatures(trainee, held_out, rng)
+    embeddings = Embeddings.quantise(vocabulary, trainee.vectors.table.weight.detach().numpy())
+    return embeddings, _exported(trainee, labels, embeddings, examples, rng)
+
+
+def _batches(examples: Examples, words: int, rng: np.random.Generator) -> list[Ints]:
+    """Return one epoch's batches, of sentences of similar length, in random order."""
+    lengths = lengths_of(examples.offsets)
+    order = np.argsort(lengths * rng.lognormal(0, 0.03, len(lengths)))
+    batches = np.split(order, np.flatnonzero(np.diff(lengths[order].cumsum() // words)) + 1)
+    return [batches[i] for i in rng.permutation(len(batches)) if len(batches[i])]
+
+
+@torch.no_grad()
+def _temperatures(trainee: _Trainee, held_out: Examples, rng: np.random.Generator) -> list[float]:
+    """Return, for each task, what to divide its scores by to make the held-out answers likeliest."""
+    losses = np.zeros((4, len(_TEMPERATURES)))
+    for sentences in _batches(held_out, 1000, rng)[:_SAMPLES]:
+        tasks = trainee(held_out, sentences, 0, rng)
+        losses += [
+            [float(summed_loss(scores / t, targets)) for t in _TEMPERATURES] for scores, targets in tasks
+        ]
+    return list(map(float, _TEMPERATURES[losses.argmin(axis=1)]))
+
+
+@torch.no_grad()
+def _exported(
+    trainee: _Trainee, labels: Labels, embeddings: Embeddings, examples: Examples, rng: np.random.Generator
+) -> Analyser:
+    batches = batches_of_one_length(examples.offsets, 1000)
+    samples, halves = [], []
+    for batch in [
+        np.zeros((2, 3), np.int64),
+        *(batches[i] for i in rng.permutation(len(batches))[:_SAMPLES]),
+    ]:
+        words, length = batch.ravel(), batch.shape[1]
+        layout = encoder_inputs(neighbours_in_group(np.arange(0, len(words) + 1, length)), length)
+        samples.append(tuple(map(torch.tensor, (embeddings(examples.rows[words]), *layout))))
+        *_, as_dependent, as_head = trainee.network(*samples[-1])
+        halves.append(
+            (as_dependent.clone(), _at_heads(as_head, examples.targets[HEAD, words] % length, length))
+        )
+    return Analyser(
+        labels, export(trainee.network, samples, (1, 1, 1, 2)), export(trainee.labeller, halves, (1, 1))
+    )
