@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import syntagma
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 
@@ -32,3 +34,23 @@ def run():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def nlp():
+    """The built-in pipeline, for texts in any language."""
+    return syntagma.load(any_language=True)
+
+
+@pytest.fixture(scope="session")
+def validate(tmp_path_factory):
+    """Check CoNLL-U text with the official UD validator, at level 2."""
+
+    def validate(text):
+        path = tmp_path_factory.mktemp("valid") / "output.conllu"
+        path.write_text(text, encoding="utf-8", newline="")
+        command = [Path(sys.executable).with_name("udvalidate"), "--lang", "ud", "--level", "2", path]
+        result = subprocess.run(command, capture_output=True, encoding="utf-8")
+        assert result.returncode == 0, result.stdout + result.stderr
+
+    return validate
