@@ -21,7 +21,7 @@ from harness import ENVIRONMENT, SYNTAGMA, best_of, data, report, run
 import syntagma
 
 PEER = [sys.executable, crfsuite_peer.__file__]
-EWT, LATIN = "ud/en_ewt-ud-{}.conllu.xz", "ud/la_circse-ud-{}.conllu.xz"
+EWT, LATIN = "ud/en_ewt-ud-{}.conllu.xz", "ud/la_circse-ud-{}.conllu*"
 # For each data set: its files, the score that counts, and CRFsuite's best c1 and c2 on its dev set.
 SETS = {
     "EWT UPOS": (EWT, "accuracy", 0.05, 0.02),
@@ -32,7 +32,7 @@ SETS = {
 
 def read(files, split, column=None):
     """Read a split. UNER's training set has two more tags than its dev set, and they become O."""
-    sentences, tags = syntagma.read_tagged(data(files.format(split)), column)
+    sentences, tags = syntagma.read_tagged(next(data("").glob(files.format(split))), column)
     return sentences, [["O" if tag.endswith(("-OTH", "B-O")) else tag for tag in row] for row in tags]
 
 

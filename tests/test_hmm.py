@@ -303,6 +303,7 @@ def test_held_tables_do_not_move():
     held = HMM.baum_welch(sentences, hmm, hold=["transitions", "emissions"], restarts=1)
     assert np.array_equal(held.chain.move[:3], hmm.chain.move[:3])
     assert held.emissions is hmm.emissions
+    assert held.log_likelihoods[-1] == pytest.approx(sum(map(held.log_likelihood, sentences)))
     assert not np.allclose(held.chain.start, hmm.chain.start)
     assert np.array_equal(HMM.baum_welch(sentences, hmm, hold="start").chain.start, hmm.chain.start)
 

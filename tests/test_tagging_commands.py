@@ -93,6 +93,8 @@ def test_a_model_remembers_its_column_and_templates(cli):
         "en": {"en": 1},
         "fr": {"fr": 1},
     }
+    with pytest.raises(syntagma.SyntagmaError, match="every word has the tag 'O'"):
+        cli("train tagger a.conllu -o m --column NER")
     assert syntagma.load("m").info()["templates"] == ["suffix1[-1]", "lower[0]"]
     assert json.loads(cli("compare a.conllu a.conllu --column Lang --format json"))["accuracy"] == 1
 

@@ -102,6 +102,9 @@ def _supervised(method: str, data: list[str], column: str | None, options: dict[
         options["averaged"] = False
     files = [syntagma.read_tagged(path, column) for path in data]
     sentences, tags = ([row for file in files for row in file[side]] for side in (0, 1))
+    if all(tag == tags[0][0] for row in tags for tag in row):
+        cause = f"every word has the tag {tags[0][0]!r}, so there is nothing to learn"
+        raise SyntagmaError(f"{', '.join(data)}: {cause}. Choose the tags with --column.")
     return getattr(syntagma, "Perceptron" if method == "perceptron" else method.upper()).train(
         sentences, tags, **options
     )

@@ -122,9 +122,8 @@ class HMM(Tagger):
         if isinstance(start, HMM):
             start.tag_many(given, threads=threads)  # an impossible sentence is reported as in tagging
             labels, scheme = start.labels, start.scheme
-            first = baum_welch.Fit(
-                start._table(), start.emissions.table(words.types, words.hashes, floats), []
-            )
+            emissions, is_open, _ = start.open_labels(words, None)
+            first = baum_welch.Fit(start._table(), emissions * is_open, [])
         else:
             _check_order(order)
             first = baum_welch.Fit.uniform(start, order, len(words.types))

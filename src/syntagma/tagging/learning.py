@@ -35,8 +35,10 @@ from syntagma.tagging.rows import Bags, Rows
 from syntagma.tagging.templates import Features
 
 FILL = 2  # a feature gets a weight for every label once it has occurred k / FILL times
+SMALL = 100_000  # and every feature does, if that makes no more weights than this
 RIVALS = 64  # with over twice as many labels, a word's true label competes only with this many
 NEGLIGIBLE = 1e-3  # a word whose marginals are all this near the truth is passed over
+SLIGHT = 0.03  # a CRF drops the weights that add less than this to a score, which halves its size
 SHARE = 4000  # the least work, in words × labels, that is worth a thread
 RATE, DAMPING = 0.3, 3.0  # AdaGrad's step is RATE / sqrt(DAMPING + the sum of squared gradients)
 
@@ -126,8 +128,11 @@ class Trainer:
                     time += 1
                 self.weights.shrink()
                 self.moves.shrink()
-        del self.weights.gradient, self.bags
-        weights, kept = self.weights.final(time).pruned()
+        weights = self.weights.final(time)
+        if self.rule.marginals:
+            weights.values[np.abs(weights.values) * np.abs(self.bags.amounts).max(initial=0) < SLIGHT] = 0
+        del self.weights, self.bags
+        weights, kept = weights.pruned()
         return self.keys[kept], weights, self.moves.final(time)
 
     def _learn(
@@ -202,7 +207,8 @@ def _number(features: Features) -> tuple[Hashes, Bags]:
 def _layout(bags: Bags, gold: Ints, features: int, k: int) -> Rows:
     """Give each feature a weight for the labels that it occurs with, or for all labels if it is frequent."""
     uses = np.bincount(bags.members.ravel(), minlength=len(bags.offsets) - 1)
-    full = FILL * np.bincount(bags.ids, uses.repeat(lengths_of(bags.offsets)), features) >= max(k, 1)
+    full = FILL * np.bincount(bags.ids, uses.repeat(lengths_of(bags.offsets)), features) >= k
+    full |= features * k <= SMALL
     rows, labels = [], []
     for group in bags.members.T:
         bag, label = np.divmod(np.unique(group * k + gold), k)

@@ -56,9 +56,9 @@ class LinearTagger(Tagger):
         cls, examples: Examples, templates: Sequence[str] | None, rule: Rule, progress: bool, **options: Any
     ) -> Self:
         """Train with `epochs`, `batch`, `seed` and `threads` among the options."""
-        if min(options["epochs"], options["batch"]) < 1 or not (rule.l1 >= 0 and rule.l2 >= 0):
+        if min(options["epochs"], options["batch"]) < 1 or not (0 <= rule.l1 < 1e9 and 0 <= rule.l2 < 1e9):
             raise SyntagmaError(
-                "an option is out of range. Give epochs and batch from 1, and l1 and l2 from 0."
+                "an option is out of range. Give epochs and batch from 1, and l1 and l2 from 0 to 1e9."
             )
         batch, declared, words = examples.batch, None, np.zeros(0, np.uint64)
         if isinstance(batch, Words):
@@ -166,7 +166,7 @@ class CRF(LinearTagger):
         *,
         templates: Sequence[str] | None = None,
         scheme: str | None = None,
-        l1: float = 0.005,
+        l1: float = 0.0,
         l2: float = 0.01,
         epochs: int | None = None,
         seed: int = 0,

@@ -28,7 +28,7 @@ from syntagma.working.model import Working
 T = TypeVar("T")
 
 BATCH = 1 << 21  # words × labels in a batch, within which each word type is worked out once
-PIECE = 1 << 15  # words × labels decoded at a time, so that their scores stay in the processor's cache
+PIECE = 1 << 16  # words × labels decoded at a time, so that their scores stay in the processor's cache
 LONGEST = 50_000_000  # words × labels in one sentence
 MOST_PATHS = 10_000
 EXPLAINED = 1000  # words in a sentence to explain
