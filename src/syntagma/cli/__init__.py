@@ -10,6 +10,7 @@ import sys
 import typer
 
 from syntagma.cli import evaluate, explain, info, language, pipeline, tagging, train_tagger
+from syntagma.cli.guard import Command
 from syntagma.core.errors import SyntagmaError
 
 app = typer.Typer(
@@ -21,17 +22,13 @@ app = typer.Typer(
 )
 train = typer.Typer(help="Train a model on your own data.", no_args_is_help=True)
 
-app.command()(pipeline.annotate)
 app.add_typer(train, name="train")
-train.command("pipeline")(pipeline.train)
-train.command("tagger")(train_tagger.train)
-app.command()(tagging.tag)
-app.command()(language.score)
-app.command()(language.generate)
-app.command()(explain.explain)
-app.command()(evaluate.evaluate)
-app.command()(evaluate.compare)
-app.command()(info.info)
+train.command("pipeline", cls=Command)(pipeline.train)
+train.command("tagger", cls=Command)(train_tagger.train)
+for command in (pipeline.annotate, tagging.tag, language.score, language.generate, explain.explain):
+    app.command(cls=Command)(command)
+for report in (evaluate.evaluate, evaluate.compare, info.info):
+    app.command(cls=Command)(report)
 
 
 def main() -> None:
