@@ -85,9 +85,11 @@ def test_a_table_has_each_head_s_lemma(run):
             "in.txt:1001: ",
         ),
         (b"Rain fell.\n", ("-m", "in.txt"), "in.txt: this is not a syntagma model"),
+        ("Rain fell.".encode("utf-16-le"), (), "in.txt:1: this is not UTF-8"),
+        (b"Rain fell.\n", ("out.conllu",), "the output would replace an input"),
         (b"Rain fell.\n", ("missing.txt",), "missing.txt: No such file"),
     ],
-    ids=["encoding", "language", "columns", "length", "model", "missing"],
+    ids=["encoding", "language", "columns", "length", "model", "utf-16", "same", "missing"],
 )
 def test_a_fault_is_named_and_the_earlier_output_stays(content, options, message, run, tmp_path):
     (tmp_path / "in.txt").write_bytes(content)
@@ -97,12 +99,26 @@ def test_a_fault_is_named_and_the_earlier_output_stays(content, options, message
     assert (tmp_path / "out.conllu").read_text() == "earlier"
 
 
+def test_names_say_what_files_hold(run, tmp_path):
+    run("annotate", "-o", tmp_path / "words.csv", stdin=TEXT)
+    assert (tmp_path / "words.csv").read_text().startswith("document,sentence,id,")
+    (tmp_path / "bank.conllu").touch()
+    assert "--input conllu" in run("annotate", tmp_path / "bank.conllu", status=1).stderr
+
+
 def test_the_override_for_other_languages(run):
     assert "\tДождь\t" in run("annotate", "--any-language", stdin="Дождь затопил дорогу. " * 99).stdout
 
 
 def test_wrong_usage_has_status_2(run):
     assert "--threads" in run("annotate", "--threads", "0", status=2).stderr
+
+
+def test_standard_output_by_name_is_not_replaced(tmp_path):
+    (tmp_path / "log").write_text("kept\n")
+    command = f'echo Yes | "{sys.executable}" -m syntagma annotate -o /dev/stdout >> log'
+    subprocess.run(command, shell=True, cwd=tmp_path, check=True)
+    assert (tmp_path / "log").read_text().startswith("kept\n# newdoc")
 
 
 def test_a_closed_pipe_stops_it_quietly(tmp_path):

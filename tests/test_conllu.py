@@ -51,6 +51,7 @@ def test_p07_only_tabs_separate_columns():
         "\ufeff" + TWO,
         TWO.rstrip("\n"),
         " \n" + TWO + " ",
+        TWO.replace("_\n", "_ \n").replace("Value\n", "Value\t\n"),
     ],
 )
 def test_p08_variants_read_the_same(variant, tmp_path):
@@ -112,7 +113,7 @@ def sentences(draw):
         lines += [line(f"{words + 1}-{words + size}", draw(cells))] * (size > 1)
         for _ in range(size):
             words += 1
-            lines += [line(words, draw(cells), draw(st.sampled_from("_01")), draw(cells), draw(cells))]
+            lines += [line(words, draw(cells), draw(st.sampled_from("_01")), draw(cells) + ".", draw(cells))]
             lines += [line(f"{words}.1", draw(cells))] * draw(st.booleans())
     return "".join(lines) + "\n"
 

@@ -11,7 +11,7 @@ from itertools import count, islice
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import syntagma
@@ -27,6 +27,11 @@ STORY = (
 PORTUGUESE = (
     "A chuva alagou a estrada durante a noite, e os moradores tiveram de esperar pelos barcos. "
     "Ninguém sabia quando a água iria baixar, mas todos ajudaram a levar comida para os vizinhos. "
+)
+FRENCH = (  # half of its letters are in words that English shares
+    "La question de la situation économique est importante pour le gouvernement et pour la population. "
+    "Les experts de la commission pensent que ce plan est possible, mais le budget ne suffit pas depuis "
+    "des années. Le président a annoncé une série de mesures dans le cadre de la réforme du transport. "
 )
 
 
@@ -108,10 +113,9 @@ def test_typeset_text_is_read_as_typed_text_is(nlp):
         (w.upos, w.head, w.deprel) for w in typeset.words
     ]
     assert typeset.words[6].text == "n’t"
-    text = "It rained—hard—so we waited… See https://example.org/a_1/b-c?x=1 or write to help@example.org."
-    expected = (
-        "It rained — hard — so we waited … See https://example.org/a_1/b-c?x=1 or write to help@example.org ."
-    )
+    links = " See https://example.org/a_1/b-c?x=1 or write to help@example.org"
+    text = f"In 1990–95 it rained—hard—so we waited…{links}."
+    expected = f"In 1990 – 95 it rained — hard — so we waited …{links} ."
     assert [token.text for token in nlp(text).tokens] == expected.split()
 
 
@@ -165,6 +169,7 @@ texts = st.lists(scraps | st.text(max_size=3), max_size=12).map("".join)
 
 
 @given(texts, st.booleans())
+@example("ก\u0308\n\u0e38", False)
 def test_any_text_is_covered_by_tokens_in_trees(nlp, text, lines):
     document = nlp(text, lines=lines)
     assert_covers(document, text)
@@ -261,6 +266,7 @@ def test_tokenize_gives_the_words_of_each_line(nlp):
     "text",
     [
         PORTUGUESE * 7,
+        FRENCH * 9,
         PORTUGUESE.upper() * 7,
         "Дождь затопил дорогу. " * 70,
         "大雨淹没了通往城里的道路。" * 40,
@@ -281,6 +287,34 @@ def test_english_with_names_numbers_or_a_quotation_is_not_refused():
         PORTUGUESE,
     ):
         assert english(text).words
+
+
+def test_a_long_text_is_judged_by_its_opening_and_short_ones_together():
+    english = syntagma.load()
+    opening = f"{STORY}\n\n" * (blocks.BLOCK // (len(STORY) + 2))
+    assert english(opening + PORTUGUESE * 5).words[-2].text == "vizinhos"
+    with pytest.raises(LanguageError, match=r"^text 2 "):
+        list(english.pipe([STORY * 50, PORTUGUESE * 5]))
+    with pytest.raises(LanguageError):
+        list(english.pipe([PORTUGUESE] * 10))
+
+
+def test_wrong_arguments_are_refused(nlp):
+    with pytest.raises(TypeError, match="text 2 must be a string, not float"):
+        list(nlp.pipe(["Yes", math.nan]))
+    for method in (nlp.pipe, nlp.tokenize):
+        with pytest.raises(TypeError, match="several texts"):
+            list(method("Yes"))
+    with pytest.raises(ValueError, match="not 'conll'"):
+        nlp.stream("file", input="conll")
+    with pytest.raises(syntagma.SyntagmaError, match="sentence 1 has more than 1,000 words"):
+        nlp(parse_conllu("".join(f"{i}\ta" + "\t_" * 8 + "\n" for i in range(1, 1002))))
+
+
+@given(texts, texts)
+@example("Yes", "\ufe0fGreat day")
+def test_a_text_does_not_feel_the_one_before_it(nlp, before, text):
+    assert results(list(nlp.pipe([before, text]))[1]) == results(nlp(text))
 
 
 def test_an_explanation_adds_up(nlp):
@@ -308,7 +342,7 @@ def test_accuracy_and_validity_on_real_text(nlp, data, validate):
 
 @pytest.mark.skipif(not shutil.which("valgrind"), reason="valgrind stands in for a processor with only AVX2")
 def test_the_network_gives_the_same_scores_without_vnni(nlp, tmp_path):
-    vectors = nlp.segmenter(STORY, lines=True).words.vectors
+    vectors = nlp.segmenter.embeddings(nlp.segmenter(STORY, lines=True).words.rows)
     neighbours = neighbours_in_group(np.array([0, len(vectors)]))
     inputs = vectors, *encoder_inputs(neighbours, len(vectors))
     np.savez(tmp_path / "in.npz", nlp.analyser.encoder.data, *inputs)

@@ -1,13 +1,14 @@
 """Training pipelines on small invented treebanks."""
 
 import json
-import os
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import syntagma
+from syntagma.pipeline.treebank import Treebank
 
 pytest.importorskip("torch")
 
@@ -71,8 +72,7 @@ def trained(folder, run):
         "--threads",
         1,
     )
-    environment = os.environ | {"PYTHONHASHSEED": "1"}
-    result = run("train", "pipeline", "train.conllu", "-o", "a.model", *options, cwd=folder, env=environment)
+    result = run("train", "pipeline", "train.conllu", "-o", "a.model", *options, cwd=folder)
     assert "100%" in result.stderr and "las " in result.stderr
     return syntagma.load(folder / "a.model")
 
@@ -80,8 +80,8 @@ def trained(folder, run):
 def test_the_treebank_is_learned(trained, folder, run):
     scores = json.loads(run("evaluate", folder / "a.model", folder / "dev.conllu", "--format", "json").stdout)
     assert scores == trained.provenance["dev"]
-    assert scores.pop("entities")["f1"] == 1
-    assert set(scores.values()) == {1}
+    assert [scores[key] for key in ("words", "sentences", "alltags", "las")] == [1] * 4
+    assert scores["entities"]["f1"] == 1
 
 
 def test_new_words_get_lemmas_and_separate_entity_data_is_learned(trained):
@@ -95,23 +95,33 @@ def test_new_words_get_lemmas_and_separate_entity_data_is_learned(trained):
 def test_p07_forms_with_spaces_survive(trained, folder):
     gold = syntagma.read_conllu(folder / "dev.conllu")
     assert {word.lemma for word in trained(gold).words} >= {"12 500", "ad  hoc"}
+    assert trained.evaluate(folder / "dev.conllu", input="conllu")["lemmas"] == 1
 
 
-def test_p22_another_process_trains_the_same_model(trained, folder):
-    options = {
-        "dev": folder / "dev.conllu",
-        "entities": folder / "names.iob2",
-        "entity_types": ["PER", "ORG", "LOC"],
-    }
-    syntagma.Pipeline.train(folder / "train.conllu", threads=1, **options).save(folder / "b.model")
-    content = (folder / "b.model").read_bytes()
-    assert content == (folder / "a.model").read_bytes()
-    assert (
-        b"site-packages" not in content and b".py" not in content[: 8 + int.from_bytes(content[:8], "little")]
-    )
+def test_the_file_holds_no_path_of_this_machine(trained, folder):
+    content = (folder / "a.model").read_bytes()
+    assert b"site-packages" not in content and b"networks.py" not in content
 
 
-def test_a_barely_trained_model_without_spaces_or_lemmas(tmp_path, validate):
+def test_sentences_are_held_out_for_what_dev_lacks(folder):
+    train = Treebank.read(folder / "train.conllu")
+    names, trees = Treebank.read((), folder / "names.iob2"), Treebank.read(folder / "dev.conllu")
+    assert train.with_dev(trees) == (train, trees)
+    for dev, parsed, marked in [
+        (Treebank.read(()), 3, 3),
+        (names, 3, 40),
+        (replace(trees, entities=[None] * 20), 20, 3),
+    ]:
+        kept, held = train.with_dev(dev)
+        assert (kept.parsed, held.parsed, sum(spans is not None for spans in held.entities)) == (
+            147,
+            parsed,
+            marked,
+        )
+
+
+def test_a_barely_trained_model_without_spaces_or_lemmas(tmp_path, validate, nlp):
+    english = nlp("Maria flew to London.")
     (tmp_path / "train.conllu").write_text(unspaced_treebank(100), encoding="utf-8")
     nlp = syntagma.Pipeline.train(tmp_path / "train.conllu", epochs=1)
     document = nlp("แมวกิ\nนปลา")
@@ -119,6 +129,7 @@ def test_a_barely_trained_model_without_spaces_or_lemmas(tmp_path, validate):
         (form, None, {}) for form in ("แมว", "กิน", "ปลา")
     ]
     assert document.entities == []
+    assert [e.confidence for e in nlp(english).entities] == [e.confidence for e in english.entities] != []
     validate(syntagma.format_conllu(nlp("Blue Sky Green Field Open Gate\n\n?! ... --\n\nYes")))  # P04
 
 

@@ -7,7 +7,7 @@ import typer
 
 import syntagma
 from syntagma.cli.common import Dev, Files, NewModel, Output, Seed, Threads, format_report
-from syntagma.core.files import writing
+from syntagma.core.files import plain_name, writing
 
 
 def annotate(
@@ -17,15 +17,15 @@ def annotate(
         typer.Option("-m", "--model", metavar="MODEL", help="A pipeline; by default, the English one."),
     ] = None,
     given: Annotated[
-        Literal["text", "lines", "conllu"],
+        Literal["text", "lines", "conllu"] | None,
         typer.Option(
-            "--input", help="Paragraphs between blank lines; a sentence a line; or words in CoNLL-U."
+            "--input", help="Paragraphs between blank lines (default); a sentence a line; or CoNLL-U."
         ),
-    ] = "text",
+    ] = None,
     style: Annotated[
-        Literal["conllu", "jsonl", "table"],
-        typer.Option("--format", help="CoNLL-U; an object for each sentence; or a row for each word."),
-    ] = "conllu",
+        Literal["conllu", "jsonl", "table"] | None,
+        typer.Option("--format", help="CoNLL-U, unless the output's name ends in .jsonl, .tsv or .csv."),
+    ] = None,
     output: Output = "-",
     any_language: Annotated[
         bool, typer.Option("--any-language", help="Use the English pipeline on text that is not English.")
@@ -33,11 +33,16 @@ def annotate(
     threads: Threads = None,
 ) -> None:
     """Find sentences, words, tags, lemmas, trees and entities."""
+    for file in files or ():
+        if given is None and plain_name(file).suffix.lower() == ".conllu":
+            mend = "Add --input conllu to keep its words, or --input text to read it as prose"
+            raise syntagma.SyntagmaError(f"{file}: by its name this is CoNLL-U, not raw text. {mend}.")
     pipeline = syntagma.load(model, any_language=any_language)
     if not isinstance(pipeline, syntagma.Pipeline):
         mend = "Give a model that `syntagma train pipeline` made"
         raise syntagma.ModelError(model, f"this model's kind is {pipeline.kind}, not pipeline", mend)
-    syntagma.write_documents(pipeline.stream(files or "-", input=given, threads=threads), output, style)
+    documents = pipeline.stream(files or "-", input=given or "text", threads=threads)
+    syntagma.write_documents(documents, output, style)
 
 
 def train(
@@ -75,6 +80,6 @@ def train(
         )
         file.write(pipeline.to_file().to_bytes())
     if scores := pipeline.provenance["dev"]:
-        source = dev or entities_dev or "a few sentences held out from training"
+        source = dev or "a few sentences held out from training"
         print(f"Scores from raw text, on {source}:\n{format_report(scores)}", end="", file=sys.stderr)
     print(f"Saved {output}.", file=sys.stderr)

@@ -11,7 +11,15 @@ from syntagma.core.arrays import Array, Bools, Floats, Ints, group_of, lengths_o
 from syntagma.core.strings import Strings
 
 FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
-CONFIDENCES = ("upos_confidence", "tag_confidence", "head_confidence", "deprel_confidence")
+
+
+class Sure(IntEnum):
+    """The columns of `Corpus.confidence`: what the model is that sure of."""
+
+    UPOS, TAG, HEAD, DEPREL, ENTITY = range(5)
+
+
+CONFIDENCES = [f"{column.name.lower()}_confidence" for column in Sure if column != Sure.ENTITY]  # of a word
 
 
 class Row(IntEnum):
@@ -41,7 +49,7 @@ class Corpus:
     deps: Strings
     misc: Strings
     span: Ints  # (rows, 2): start and end in the document's text
-    confidence: Floats  # (rows, 5): CONFIDENCES, then that of the entity tag; NaN unless predicted
+    confidence: Floats  # a column for each of Sure; NaN unless predicted
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

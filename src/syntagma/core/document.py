@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from syntagma.core.corpus import CONFIDENCES, Corpus, Row, attribute
+from syntagma.core.corpus import CONFIDENCES, Corpus, Row, Sure, attribute
 from syntagma.core.entities import spans_of
 from syntagma.core.strings import Strings
 
@@ -262,7 +262,7 @@ class Sentence:
         for first, stop, label in spans_of(tags):
             inside = tuple(words[first:stop])
             start, end = inside[0].start, inside[-1].end
-            product = float(np.prod([document.corpus.confidence[word.row, -1] for word in inside]))
+            product = float(np.prod([document.corpus.confidence[word.row, Sure.ENTITY] for word in inside]))
             confidence = None if math.isnan(product) else product
             entities.append(Entity(document.text[start:end], label, start, end, confidence, inside))
         return entities

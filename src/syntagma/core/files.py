@@ -81,6 +81,11 @@ def read_chunks(path: PathLike, size: int = 1 << 18) -> Iterator[str]:
                 line += error.object.count(b"\n", 0, error.start)
                 cause = f"this is not UTF-8 text (byte 0x{error.object[error.start]:02x})"
                 raise FormatError(name_of(path), line, cause, "Save the file as UTF-8") from None
+            if "\0" in text:  # as in UTF-16, which otherwise passes for UTF-8
+                line += text.count("\n", 0, text.index("\0"))
+                raise FormatError(
+                    name_of(path), line, "this is not UTF-8 text (byte 0x00)", "Save the file as UTF-8"
+                )
             line += text.count("\n")
             if text:
                 yield text
@@ -94,7 +99,7 @@ def read_text(path: PathLike) -> str:
 @contextmanager
 def writing(path: PathLike) -> Iterator[IO[bytes]]:
     """Open a file for writing bytes. An earlier file is replaced only if the block ends without error."""
-    if path == "-":
+    if path in ("-", "/dev/stdout"):
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return

@@ -1,7 +1,8 @@
 """CoNLL-U (https://universaldependencies.org/format.html), read and written without loss.
 
 Comments, multiword tokens, empty nodes, DEPS and MISC all come back as they went in. Only the
-layout is made regular: LF line endings, no byte order mark, one blank line after each sentence.
+layout is made regular: LF line endings, no byte order mark, no blanks at the end of a word's line,
+and one blank line after each sentence.
 """
 
 import re
@@ -12,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 
 from syntagma.core.arrays import Bools, Ints, group_of, lengths_of, offsets_at, offsets_of, position_in_group
-from syntagma.core.corpus import FIELDS, Corpus, Row, attribute, locate_parts
+from syntagma.core.corpus import FIELDS, Corpus, Row, Sure, attribute, locate_parts
 from syntagma.core.document import Document
 from syntagma.core.errors import FormatError, SyntagmaError
 from syntagma.core.files import PathLike, name_of, read_chunks, read_text
@@ -21,9 +22,11 @@ from syntagma.core.strings import Strings, encode
 _ID = re.compile(r"([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8}))?|(0|[1-9][0-9]{0,8})\.[1-9][0-9]*")
 _HEAD = re.compile(r"0|[1-9][0-9]{0,8}")
 _BLANK = re.compile(r"\n[^\S\n]+(?=\n)")
+_TRAILING = re.compile(r"^([^#\n].*[^ \t\n])[ \t]+$", re.MULTILINE)
 _LAST_BREAK = re.compile(r".*\n[^\S\n]*\n", re.DOTALL)
 _DOCUMENT_ID = re.compile(r"^#\s*newdoc[ _]id *= *(.*)", re.MULTILINE)
 _SENTENCE_ID = re.compile(r"^#\s*sent_id *= *(.*)", re.MULTILINE)
+_RUN = 400  # sentences that are formatted at once, where a word takes hundreds of characters
 _LONGEST_BLOCK = 4_000_000
 _PARAGRAPH = re.compile(r"^#\s*new(?:par|doc)", re.MULTILINE)
 
@@ -127,15 +130,17 @@ def with_ids(documents: Iterable[Document]) -> Iterator[Document]:
 
 
 def sentence_ids(documents: Iterable[Document]) -> Iterator[tuple[Document, Strings, Strings]]:
-    """Yield each document with its sentences' document ids and own ids; failing those, names and numbers."""
+    """Yield runs of sentences with each one's document id and own id; failing those, a name and a number."""
     current, count = "", 0
     for document in documents:
-        current, owners, ids = current if document.offset else document.name, [], []
-        for lines in document.corpus.comments:
-            count += 1
-            owners.append(current := found[1] if (found := _DOCUMENT_ID.search(lines)) else current)
-            ids.append(found[1] if (found := _SENTENCE_ID.search(lines)) else str(count))
-        yield document, Strings.of(owners), Strings.of(ids)
+        current = current if document.offset else document.name
+        for start in range(0, len(document.corpus), _RUN):
+            run, owners, ids = document.corpus.sentences(start, start + _RUN), [], []
+            for lines in run.comments:
+                count += 1
+                owners.append(current := found[1] if (found := _DOCUMENT_ID.search(lines)) else current)
+                ids.append(found[1] if (found := _SENTENCE_ID.search(lines)) else str(count))
+            yield replace(document, corpus=run), Strings.of(owners), Strings.of(ids)
 
 
 class _Reader:
@@ -143,7 +148,8 @@ class _Reader:
 
     def __init__(self, text: str, name: str, first_line: int) -> None:
         text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-        codes = encode(_BLANK.sub("\n", f"\n{text}\n")[1:])
+        text = _BLANK.sub("\n", f"\n{text}\n")[1:]
+        codes = encode(_TRAILING.sub(r"\1", text) if " \n" in text or "\t\n" in text else text)
         ends = np.flatnonzero(codes == ord("\n"))
         self.name, self.first_line = name, first_line
         self.lines = Strings(codes, np.append(0, ends[:-1] + 1), ends)
@@ -175,7 +181,10 @@ class _Reader:
             "Give a word's id, 0 for the root, or _",
         )
         self.refuse((head == -2) | (head > size), heads, cause, mend)
-        span, confidence = np.zeros((len(kind), 2), np.int64), np.full((len(kind), 5), np.nan, np.float32)
+        span, confidence = (
+            np.zeros((len(kind), 2), np.int64),
+            np.full((len(kind), len(Sure)), np.nan, np.float32),
+        )
         return Corpus(offsets, comments, kind, head=head, span=span, confidence=confidence, **cells)
 
     def cells(self) -> dict[str, Strings]:

@@ -9,21 +9,25 @@ from syntagma.formats.conllu import format_conllu, sentence_ids, with_ids
 from syntagma.formats.jsonl import format_objects
 from syntagma.formats.table import HEADER, format_rows
 
+_BY_SUFFIX = {".jsonl": "jsonl", ".tsv": "table", ".csv": "table"}
+
 
 def write_documents(
     documents: Document | Iterable[Document],
     path: PathLike = "-",
-    format: Literal["conllu", "jsonl", "table"] = "conllu",
+    format: Literal["conllu", "jsonl", "table"] | None = None,
 ) -> None:
     """Write documents as they come, with sentence ids that are unique among them.
 
-    A table has tabs between its columns, or commas if the file's name ends in `.csv`. An earlier file
-    is replaced only when all is written.
+    By default the format is CoNLL-U, unless the name ends in `.jsonl`, `.tsv` or `.csv`. A table has tabs
+    between its columns, or for `.csv` commas. An earlier file is replaced only when all is written.
     """
-    separator = "," if plain_name(path).suffix.lower() == ".csv" else "\t"
+    suffix = plain_name(path).suffix.lower()
     documents = with_ids([documents] if isinstance(documents, Document) else documents)
     with writing(path) as file:
-        for text in _texts(documents, format, separator):
+        for text in _texts(
+            documents, format or _BY_SUFFIX.get(suffix, "conllu"), "," if suffix == ".csv" else "\t"
+        ):
             file.write(text.encode(errors="backslashreplace"))
 
 

@@ -23,7 +23,7 @@ _SEPARATORS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}  # som
 
 def format_json(document: Document) -> str:
     """Return a document as JSON Lines."""
-    return format_objects(*next(sentence_ids(with_ids([document]))))
+    return "".join(format_objects(*run) for run in sentence_ids(with_ids([document])))
 
 
 def format_objects(document: Document, documents: Strings, sentences: Strings) -> str:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from syntagma.core.arrays import Ints, offsets_of
 from syntagma.pipeline.segmenter import Segmenter
 from syntagma.pipeline.splitter import TIGHT
 
@@ -22,32 +23,41 @@ class Piece(NamedTuple):
     """All or part of one text."""
 
     text: str
-    name: str
-    offset: int  # where it begins in the whole text
+    file: str = ""  # the file that it comes from; or if none,
+    number: int = 0  # the text's place among those given, from 1
+    offset: int = 0  # where it begins in the whole text
     continued: bool = False  # it begins inside a paragraph
     tight: bool = False  # the next piece follows with no space
     last: bool = True
 
 
-def pieces_of(chunks: Iterable[str], name: str, segmenter: Segmenter, lines: bool) -> Iterator[Piece]:
+class Block(NamedTuple):
+    """Pieces that are worked on as one text, a paragraph apart."""
+
+    pieces: list[Piece]
+    text: str
+    offsets: Ints  # of the pieces in that text
+    first: bool  # of its run
+
+
+def pieces_of(
+    chunks: Iterable[str], segmenter: Segmenter, lines: bool, file: str = "", number: int = 0
+) -> Iterator[Piece]:
     """Cut a text, which may arrive in chunks, into one or more pieces of at most `BLOCK` characters."""
     held, offset, continued = "", 0, False
     for chunk in chunks:
         held, start = held + chunk, 0
         while len(held) - start > BLOCK:
-            block = held[start : start + BLOCK]
-            found = (_LINE if lines else _PARAGRAPH).match(block)
-            size, tight = (
-                (found.end(), False) if found else _cut_inside(block, held[start + BLOCK], segmenter, lines)
-            )
-            yield Piece(block[:size], name, offset, continued, tight, last=False)
-            start, offset, continued = (
-                start + size,
-                offset + size,
-                not found and (continued or not block.isspace()),
-            )
+            text = held[start : start + BLOCK]
+            if whole := (_LINE if lines else _PARAGRAPH).match(text):
+                size, tight = whole.end(), False
+            else:
+                size, tight = _cut_inside(text, held[start + BLOCK], segmenter, lines)
+            yield Piece(text[:size], file, number, offset, continued, tight, last=False)
+            continued = not whole and (continued or not text.isspace())
+            start, offset = start + size, offset + size
         held = held[start:]
-    yield Piece(held, name, offset, continued)
+    yield Piece(held, file, number, offset, continued)
 
 
 def _cut_inside(block: str, following: str, segmenter: Segmenter, lines: bool) -> tuple[int, bool]:
@@ -62,15 +72,21 @@ def _cut_inside(block: str, following: str, segmenter: Segmenter, lines: bool) -
     return len(block) - _WINDOW + start, bool(window.gaps[window.token_offsets[places[-1]] - 1] == TIGHT)
 
 
-def blocks_of(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
+def blocks_of(pieces: Iterable[Piece]) -> Iterator[Block]:
     """Gather pieces until they hold about `BLOCK` characters."""
-    block: list[Piece] = []
+    for count, group in enumerate(_gathered(pieces)):
+        texts = [piece.text for piece in group]
+        yield Block(group, "\n\n".join(texts), offsets_of([len(text) + 2 for text in texts]), count == 0)
+
+
+def _gathered(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
+    group: list[Piece] = []
     size = 0
     for piece in pieces:
-        if block and size + len(piece.text) > BLOCK:
-            yield block
-            block, size = [], 0
-        block.append(piece)
+        if group and size + len(piece.text) > BLOCK:
+            yield group
+            group, size = [], 0
+        group.append(piece)
         size += len(piece.text) + 16  # so that a run of empty texts also fills a block
-    if block:
-        yield block
+    if group:
+        yield group

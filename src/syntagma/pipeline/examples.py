@@ -19,6 +19,7 @@ IGNORED = -100  # a target that is not known
 TAG, HEAD, ENTITY, RELATION = range(4)  # the rows of `Examples.targets`
 
 _FEWEST, _MOST = 2, 50_000  # occurrences that earn a feature a vector, and the most features that get one
+_RENAMED = 0.15
 _SHAPE = 1  # its column in TEMPLATES
 
 
@@ -42,6 +43,8 @@ class Examples:
     targets: Ints  # (4, words); HEAD is a position in the sentence, and the root has its own
     is_own: Bools  # (words, templates): the feature would be unknown but for this form
     novelty: Doubles  # the chance that a word is shown as if never seen; the rarer, the higher
+    is_name: Bools  # a capitalised proper noun, or part of an entity
+    strangers: Ints  # the rows of the rarest words, as if never seen
 
     @staticmethod
     def of(treebank: Treebank, labels: Labels, vocabulary: Vocabulary, characters: Characters) -> "Examples":
@@ -64,14 +67,27 @@ class Examples:
         _, places, counts = np.unique(features, return_inverse=True, return_counts=True)
         seen = counts[places]
         is_own = seen - seen[:, :1] < _FEWEST
-        return Examples(words.offsets, rows_of(vocabulary, features), targets, is_own, 1 / (1 + seen[:, 0]))
+        rows, novelty = rows_of(vocabulary, features), 1 / (1 + seen[:, 0])
+        is_name = words.upos.apply("PROPN".__eq__, bool) | (targets[ENTITY] > 0)
+        is_name &= words.form.apply(str.istitle, bool)
+        strangers = np.where(is_own, np.arange(len(TEMPLATES)), rows)[
+            seen[:, 0] == seen[:, 0].min(initial=1 << 62)
+        ]
+        return Examples(words.offsets, rows, targets, is_own, novelty, is_name, strangers)
 
     def noisy_rows(self, words: Ints, forget: float, rng: np.random.Generator) -> Ints:
-        """Return these words' rows with a share of the features forgotten, and some rare words as if new."""
+        """Return these words' rows, changed so that the network learns to cope with words it has not seen.
+
+        Some features are forgotten, and some rare words are shown as if new. Some names take the
+        spelling of a stranger, since a new name may begin and end like any other word.
+        """
         unknown = rng.random((len(words), len(TEMPLATES))) < forget
         unknown |= self.is_own[words] & (rng.random(len(words)) < self.novelty[words])[:, None]
-        unknown[:, _SHAPE] = False  # or it would learn too little from capitals
-        return np.where(unknown, np.arange(len(TEMPLATES)), self.rows[words])
+        rows = np.where(unknown, np.arange(len(TEMPLATES)), self.rows[words])
+        renamed = self.is_name[words] & (rng.random(len(words)) < _RENAMED)
+        rows[renamed] = rng.choice(self.strangers, renamed.sum())
+        rows[:, _SHAPE] = self.rows[words, _SHAPE]
+        return rows
 
 
 def _features(words: Corpus, characters: Characters) -> Hashes:

@@ -24,7 +24,8 @@ def explain(document: Document, segmenter: Segmenter, analyser: Analyser) -> Wor
     parts: list[tuple[str, float]] = []
     for sentence in document.sentences:
         words, corpus = sentence.words, document.corpus.sentences(sentence.index, sentence.index + 1)
-        scores = analyser.scores(segmenter.words(corpus.form[corpus.is_word]).vectors, len(words))
+        vectors = segmenter.embeddings(segmenter.words(corpus.form[corpus.is_word].composed()).rows)
+        scores = analyser.scores(vectors, len(words))
         names = [f"{word.id} {word.form}" for word in words]
         arcs = scores.arcs[0].astype(float)
         # Put the root, which the network scores on the diagonal, in a column of its own.
@@ -34,7 +35,7 @@ def explain(document: Document, segmenter: Segmenter, analyser: Analyser) -> Wor
         suffix = f", sentence {sentence.index + 1}" * (len(document.corpus) > 1)
         steps += [_tags(words, scores, analyser.labels, suffix), *_arcs(words, heads, np.exp(arcs), suffix)]
     answer = " ".join(f"{word.form}/{word.upos}/{word.head}/{word.deprel}" for word in document.words)
-    score = float(np.nansum(np.log(document.corpus.confidence[:, 2].astype(float))))
+    score = float(np.log([word.head_confidence or 0 for word in document.words]).sum())
     convention = "The score is the sum of the natural logs of the chosen heads' probabilities."
     return Working("Tags and dependency tree", answer, score, parts, steps, conventions=[convention])
 

@@ -19,6 +19,7 @@ from syntagma.pipeline.labels import Labels
 from syntagma.pipeline.networks import Labeller, Network, WordVectors
 
 _SAMPLES = 20  # batches on which temperatures are fitted, and on which ranges are measured for export
+_WEIGHTS = torch.tensor([1.0, 1.0, 2.0, 1.0])  # of the tasks' losses; few words are in entities
 _TEMPERATURES = np.geomspace(1, 4, 25)
 
 
@@ -85,7 +86,7 @@ def fit_analyser(
 
     def loss(sentences: Ints) -> Tensor:
         tasks = trainee(examples, sentences, recipe.forget, rng)
-        return torch.stack([summed_loss(*task) for task in tasks]).sum() / recipe.batch
+        return (torch.stack([summed_loss(*task) for task in tasks]) * _WEIGHTS).sum() / recipe.batch
 
     batches = [batch for _ in range(recipe.epochs) for batch in _batches(examples, recipe.batch, rng)]
     optimise(trainee, batches, loss, recipe.rate, recipe.decay, "Tags and trees", progress)

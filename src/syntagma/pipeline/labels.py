@@ -22,9 +22,10 @@ class Labels:
         return [Strings.of(column) for column in zip(*(tag.split("\t") for tag in self.tags), strict=True)]
 
     @cached_property
-    def used(self) -> list[bool]:
-        """Whether the treebank gave any UPOS, any XPOS and any FEATS."""
-        return [set(column) != {"_"} for column in self.tag_columns]
+    def used_columns(self) -> dict[str, Strings]:
+        """Those of `tag_columns` in which the treebank had any value, by their fields' names."""
+        named = zip(("upos", "xpos", "feats"), self.tag_columns, strict=True)
+        return {name: column for name, column in named if set(column) != {"_"}}
 
     @cached_property
     def upos_offsets(self) -> Ints:

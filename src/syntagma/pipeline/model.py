@@ -4,14 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
-import numpy as np
-
-from syntagma.core.arrays import Array, group_of, offsets_of
+from syntagma.core.arrays import Array, Ints, lengths_of
 from syntagma.core.corpus import Corpus
 from syntagma.core.document import Document
-from syntagma.core.errors import needs_extra
+from syntagma.core.errors import SyntagmaError, needs_extra
 from syntagma.core.files import PathLike, each_path, name_of, read_chunks
 from syntagma.core.model import Model, nest, part_of
 from syntagma.core.strings import Strings
@@ -19,13 +17,12 @@ from syntagma.core.threads import map_in_order
 from syntagma.formats.conllu import stream_conllu
 from syntagma.pipeline.analyser import Analyser, Analysis
 from syntagma.pipeline.assembly import assemble, reannotate
-from syntagma.pipeline.blocks import Piece, blocks_of, pieces_of
+from syntagma.pipeline.blocks import BLOCK, Block, Piece, blocks_of, pieces_of
 from syntagma.pipeline.evaluation import score
 from syntagma.pipeline.explanation import explain
 from syntagma.pipeline.language import require_english
 from syntagma.pipeline.lemmas import Lemmatiser
 from syntagma.pipeline.segmenter import LONGEST_GIVEN, Segmenter, Words
-from syntagma.pipeline.splitter import PARAGRAPH, TIGHT
 from syntagma.pipeline.treebank import Treebank
 from syntagma.working.model import Working
 
@@ -60,15 +57,13 @@ class Pipeline(Model):
         """Train on CoNLL-U files, and on files of entity tags if given. It needs the extra `train`.
 
         `dev` and `entities_dev` calibrate the confidences, and their scores from raw text go into
-        `provenance["dev"]`. Without them, a few training sentences are held out for that.
+        `provenance["dev"]`. For whichever is missing, a few training sentences are held out.
         `entity_types` keeps only those types. `epochs` by default suits the data's size.
         """
         treebank = Treebank.read(treebanks, entities, entity_types)
         if not treebank.parsed:
             raise ValueError("training needs at least one treebank")
-        held_out = Treebank.read(dev or (), entities_dev or ())
-        if not held_out.files:
-            treebank, held_out = treebank.split()
+        treebank, held_out = treebank.with_dev(Treebank.read(dev or (), entities_dev or ()))
         with needs_extra("train", "Training a pipeline"):
             from syntagma.pipeline.training import train_parts
 
@@ -87,9 +82,10 @@ class Pipeline(Model):
         self, texts: Iterable[str], *, lines: bool = False, threads: int | None = None
     ) -> Iterator[Document]:
         """Yield a document for each text, in order, reading only a few blocks ahead."""
-        if isinstance(texts, str):
-            raise TypeError("pipe takes several texts; for one, call the pipeline itself")
-        pieces = (piece for text in texts for piece in pieces_of([text], "", self.segmenter, lines))
+        numbered = enumerate(_strings(texts), 1)
+        pieces = (
+            piece for n, text in numbered for piece in pieces_of([text], self.segmenter, lines, number=n)
+        )
         parts: list[Document] = []
         for piece, part in self._annotate_pieces(pieces, lines, threads):
             parts.append(part)
@@ -102,20 +98,20 @@ class Pipeline(Model):
     ) -> Iterator[Document]:
         """Annotate files in constant memory. A long file comes in parts, each with its `offset`."""
         paths = each_path(paths)
+        _check_input(input)
         if input == "conllu":
             documents = chain.from_iterable(stream_conllu(path, longest=LONGEST_GIVEN) for path in paths)
             return map_in_order(self._reannotate, documents, threads)
         lines = input == "lines"
-        pieces = (pieces_of(read_chunks(path), name_of(path), self.segmenter, lines) for path in paths)
+        pieces = (pieces_of(read_chunks(path), self.segmenter, lines, name_of(path)) for path in paths)
         return (part for _, part in self._annotate_pieces(chain.from_iterable(pieces), lines, threads))
 
     def tokenize(self, lines: Iterable[str]) -> Iterator[list[str]]:
         """Yield the words of each line, and do no other work."""
-        for block in blocks_of(Piece(line, "", 0) for line in lines):
-            text, starts = _join(block)
-            segments = self.segmenter(text, lines=True)
-            tokens = segments.text.starts[segments.tokens.starts].searchsorted(starts)
-            words, offsets = list(segments.words.forms), segments.token_offsets[tokens].tolist()
+        for block in blocks_of(map(Piece, _strings(lines))):
+            segments = self.segmenter(block.text, lines=True)
+            words = list(segments.words.forms)
+            offsets = segments.token_offsets[segments.tokens_at(block.offsets)].tolist()
             yield from map(words.__getitem__, map(slice, offsets, offsets[1:]))
 
     def evaluate(
@@ -130,6 +126,7 @@ class Pipeline(Model):
 
         Entities are scored if `entities` names a file of entity tags, or the treebank has `NER` in MISC.
         """
+        _check_input(input)
         return score(self, Treebank.read(gold, entities or ()), input, threads)
 
     def explain(self, text: str) -> Working:
@@ -139,49 +136,33 @@ class Pipeline(Model):
     def _annotate_pieces(
         self, pieces: Iterable[Piece], lines: bool, threads: int | None
     ) -> Iterator[tuple[Piece, Document]]:
-        return chain.from_iterable(
-            map_in_order(partial(self._annotate, lines=lines), blocks_of(pieces), threads)
-        )
+        blocks = map_in_order(partial(self._annotate, lines=lines), blocks_of(pieces), threads)
+        return chain.from_iterable(blocks)
 
-    def _annotate(self, block: list[Piece], lines: bool) -> list[tuple[Piece, Document]]:
-        """Annotate a block of pieces as one text, and take the result apart again."""
-        text, starts = _join(block)
-        segments = self.segmenter(text, lines)
-        tokens = segments.text.starts[segments.tokens.starts].searchsorted(starts)
-        words = segments.token_offsets[tokens]
-        sentences = segments.offsets.searchsorted(words)
-        if self.english_only:
-            require_english(segments.words, words, [piece.name for piece in block], self.segmenter.characters)
-
-        tight = segments.gaps[segments.token_offsets[1:] - 1] == TIGHT
-        newpar = (segments.gaps[segments.offsets[:-1] - 1] == PARAGRAPH) & (not lines)
-        for i, piece in enumerate(block):
-            if (piece.tight or piece.continued) and tokens[i] < tokens[i + 1]:
-                tight[tokens[i + 1] - 1] = piece.tight
-                newpar[sentences[i]] &= not piece.continued
+    def _annotate(self, block: Block, lines: bool) -> Iterable[tuple[Piece, Document]]:
+        segments = self.segmenter(block.text, lines)
+        if self.english_only:  # a text is judged by its opening, and short texts by the first block of them
+            names = [p.file or f"text {p.number}" if p.offset < BLOCK // 2 else None for p in block.pieces]
+            offsets = segments.token_offsets[segments.tokens_at(block.offsets)]
+            require_english(segments.words, offsets, names, self.segmenter.characters, block.first)
         analysis, lemmas = self._analyse(segments.words, segments.offsets)
-        corpus = assemble(segments, analysis, lemmas, self.analyser.labels, tight, newpar)
-        corpus.span[:] -= starts[group_of(corpus.offsets[sentences]), None]
-        return [
-            (
-                piece,
-                Document(piece.text, corpus.sentences(*sentences[i : i + 2]), piece.name, piece.offset, True),
-            )
-            for i, piece in enumerate(block)
-        ]
+        documents = assemble(block, segments, analysis, lemmas, self.analyser.labels, lines)
+        return zip(block.pieces, documents, strict=True)
 
     def _reannotate(self, document: Document) -> Document:
-        corpus = document.corpus
+        corpus, name = document.corpus, document.name or "the document"
+        offsets = corpus.offsets_among(corpus.is_word)
+        if (too_long := lengths_of(offsets) > LONGEST_GIVEN).any():
+            cause = f"sentence {too_long.argmax() + 1} has more than {LONGEST_GIVEN:,} words"
+            raise SyntagmaError(f"{name}: {cause}. Split it into shorter sentences.")
         words = self.segmenter.words(corpus.form[corpus.is_word].composed())
-        if self.english_only:
-            require_english(
-                words, np.array([0, len(words.forms)]), [document.name], self.segmenter.characters
-            )
-        analysis, lemmas = self._analyse(words, corpus.offsets_among(corpus.is_word))
+        if self.english_only and document.offset == 0:
+            require_english(words, offsets[[0, -1]], [name], self.segmenter.characters, together=False)
+        analysis, lemmas = self._analyse(words, offsets)
         return replace(document, corpus=reannotate(corpus, analysis, lemmas, self.analyser.labels))
 
-    def _analyse(self, words: Words, offsets: Array) -> tuple[Analysis, Strings | None]:
-        analysis = self.analyser(words.vectors, offsets)
+    def _analyse(self, words: Words, offsets: Ints) -> tuple[Analysis, Strings | None]:
+        analysis = self.analyser(self.segmenter.embeddings, words.rows, offsets)
         if self.lemmatiser is None:
             return analysis, None
         upos = self.analyser.labels.upos_of[analysis.tag]
@@ -214,9 +195,18 @@ class Pipeline(Model):
         return *super().__reduce__(), {"english_only": self.english_only}
 
 
-def _join(block: list[Piece]) -> tuple[str, Array]:
-    """Return the pieces as one text, a paragraph apart, and their offsets in it."""
-    return "\n\n".join(piece.text for piece in block), offsets_of([len(piece.text) + 2 for piece in block])
+def _strings(texts: Iterable[str]) -> Iterator[str]:
+    if isinstance(texts, str):
+        raise TypeError("this takes several texts, so put a single one in a list")
+    for number, text in enumerate(texts, 1):
+        if not isinstance(text, str):
+            raise TypeError(f"text {number} must be a string, not {type(text).__name__}")
+        yield text
+
+
+def _check_input(input: str) -> None:
+    if input not in get_args(Input):
+        raise ValueError(f"input must be text, lines or conllu, not {input!r}")
 
 
 def _whole(parts: list[Document]) -> Document:

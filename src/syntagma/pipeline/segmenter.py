@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Floats, Hashes, Ints, offsets_at, offsets_of, ranges
+from syntagma.core.arrays import Array, Hashes, Ints, offsets_at, offsets_of, ranges
 from syntagma.core.model import nest, part_of, require
 from syntagma.core.strings import Strings
 from syntagma.neural.runner import Graph
@@ -27,7 +27,6 @@ class Words:
     forms: Strings
     features: Hashes  # (words, templates)
     rows: Ints  # of each feature among the embeddings
-    vectors: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +39,10 @@ class Segments:
     words: Words
     gaps: Ints  # what follows each word
     offsets: Ints  # of each sentence among the words
+
+    def tokens_at(self, places: Ints) -> Ints:
+        """Return how many tokens start before each of these places in the original text."""
+        return self.text.starts[self.tokens.starts].searchsorted(places)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,15 +79,14 @@ class Segmenter:
         if lines:
             offsets = sentence_offsets(np.zeros(len(gaps), np.float32), gaps, LONGEST_GIVEN)
         else:
-            ends = self.splitter.probabilities(words.vectors, gaps)
+            ends = self.splitter.probabilities(self.embeddings, words.rows, gaps)
             offsets = sentence_offsets(ends, gaps, LONGEST_FOUND)
         return Segments(tidied, tokens, token_offsets, words, gaps, offsets)
 
     def words(self, forms: Strings, features: Hashes | None = None) -> Words:
-        """Describe and embed some forms."""
+        """Describe some forms, unless their features are given, and look those up."""
         features = describe(forms, TEMPLATES, self.characters) if features is None else features
-        rows = rows_of(self.embeddings.vocabulary, features)
-        return Words(forms, features, rows, self.embeddings(rows))
+        return Words(forms, features, rows_of(self.embeddings.vocabulary, features))
 
     def pack(self) -> dict[str, Array]:
         return nest(

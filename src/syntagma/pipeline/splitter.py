@@ -7,12 +7,13 @@ import numpy as np
 from syntagma.core.arrays import Bools, Floats, Ints, neighbours_in_group, offsets_at
 from syntagma.core.jit import kernel
 from syntagma.neural.runner import Graph
+from syntagma.pipeline.embeddings import Embeddings
 
 TIGHT, SPACED, PARAGRAPH, INSIDE = range(4)  # what follows a word; INSIDE: more of its multiword token
 DILATIONS = (1, 2, 4, 1)
 
 _DOUBT = 1.0  # a stretch in which this many ends are expected gets one, though no place is likely
-_AT_ONCE = 1 << 11  # words in one window, apart from its overlap
+_AT_ONCE = 1 << 10  # words in one window, apart from its overlap
 
 
 def splitter_inputs(gaps: Ints) -> tuple[Ints, Ints]:
@@ -26,7 +27,7 @@ def splitter_inputs(gaps: Ints) -> tuple[Ints, Ints]:
 class Splitter:
     graph: Graph
 
-    def probabilities(self, vectors: Floats, gaps: Ints) -> Floats:
+    def probabilities(self, embeddings: Embeddings, rows: Ints, gaps: Ints) -> Floats:
         """Return the probability that a sentence ends after each word.
 
         Windows overlap by as much as the network sees, so their positions change nothing.
@@ -34,7 +35,7 @@ class Splitter:
         result, margin = np.empty(len(gaps), np.float32), sum(DILATIONS) + 1
         for start in range(0, len(gaps), _AT_ONCE):
             window = slice(max(start - margin, 0), start + _AT_ONCE + margin)
-            (scores,) = self.graph(vectors[window], *splitter_inputs(gaps[window]))
+            (scores,) = self.graph(embeddings(rows[window]), *splitter_inputs(gaps[window]))
             result[start : start + _AT_ONCE] = scores[start - window.start :][:_AT_ONCE, 1]
         return result
 

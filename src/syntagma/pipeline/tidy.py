@@ -79,14 +79,15 @@ def _tidy(
             continue
         clings = here % UNSPACED == MARK or (n > 0 and out[n - 1] == _JOINER)
         joint = NEVER if clings else before * KINDS + here
-        if breaks >= paragraph or (spaces and not (breaks and before & here & UNSPACED)):
+        unbroken = breaks and before & here & UNSPACED and not clings
+        if breaks >= paragraph or (spaces and not unbroken):
             out[n], joints[n], starts[n] = _LF if breaks >= paragraph else _BLANK, NEVER, i - spaces
             joint = ALWAYS if breaks >= paragraph else (KINDS + before) * KINDS + here
             n += 1
         if i < len(codes):
             out[n], joints[n], starts[n] = code, joint, i
             n += 1
-        spaces = breaks = 0
-        if here % UNSPACED != MARK:
+        if spaces or here % UNSPACED != MARK:
             before = here
+        spaces = breaks = 0
     return n

@@ -21,19 +21,13 @@ from syntagma.text.ranker import Choices, Ranker
 _JOIN, _SPLIT, _ASK = range(3)
 _REACH = 24  # how far features look along a run of characters with no space
 _AT_ONCE = 1 << 12  # places whose features are held at one time
-_SIGN_BITS = np.array(
-    [sum(1 << i for i, sign in enumerate("/@:.-_,") if ord(sign) == code) for code in range(129)], np.uint8
-)
+_SIGN_BITS = np.zeros(129, np.uint8)  # a bit for each sign that addresses and numbers hold
+_SIGN_BITS[list(b"/@:.-_,")] = 1 << np.arange(7)
 
 # Stretches of text, as (from, to) relative to the place in question.
-_GRAMS = np.array(
-    [
-        (i, i + n)
-        for n, reach in ((1, 3), (2, 3), (3, 4), (4, 4), (5, 5))
-        for i in range(-reach, reach - n + 1)
-    ]
-    + [(-3, 3), (-6, 0), (0, 6)]
-)
+_NEAR = {1: 3, 2: 3, 3: 4, 4: 4, 5: 5}  # n-grams of each length lie within this distance
+_GRAMS = np.array([(i, i + n) for n, far in _NEAR.items() for i in range(-far, far - n + 1)])
+_GRAMS = np.vstack([_GRAMS, (-3, 3), (-6, 0), (0, 6)])
 _SHAPES = np.array([(-1, 1), (-2, 1), (-1, 2), (-2, 2), (-1, 3), (-3, 1), (-3, 3), (-1, 4)])
 
 
@@ -90,9 +84,9 @@ def _defaults() -> NDArray[np.uint8]:
     plain = np.array(sides) % UNSPACED
     wordlike = (plain <= DIGIT) | (plain == CONNECTOR)
     before, after = np.where(wordlike, sides - plain, sides)
-    return np.append(np.where((before == after) & (spaced == 0), _JOIN, _SPLIT), [_JOIN, _SPLIT]).astype(
-        np.uint8
-    )
+    table = np.full(JOINTS, _SPLIT, np.uint8)
+    table[:NEVER][(before == after) & (spaced == 0)] = _JOIN
+    return table
 
 
 class _Context:
@@ -109,50 +103,35 @@ class _Context:
         self.signs = np.bitwise_or.reduceat(_SIGN_BITS.take(codes, mode="clip"), self.blanks)
 
     def features(self, places: Ints) -> Hashes:
-        paragraph, run = self.breaks.searchsorted(places), self.blanks.searchsorted(places)
-        low, high = self.breaks[paragraph - 1, None], self.breaks[paragraph, None] + 1
-        start, end = (
-            self.blanks[self.blanks.searchsorted(places - 1) - 1] + 1,
-            self.blanks[run],
-        )  # across a space, two runs
+        run = self.blanks.searchsorted(places)
+        start = (
+            self.blanks[self.blanks.searchsorted(places - 1) - 1] + 1
+        )  # after a space, two runs count as one
+        end = self.blanks[run]
         left, right = np.maximum(start, places - _REACH), np.minimum(end, places + _REACH)
-        stretches = [
-            (left, places),
-            (places, right),
-            (left, right),
-            (start, np.minimum(start + 4, end)),
-            (np.maximum(end - 4, start), end),
-        ]
-        run_starts, run_ends = np.array(stretches).transpose(1, 2, 0)
+        # The run before the place, after it, around it, at its start and at its end.
+        starts = np.column_stack([left, places, left, start, np.maximum(end - 4, start)])
+        ends = np.column_stack([places, right, right, np.minimum(start + 4, end), end])
+        runs, run_shapes = self._hashed(starts, ends, FORM), self._hashed(starts[:, :3], ends[:, :3], SHAPE)
+        grams, shapes = self._near(places, _GRAMS, FORM), self._near(places, _SHAPES, SHAPE)
 
-        def hashed(near: Ints, template: tuple[int, int]) -> tuple[Hashes, Hashes]:
-            starts = np.hstack([np.maximum(places[:, None] + near[:, 0], low), run_starts])
-            ends = np.hstack([np.minimum(places[:, None] + near[:, 1], high), run_ends])
-            spans = Strings(self.text.codes, starts.ravel(), ends.ravel())
-            hashes = describe(spans, template, self.characters).reshape(starts.shape)
-            return hashes[:, : len(near)], hashes[:, len(near) :]
-
-        (grams, runs), (shapes, run_shapes) = hashed(_GRAMS, FORM), hashed(_SHAPES, SHAPE)
-        # What describes the whole run counts twice: alone, and with how far the place is from its ends.
-        size, edges = (
-            np.frexp(end - start)[1],
-            3 * np.minimum(places - start, 2) + np.minimum(end - places, 3),
-        )
-        signs = self.signs[run - 1, None] >> np.arange(4) & 1
-        numbers = np.hstack(
-            [
-                runs[:, 3:],
-                np.column_stack(
-                    [signs + 2 * size[:, None], self.signs[run - 1], self.text.joints[places]]
-                ).astype(np.uint64),
-            ]
-        )
-        paired = (
-            combine(numbers, edges[:, None]),
-            combine(np.hstack([runs, run_shapes[:, :3]]), shapes[:, :1]),
-        )
-        features: Hashes = np.hstack([grams, shapes, numbers, *paired])
+        signs, size = self.signs[run - 1, None], np.frexp(end - start)[1][:, None]
+        numbers = np.hstack([(signs >> np.arange(4) & 1) + 2 * size, signs, self.text.joints[places, None]])
+        whole = np.hstack([runs[:, 3:], numbers.astype(np.uint64)])
+        edges = 3 * np.minimum(places - start, 2) + np.minimum(end - places, 3)  # how near the run's ends are
+        paired = combine(whole, edges[:, None]), combine(np.hstack([runs, run_shapes]), shapes[:, :1])
+        features: Hashes = np.hstack([grams, shapes, whole, *paired])
         return features + np.arange(features.shape[1], dtype=np.uint64) * np.uint64(0x2545F4914F6CDD1D)
+
+    def _near(self, places: Ints, stretches: Ints, template: tuple[int, int]) -> Hashes:
+        paragraph = self.breaks.searchsorted(places)
+        starts = np.maximum(places[:, None] + stretches[:, 0], self.breaks[paragraph - 1, None])
+        ends = np.minimum(places[:, None] + stretches[:, 1], self.breaks[paragraph, None] + 1)
+        return self._hashed(starts, ends, template)
+
+    def _hashed(self, starts: Ints, ends: Ints, template: tuple[int, int]) -> Hashes:
+        spans = Strings(self.text.codes, starts.ravel(), ends.ravel())
+        return describe(spans, template, self.characters).reshape(starts.shape)
 
 
 def _is_blank(codes: Codes) -> Bools:

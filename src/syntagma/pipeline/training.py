@@ -27,7 +27,8 @@ from syntagma.pipeline.treebank import Treebank
 from syntagma.text.characters import Characters
 from syntagma.text.features import describe
 
-_TYPESET = {"--": "—", "...": "…"}  # treebanks of typed text seldom have the signs that typeset text uses
+# Treebanks of typed text seldom have the signs that typeset text uses.
+_TYPESET = (("--", "—"), ("--", "–"), ("...", "…"))
 
 # The recipes that suit treebanks of these sizes in words. Those between get a recipe between.
 _RECIPES = {
@@ -75,15 +76,14 @@ def train_parts(
 
 
 def _typeset(corpus: Corpus, rng: np.random.Generator) -> Corpus:
-    """Put forms and lemmas in normal form C, and give a third of the dashes and ellipses their own sign."""
-    rows = np.flatnonzero(
-        corpus.form.apply(_TYPESET.__contains__, bool) & (rng.random(len(corpus.form)) < 1 / 3)
-    )
-
-    def typeset(column: Strings) -> Strings:
-        return column.replace(rows, column[rows].map(lambda cell: _TYPESET.get(cell, cell))).composed()
-
-    return replace(corpus, form=typeset(corpus.form), lemma=typeset(corpus.lemma))
+    """Put forms and lemmas in normal form C, and give some dashes and ellipses their own sign."""
+    forms, lemmas = corpus.form.composed(), corpus.lemma.composed()
+    for typed, sign in _TYPESET:
+        rows = np.flatnonzero(forms.apply(typed.__eq__, bool) & (rng.random(len(forms)) < 0.3))
+        signed = rows[lemmas[rows].apply(typed.__eq__, bool)]
+        forms = forms.replace(rows, Strings.repeat(sign, len(rows)))
+        lemmas = lemmas.replace(signed, Strings.repeat(sign, len(signed)))
+    return replace(corpus, form=forms, lemma=lemmas)
 
 
 def _train_tokenizer(

@@ -61,11 +61,21 @@ class Treebank:
     def entity_types(self) -> list[str]:
         return sorted({name for spans in self.entities for *_, name in spans or ()})
 
-    def split(self) -> tuple["Treebank", "Treebank"]:
-        """Return most sentences, and the rest: evenly spaced, at most 1 in 40 and about 2,000 words."""
+    def with_dev(self, dev: "Treebank") -> tuple["Treebank", "Treebank"]:
+        """Return what to train on and what to hold out. If `dev` lacks trees or entities, it gets ours.
+
+        It gets only a few, evenly spaced: at most 1 sentence in 40, and about 2,000 words.
+        """
+        if dev.parsed and (dev.entity_types or not self.entity_types):
+            return self, dev
         step = max(40, int(self.corpus.is_word.sum()) // 2000)
         is_held = np.arange(len(self.corpus)) % step == step - 1
-        return self._take(np.flatnonzero(~is_held)), self._take(np.flatnonzero(is_held))
+        held = self._take(np.flatnonzero(is_held))
+        held = replace(held, entities=[None] * len(held.corpus)) if dev.entity_types else held
+        first, second = (dev, held) if dev.parsed else (held, dev)
+        corpus = Corpus.concatenate([first.corpus, second.corpus])
+        held_out = Treebank(corpus, first.parsed, first.entities + second.entities, dev.files)
+        return self._take(np.flatnonzero(~is_held)), held_out
 
     def _take(self, sentences: Ints) -> "Treebank":
         parsed, entities = int((sentences < self.parsed).sum()), [self.entities[i] for i in sentences]
@@ -111,6 +121,10 @@ def _read_entities(path: PathLike) -> list[tuple[tuple[str, ...], list[Span]]]:
     if scheme_of(tags) is None or not any(map(spans_of, tags)):
         raise SyntagmaError(
             f"{name_of(path)}: its tags mark no entities. Give tags such as B-PER, I-PER and O."
+        )
+    if odd := sorted({tag for row in tags for tag in row if "|" in tag}):
+        raise SyntagmaError(
+            f"{name_of(path)}: CoNLL-U cannot hold the tag {odd[0]!r}. Rename it without the |."
         )
     if max(map(len, sentences)) > LONGEST_GIVEN:
         number, mend = int(np.argmax(list(map(len, sentences)))) + 1, "Put a blank line after each sentence."

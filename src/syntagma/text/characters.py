@@ -29,7 +29,7 @@ _UNSPACED_SCRIPTS = {*_BY_SCRIPT, "IDEOGRAPHIC", "FULLWIDTH", "THAI", "LAO", "KH
 # Not marks by category, yet part of the character before: soft hyphen, joiners, Hangul vowels and
 # finals, skin tones, emoji tags.
 _CLINGING = ((0xAD, 0xAE), (0x200C, 0x200E), (0x1160, 0x1200), (0x1F3FB, 0x1F400), (0xE0020, 0xE0080))
-_PLAIN = {"'": "‘’‚‛′", '"': "“”„‟«»″", "-": "‐‑‒–−"}
+_PLAIN = {"'": "‘’‚‛′", '"': "“”„‟«»″", "-": "‐‑‒−"}
 
 
 @dataclass(frozen=True, eq=False)

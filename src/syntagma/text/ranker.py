@@ -48,8 +48,10 @@ class Ranker:
         scratch = np.empty(sizes.max(initial=0))
         for _ in range(8):
             order = rng.permutation(items)
-            dropped = rng.integers(0, 1 << 62, (3, len(order)))
-            _learn(*choices, correct, order, dropped[0] & dropped[1], weights, squares, scratch)
+            dropped = np.bitwise_and.reduce(
+                rng.integers(0, 1 << 62, (2, len(order)))
+            )  # a quarter of the bits
+            _learn(*choices, correct, order, dropped, weights, squares, scratch)
         return Ranker(np.rint(weights * (127 / np.abs(weights).max(initial=1e-6))).astype(np.int8))
 
     def choose(self, choices: Choices) -> Ints:
@@ -108,7 +110,7 @@ def _learn(
         for c in range(count):
             score = 0.0
             for f in range(features.shape[1] if candidates[first + c] else 0):
-                if not dropped[step] >> f & 1:
+                if not dropped[step] >> f % 62 & 1:
                     score += weights[_slot(features[item, f], candidates[first + c], len(weights))]
             odds[c] = np.exp(score)
             total += odds[c]
@@ -116,7 +118,7 @@ def _learn(
         for c in range(count if right > 0 else 0):
             gradient = odds[c] * (correct[first + c] / right - 1 / total)
             for f in range(features.shape[1] if candidates[first + c] and abs(gradient) > 1e-3 else 0):
-                if not dropped[step] >> f & 1:
+                if not dropped[step] >> f % 62 & 1:
                     slot = _slot(features[item, f], candidates[first + c], len(weights))
                     squares[slot] += gradient * gradient
                     weights[slot] += 0.2 * gradient / np.sqrt(squares[slot])

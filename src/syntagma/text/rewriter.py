@@ -93,19 +93,9 @@ class Rewriter:
         stems = Strings(words.codes, stem_starts, np.maximum(words.ends - self.cuts[rules, 1], stem_starts))
         fronts = self.additions[2 * rules]
         out = Strings.join(fronts, stems, self.additions[2 * rules + 1])
-        tables = self.characters.fold, self.characters.upper
-        shift = stem_starts - fronts.ends + fronts.starts
+        sources = np.column_stack([words.starts, words.ends, stem_starts, fronts.lengths, casings])
         _recase(
-            out.codes,
-            out.starts,
-            out.ends,
-            fronts.lengths,
-            shift,
-            words.codes,
-            words.starts,
-            words.ends,
-            casings,
-            *tables,
+            out.codes, out.starts, out.ends, words.codes, sources, self.characters.fold, self.characters.upper
         )
         return out
 
@@ -165,37 +155,36 @@ def _collect_rules(pairs: list[tuple[str, str]], characters: Characters) -> Rewr
 
 
 @inline
-def _through(table: Codes, code: int) -> int:
-    return np.int64(table[code]) if code < len(table) else np.int64(code)  # type: ignore[return-value]
+def _through(table: Codes, code: np.uint32) -> np.uint32:
+    return np.uint32(table[code] if code < len(table) else code)
 
 
 @kernel
 def _recase(
-    out: Codes,
-    starts: Ints,
-    ends: Ints,
-    front_lengths: Ints,
-    shifts: Ints,
-    source: Codes,
-    source_starts: Ints,
-    source_ends: Ints,
-    casings: Ints,
-    fold: Codes,
-    upper: Codes,
+    out: Codes, starts: Ints, ends: Ints, source: Codes, words: Ints, fold: Codes, upper: Codes
 ) -> None:
-    """Set the case of each rewritten word in place. Its stem stands at shifts[w] + i in the source."""
+    """Set the case of each rewritten word in place.
+
+    A row of `words` has the word's start and end in `source`, its stem's start there and in the
+    rewritten word, and its casing.
+    """
     for w in range(len(starts)):
-        casing, at = casings[w], source_starts[w]
+        at, end, stem_there, stem_here, casing = (
+            words[w, 0],
+            words[w, 1],
+            words[w, 2],
+            words[w, 3],
+            words[w, 4],
+        )
+        first = source[at]
         capital = casing == TITLE or (
-            casing == KEEP and _through(upper, source[at]) == source[at] != _through(fold, source[at])
+            casing == KEEP and _through(upper, first) == first != _through(fold, first)
         )
         for i in range(ends[w] - starts[w]):
-            if i == front_lengths[w]:
-                at = shifts[w] + i
+            at = stem_there if i == stem_here else at
             code = _through(fold, out[starts[w] + i])
-            if casing == KEEP and at < source_ends[w] and _through(fold, source[at]) == code:
-                code = np.int64(source[at])  # type: ignore[assignment]
-                at += 1
+            if casing == KEEP and at < end and _through(fold, source[at]) == code:
+                code, at = source[at], at + 1
             elif casing == UPPER or (capital and i == 0):
                 code = _through(upper, code)
             out[starts[w] + i] = code
