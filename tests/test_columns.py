@@ -61,8 +61,17 @@ def test_columns_can_be_chosen(read):
     chosen = {"XPOS": ["P", "D"], 5: ["P", "D"], "Lang": ["fr", "_"], "upos+Case": ["ADP|_", "DET|Acc"]}
     assert {column: read(conllu, column)[1][0] for column in chosen} == chosen
     assert read("owls NNS owl\n", 2)[1] == read("word lemma POS\nowls owl NNS\n", "pos")[1] == [["NNS"]]
-    with pytest.raises(SyntagmaError, match="no word has a value for 'lang'"):
-        read(conllu, "lang")
+    with pytest.raises(SyntagmaError, match="no word has a value for 'Script'"):
+        read(conllu, "Script")
+    for column, message in ((1, "column 1 holds the words"), (7, "there is no column 7")):
+        with pytest.raises(SyntagmaError, match=message):
+            read(PLAIN, column)
+
+
+def test_a_key_is_found_in_any_letter_case(read):
+    cells = ["Lang=fr", "lang=ar", "LANG=en|Lang=de", "Slang=Yes"]
+    conllu = "".join(f"{n}\tw" + "\t_" * 7 + f"\t{cell}\n" for n, cell in enumerate(cells, 1))
+    assert read(conllu, "Lang")[1] == [["fr", "ar", "de", "_"]]
 
 
 @pytest.mark.parametrize(
@@ -72,11 +81,12 @@ def test_columns_can_be_chosen(read):
         ("a\nb\n", ":1: the words have no tags"),
         ("a\tX\nb\nc\tY\n", ":2: 'b' has no tag in column 2"),
         ("a X\nb Y\nNew York Z\n", ":3: this row has 3 columns, and the others have 2"),
-        ("owls NNS owl\n", r"several columns could hold the tags. Choose one with --column: 2 \(NNS\), 3"),
+        ("owls NNS owl\n", r"several columns could hold them. Choose one with --column: 2 \(NNS\), 3"),
         ("a\tO\n\tB-X\n", ":2: the tag 'B-X' has no word"),
         ("".join(f"N\tw{n}\n" for n in range(30)), "column 1 looks like tags, and column 2 like words"),
         ("a/X b/Y c/Z\nd/X e\n", ":2: 'e' is not a word with a tag"),
-        ("The owl hoots at night\nA fox runs by the barn door\nIt rains\n", "data.txt:"),
+        ("The owl hoots at night\nA fox runs by the barn door\nIt rains\n", ":1: this looks like plain text"),
+        ("the owl\na fox runs\nwe saw it there\n", ":1: this looks like plain text"),
     ],
 )
 def test_a_fault_is_named_with_its_line(text, message, read):

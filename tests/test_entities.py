@@ -36,8 +36,28 @@ def test_every_scheme_gives_the_same_spans(tags, scheme):
     assert scheme_of([tags.split()]) == scheme
 
 
+def test_a_stray_tag_does_not_change_the_scheme():
+    assert scheme_of([["B-X", "B-X", "I-X", "O", "O", "O", "O", "O", "MISC"]]) == "iob2"
+    assert scheme_of([["PERSON", "O", "O"]]) == "io"
+    assert scheme_of([["B", "I", "E", "O", "S"]]) == "bioes"
+
+
+def test_tags_may_be_given_as_strings():
+    assert tag_scores(["NOUN VERB"], ["NOUN NOUN"])["accuracy"] == 0.5
+    assert entity_scores(["B-X O B-Y"], [["B-X", "O", "O"]])["recall"] == 0.5
+
+
 def test_other_tags_are_not_taken_for_entities():
-    for tags in ("NOUN VERB", "E E F", "B M E S", "S S B E", "en fr O en"):
+    for tags in (
+        "NOUN VERB",
+        "E E F",
+        "B M E S",
+        "S S B E",
+        "en fr O en",
+        "E E O S S E",
+        "B B O E E",
+        "O O O N S",
+    ):
         assert scheme_of([tags.split()]) is None
     assert scheme_of([["I-LOC", "B-LOC", "O", "I-PER"]]) == "iob1"
 

@@ -52,6 +52,19 @@ def test_the_crf_finds_the_optimum_that_crfsuite_does(l1, l2, tmp_path):
             assert row == pytest.approx({tag: peer.marginal(tag, at) for tag in "XYZ"}, abs=0.03)
 
 
+@pytest.mark.parametrize("margin", [0, 1, 2])
+def test_the_crf_finds_the_optimum_of_the_loss_with_a_margin(margin):
+    """One word is an entity a quarter of the time. The loss is -p log q(z - margin) - (1 - p) log q(-z)."""
+    crf = CRF.train(["a"] * 400, ["B-X", "O", "O", "O"] * 100, margin=margin, templates=["bias"], l2=0)
+    sigmoid, scores = lambda z: 1 / (1 + np.exp(-z)), np.linspace(-5, 5, 2001)
+    loss = -0.25 * np.log(sigmoid(scores - margin)) - 0.75 * np.log(sigmoid(-scores))
+    assert crf.marginals("a")[0]["B-X"] == pytest.approx(sigmoid(scores[loss.argmin()]), abs=0.04)
+
+
+def test_languages_named_by_letters_keep_their_tags():
+    assert CRF.train(["my dog , mi perro"], ["E E O S S"]).tag("my dog , mi perro") == list("EEOSS")
+
+
 def test_l1_removes_weights():
     sizes = [CRF.train(SENTENCES, TAGS, l1=l1).info()["weights"] for l1 in (0, 0.5)]
     assert sizes[1] < sizes[0] / 5
@@ -223,8 +236,12 @@ def test_misuse_is_explained():
 
 @pytest.mark.parametrize(
     ("files", "key", "least"),
-    [("ud/en_ewt-ud-{}.conllu.xz", "accuracy", 0.95), ("ner/ncbi_disease-{}.tsv.xz", "f1", 0.79)],
+    [
+        ("ud/en_ewt-ud-{}.conllu.xz", "accuracy", 0.95),
+        ("ner/ncbi_disease-{}.tsv.xz", "f1", 0.80),
+        ("ner/btc-{}.conll*", "f1", 0.69),
+    ],
 )
 def test_quality_on_real_data(data, files, key, least):
-    crf = CRF.train(*syntagma.read_tagged(data / files.format("train")))
-    assert crf.evaluate(data / files.format("dev"))[key] > least
+    train, dev = (next(data.glob(files.format(split))) for split in ("train", "dev"))
+    assert CRF.train(*syntagma.read_tagged(train)).evaluate(dev)[key] > least

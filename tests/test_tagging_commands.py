@@ -112,6 +112,21 @@ def test_compare(cli):
         cli("compare entities.tsv guess.tsv")
 
 
+def test_gold_and_dev_files_that_do_not_fit(cli):
+    Path("bare.conllu").write_text("1\tOslo\t_\tPROPN" + "\t_" * 6 + "\n\n")
+    Path("marked.conllu").write_text("1\tOslo\t_\tPROPN" + "\t_" * 5 + "\tNER=B-LOC\n\n")
+    Path("plain.txt").write_text("The owl hoots at night\nA fox runs\n")
+    cli("train tagger entities.tsv --dev marked.conllu -o m")
+    assert syntagma.load("m").provenance["dev"]["f1"] == 1
+    with pytest.raises(syntagma.SyntagmaError, match=r"bare\.conllu: no word is in an entity"):
+        cli("evaluate m bare.conllu")
+    with pytest.raises(syntagma.SyntagmaError, match=r"plain\.txt:1: this looks like plain text"):
+        cli("compare bare.conllu plain.txt")
+    with pytest.raises(syntagma.SyntagmaError, match=r"impossible.*The model is saved"):
+        cli("train tagger tagged.txt --method hmm --pseudocount 0 --dev entities.tsv -o kept")
+    assert syntagma.load("kept").kind == "hmm"
+
+
 def test_explain(cli):
     assert "E F F F  1/156250000        1/3" in cli("explain", TYPED, "pie a la carte")
     working = json.loads(cli("explain --format json --fix 2=F", TYPED, "-", stdin="pie a la carte\n"))

@@ -38,6 +38,10 @@ def train(
     ] = None,
     l1: Annotated[float | None, _option("C", "CRF: the penalty on the sum of the weights' sizes.", 0)] = None,
     l2: Annotated[float | None, _option("C", "CRF: the penalty on the sum of their squares.", 0)] = None,
+    margin: Annotated[
+        float | None,
+        _option("M", "CRF: more finds more entities, and less finds surer ones. By default, 1.", 0),
+    ] = None,
     plain: Annotated[bool, typer.Option("--plain", help="Perceptron: do not average the weights.")] = False,
     order: Annotated[
         int | None, typer.Option(min=1, max=2, metavar="N", help="HMM: 2 by default, or 1 with --states.")
@@ -56,10 +60,13 @@ def train(
     threads: Threads = None,
 ) -> None:
     """Train a CRF, an HMM or a structured perceptron. With --states or --start, DATA is a sentence a line."""
+    from syntagma.core.entities import scheme_of
+
     unsupervised = states is not None or start is not None
     method = method or ("hmm" if unsupervised else "crf")
     options: dict[str, Any] = {"column": column, "scheme": scheme, "templates": templates, "epochs": epochs}
-    options |= {"l1": l1, "l2": l2, "plain": plain or None, "order": order, "pseudocount": pseudocount}
+    options |= {"l1": l1, "l2": l2, "margin": margin, "plain": plain or None}
+    options |= {"order": order, "pseudocount": pseudocount}
     options |= {"states": states, "start": start, "hold": hold or None, "restarts": restarts}
     options = {name: value for name, value in options.items() if value is not None}
     trainer = "Baum-Welch" if unsupervised and method == "hmm" else method
@@ -69,17 +76,20 @@ def train(
     if output != "-" and not Path(output).parent.is_dir():
         raise SyntagmaError(f"{output}: there is no such folder to save the model in. Make it first.")
     options.pop("column", None)
-    held_out = syntagma.read_tagged(dev, column) if dev else None
     if trainer != "hmm":
         options |= {"seed": seed, "threads": threads, "progress": True}
-    model = (
-        _baum_welch(data, options) if trainer == "Baum-Welch" else _supervised(method, data, column, options)
-    )
-    model.provenance = {**model.provenance, "data": [Path(path).name for path in data]} | (
-        {"column": column} if column else {}
-    )
+    sentences, tags = ([], []) if unsupervised else _read_examples(data, column)
+    held_out = syntagma.read_tagged(dev, column, usual="NER" if scheme_of(tags) else None) if dev else None
+    model = _baum_welch(data, options) if unsupervised else _supervised(method, sentences, tags, options)
+    model.provenance = {**model.provenance, "data": [Path(path).name for path in data]}
+    if column:
+        model.provenance["column"] = column
     if held_out:
-        scores = model.evaluate(*held_out, threads=threads)
+        try:
+            scores = model.evaluate(*held_out, threads=threads)
+        except SyntagmaError as error:
+            model.save(output)
+            raise SyntagmaError(f"{dev}: {error} The model is saved, without dev scores.") from None
         model.provenance["dev"] = {
             name: scores[name] for name in ("accuracy", "precision", "recall", "f1") if name in scores
         }
@@ -88,26 +98,31 @@ def train(
 
 
 _OPTIONS = {
-    "crf": ("column", "scheme", "templates", "epochs", "l1", "l2"),
+    "crf": ("column", "scheme", "templates", "epochs", "l1", "l2", "margin"),
     "perceptron": ("column", "scheme", "templates", "epochs", "plain"),
     "hmm": ("column", "scheme", "order", "pseudocount"),
     "Baum-Welch": ("column", "epochs", "order", "states", "start", "hold", "restarts"),
 }
 
 
-def _supervised(method: str, data: list[str], column: str | None, options: dict[str, Any]) -> Any:
-    if "templates" in options:
-        options["templates"] = _read_templates(options["templates"])
-    if options.pop("plain", False):
-        options["averaged"] = False
+def _read_examples(data: list[str], column: str | None) -> tuple[list[list[str]], list[list[str]]]:
     files = [syntagma.read_tagged(path, column) for path in data]
     sentences, tags = ([row for file in files for row in file[side]] for side in (0, 1))
     if all(tag == tags[0][0] for row in tags for tag in row):
         cause = f"every word has the tag {tags[0][0]!r}, so there is nothing to learn"
         raise SyntagmaError(f"{', '.join(data)}: {cause}. Choose the tags with --column.")
-    return getattr(syntagma, "Perceptron" if method == "perceptron" else method.upper()).train(
-        sentences, tags, **options
-    )
+    return sentences, tags
+
+
+def _supervised(
+    method: str, sentences: list[list[str]], tags: list[list[str]], options: dict[str, Any]
+) -> Any:
+    if "templates" in options:
+        options["templates"] = _read_templates(options["templates"])
+    if options.pop("plain", False):
+        options["averaged"] = False
+    name = {"crf": "CRF", "hmm": "HMM", "perceptron": "Perceptron"}[method]
+    return getattr(syntagma, name).train(sentences, tags, **options)
 
 
 def _read_templates(path: str) -> list[str]:

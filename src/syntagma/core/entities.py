@@ -50,19 +50,24 @@ def is_entity_tag(tag: str) -> bool:
 def scheme_of(sentences: Sequence[Sequence[str]]) -> str | None:
     """Name the scheme that these sentences' tags follow, or return None if they do not mark entities.
 
-    Bare types (`PERSON O O`) count as `io` when most words are `O`.
+    Bare types (`PERSON O O`) count as `io` when most words are `O`. Lone letters such as `E` and `S`
+    may as well name languages, so they count only where they make well-formed spans.
     """
     counts = Counter(chain.from_iterable(sentences))
-    outside = sum(count for tag, count in counts.items() if split_tag(tag)[0] == "O")
     marked = [tag for tag in counts if split_tag(tag)[0] != "O"]
     prefixes = {tag[0].upper() for tag in marked if is_entity_tag(tag)}
-    typed = any(is_entity_tag(tag) and len(tag) > 1 for tag in marked)
-    mostly_outside = "O" in counts and 2 * outside > counts.total()
-    if not all(map(is_entity_tag, marked)):
-        return "io" if mostly_outside else None
-    if not typed and "O" not in counts:
+    bare = sum(counts[tag] for tag in marked if not is_entity_tag(tag))
+    typed = sum(counts[tag] for tag in marked if is_entity_tag(tag) and len(tag) > 1)
+    mostly_outside = "O" in counts and 2 * sum(counts[tag] for tag in marked) < counts.total()
+    if (bare and not mostly_outside) or (not typed and "O" not in counts):
         return None
+    if bare and not typed:
+        return None if prefixes else "io"
+    if bare > typed:
+        return "io"
     if prefixes & set("LUES"):
+        if not typed and not _well_formed(sentences):
+            return None
         return "bilou" if prefixes & set("LU") else "bioes"
     if "B" not in prefixes:
         return "io"
@@ -73,6 +78,12 @@ def scheme_of(sentences: Sequence[Sequence[str]]) -> str | None:
         if start == 0 or split_tag(tags[start - 1])[1] != kind
     )
     return "iob1" if openings["I"] > openings["B"] else "iob2"
+
+
+def _well_formed(sentences: Sequence[Sequence[str]]) -> bool:
+    """Say whether nine spans in ten are well formed in BILOU."""
+    strict = sum(len(spans_of(tags, strict=True, scheme="bilou")) for tags in sentences)
+    return 10 * strict >= 9 * sum(len(spans_of(tags)) for tags in sentences)
 
 
 def spans_of(tags: Sequence[str], *, strict: bool = False, scheme: str | None = None) -> list[Span]:

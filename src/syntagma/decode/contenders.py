@@ -29,21 +29,20 @@ def slack_of(chain: Chain) -> Floats:
 
 def contenders(emit: Floats, offsets: Ints, slack: Floats) -> Lattice:
     """Return the lattice of the labels that could win. `emit` is (words, k)."""
-    edges, labels, scores = (
-        np.zeros(len(emit) + 1, np.int64),
-        np.empty(emit.size, np.int32),
-        np.empty(emit.size),
-    )
-    _select(emit, emit.argmax(axis=1), slack, edges, labels, scores)
+    edges = np.zeros(len(emit) + 1, np.int64)
+    labels, scores = np.empty(emit.size, np.int32), np.empty(emit.size)
+    _select(emit, slack, edges, labels, scores)
     return Lattice(offsets, edges[:-1], edges[1:], labels, scores)
 
 
 @kernel
-def _select(emit: Floats, best: Ints, slack: Floats, edges: Ints, labels: Array, scores: Doubles) -> None:
+def _select(emit: Floats, slack: Floats, edges: Ints, labels: Array, scores: Doubles) -> None:
     count = np.uint64(0)
     for word in range(len(emit)):
-        b = np.uint64(best[word])
-        top = emit[word, b]
+        b, top = np.uint64(0), emit[word, 0]
+        for c in range(emit.shape[1]):
+            wins = emit[word, c] > top
+            b, top = (np.uint64(c) if wins else b), (emit[word, c] if wins else top)
         for c in range(emit.shape[1]):
             labels[count], scores[count] = c, emit[word, c]
             count += np.uint64(not emit[word, c] + slack[b, c] < top)

@@ -29,6 +29,7 @@ _SAMPLE = 2000  # lines from which the layout is worked out
 _WORD_NAMES = {"word", "words", "token", "tokens", "form", "text"}
 _TAG_NAMES = ("tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "entity", "upos", "pos", "xpos")
 _SENTENCE_NAME = re.compile(r"sent(ence)?[ _]?(#|id|idx|no|number)?")
+_GIVE_TAGS = "Give a word and its tag on each line, or a sentence a line as word/TAG"
 _NO_TAG = re.compile(r"[-_]?|-?\d*\.\d+(e-?\d+)?")
 
 
@@ -37,8 +38,8 @@ def read_tagged(
 ) -> tuple[Sentences, Sentences]:
     """Return a file's sentences as lists of words, and their tags.
 
-    In CoNLL-U, `column` is a field (`upos` by default), a key of MISC or FEATS, or several of these
-    joined by `+`. A word that lacks the key gets `_`, or for the key `NER`, `O`. In other files it
+    In CoNLL-U, `column` is a field (`upos` by default), a key of MISC or FEATS in any case, or
+    several joined by `+`. A word that lacks the key gets `_`, or for the key `NER`, `O`. In other files it
     is a number from 1 or a name in the header, and is needed only if several columns could be meant.
     Without `column`, the `usual` one is taken if this file's layout has it.
     """
@@ -98,8 +99,12 @@ def _from_conllu(corpora: Iterable[Corpus], column: str, name: str) -> tuple[Sen
 def _field(corpus: Corpus, key: str) -> Strings:
     if key.lower() in FIELDS:
         return corpus.column(key.lower())
-    key = "NER" if key.upper() == "NER" else key
-    return Strings.join(corpus.misc, "|", corpus.feats).map(lambda cell: attribute(cell, key) or "_")
+    any_case = re.compile(rf"(?:^|\|){re.escape(key)}=([^|]+)", re.IGNORECASE)
+
+    def value(cell: str) -> str:
+        return attribute(cell, key) or (found[1] if (found := any_case.search(cell)) else "_")
+
+    return Strings.join(corpus.misc, "|", corpus.feats).map(value)
 
 
 def _is_slashed(lines: list[str]) -> bool:
@@ -201,10 +206,24 @@ def _from_columns(
     return (words, tags) if words[-1] else (words[:-1], tags[:-1])
 
 
+def _is_prose(table: list[list[str]]) -> bool:
+    """Say whether rows are sentences: they vary in width, and no column holds a small set of tags."""
+    width, rows = Counter(map(len, table)).most_common(1)[0]
+    if 2 * rows > len(table) or max(map(len, table)) <= 2:
+        return False
+    columns = ([cells[at] for cells in table if at < len(cells)] for at in range(1, min(width, 3)))
+    return not any(
+        5 * len(set(column)) < len(column) or all(map(is_entity_tag, column)) for column in columns
+    )
+
+
 def _layout(sample: list[_Row], header: list[str], column: _Column, usual: _Column, name: str) -> _Layout:
     table = [cells for _, cells in sample if cells]
     first_line = next(number for number, cells in sample if cells)
     width = Counter(map(len, table)).most_common(1)[0][0]
+    if not header and _is_prose(table):
+        cause = "this looks like plain text: it is not CoNLL-U, and its words have no tags"
+        raise FormatError(name, first_line, cause, _GIVE_TAGS)
     values = [[cells[at] for cells in table if at < len(cells)] for at in range(width)]
     runs = [
         [cells[0] for _, cells in run] for filled, run in groupby(sample, lambda row: bool(row[1])) if filled
@@ -229,12 +248,15 @@ def _layout(sample: list[_Row], header: list[str], column: _Column, usual: _Colu
     elif len(filled) == 1:
         tag = filled[0]
     elif not filled:
-        mend = "Give a word and its tag on each line, or a sentence a line as word/TAG"
-        raise FormatError(name, first_line, "the words have no tags", mend)
+        raise FormatError(name, first_line, "the words have no tags", _GIVE_TAGS)
     else:
         choices = ", ".join(f"{at + 1} ({values[at][0][:20]})" for at in filled[:8])
-        cause = "several columns could hold the tags" if column is None else f"no column is named {column!r}"
+        cause = "either the words have no tags, or several columns could hold them"
+        cause = cause if column is None else f"no column is named {column!r}"
         raise FormatError(name, first_line, cause, f"Choose one with --column: {choices}")
+    if tag == word or tag >= max(map(len, table)):
+        cause = f"column {tag + 1} holds the words" if tag == word else f"there is no column {tag + 1}"
+        raise FormatError(name, first_line, cause, "Choose the column of tags, counting from 1")
     if not header and column is None and len(set(values[tag])) > max(20, 3 * len(set(values[word]))):
         cause = f"column {word + 1} looks like tags, and column {tag + 1} like words"
         raise FormatError(name, first_line, cause, "Put the words first, or add a header such as: tag, word")

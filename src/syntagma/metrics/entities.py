@@ -6,11 +6,12 @@ from typing import Any
 
 from syntagma.core.entities import scheme_of, spans_of
 from syntagma.core.errors import SyntagmaError
+from syntagma.text.words import split_words
+
+Tags = Sequence[Sequence[str]]  # for each sentence, a list of tags or a string of them
 
 
-def entity_scores(
-    gold: Sequence[Sequence[str]], predicted: Sequence[Sequence[str]], *, strict: bool = False
-) -> dict[str, Any]:
+def entity_scores(gold: Tags, predicted: Tags, *, strict: bool = False) -> dict[str, Any]:
     """Score predicted tags against gold tags, sentence by sentence. The top level is the micro average.
 
     By default spans are read as conlleval reads them, so the two sides may use different schemes.
@@ -19,7 +20,7 @@ def entity_scores(
     >>> entity_scores([["B-LOC", "O", "B-ORG"]], [["I-LOC", "O", "B-ORG"]], strict=True)["recall"]
     0.5
     """
-    check_aligned(gold, predicted)
+    gold, predicted = aligned(gold, predicted)
     scheme = (scheme_of(gold) or "iob2") if strict else None
     wanted, found = (
         {(at, *span) for at, tags in enumerate(side) for span in spans_of(tags, strict=strict, scheme=scheme)}
@@ -48,8 +49,11 @@ def precision_recall(right: int, gold: int, predicted: int) -> dict[str, Any]:
     }
 
 
-def check_aligned(gold: Sequence[Sequence[str]], predicted: Sequence[Sequence[str]]) -> None:
-    """Raise an error unless both sides have the same number of sentences, and of tags in each."""
+def aligned(gold: Tags, predicted: Tags) -> tuple[Tags, Tags]:
+    """Split sentences that are strings, and check that both sides have as many tags in each sentence."""
+    gold, predicted = (
+        [split_words(tags) if isinstance(tags, str) else tags for tags in side] for side in (gold, predicted)
+    )
     mend = "Give predictions for the same words, in the same order."
     for number, (wanted, found) in enumerate(zip(gold, predicted, strict=False), 1):
         if len(wanted) != len(found):
@@ -57,3 +61,4 @@ def check_aligned(gold: Sequence[Sequence[str]], predicted: Sequence[Sequence[st
             raise SyntagmaError(f"{cause}. {mend}")
     if len(gold) != len(predicted):
         raise SyntagmaError(f"there are {len(gold)} gold sentences and {len(predicted)} predicted. {mend}")
+    return gold, predicted

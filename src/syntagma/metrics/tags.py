@@ -1,7 +1,6 @@
 """Scores of predicted tags: accuracy, each tag's or entity type's F1, and what was confused with what."""
 
 from collections import Counter
-from collections.abc import Sequence
 from itertools import chain
 from operator import eq
 from typing import Any
@@ -13,12 +12,12 @@ from syntagma.core.entities import scheme_of
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike, name_of
 from syntagma.formats.columns import read_tagged
-from syntagma.metrics.entities import check_aligned, entity_scores, precision_recall
+from syntagma.metrics.entities import Tags, aligned, entity_scores, precision_recall
 
 
 def tag_scores(
-    gold: Sequence[Sequence[str]],
-    predicted: Sequence[Sequence[str]],
+    gold: Tags,
+    predicted: Tags,
     *,
     known: Bools | None = None,
     entities: bool | None = None,
@@ -33,7 +32,7 @@ def tag_scores(
     >>> tag_scores([["N", "V"]], [["N", "N"]])["confusion"]
     {'N': {'N': 1}, 'V': {'N': 1}}
     """
-    check_aligned(gold, predicted)
+    gold, predicted = aligned(gold, predicted)
     wanted, found = list(chain.from_iterable(gold)), list(chain.from_iterable(predicted))
     if not wanted:
         raise SyntagmaError("there are no words to score. Give at least one tagged sentence.")

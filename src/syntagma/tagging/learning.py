@@ -25,6 +25,7 @@ from syntagma.core.arrays import (
     offsets_of,
     ranges,
 )
+from syntagma.core.entities import split_tag
 from syntagma.core.jit import vector_kernel
 from syntagma.core.progress import track
 from syntagma.decode.chain import viterbi
@@ -45,11 +46,16 @@ RATE, DAMPING = 0.3, 3.0  # AdaGrad's step is RATE / sqrt(DAMPING + the sum of s
 
 @dataclass(frozen=True)
 class Rule:
-    """How weights move. With `marginals`, the loss is -log P(tags) + l1 Σ|w| + l2 Σw², as in CRFsuite."""
+    """How weights move. With `marginals`, the loss is -log P(tags) + l1 Σ|w| + l2 Σw², as in CRFsuite.
+
+    A word in an entity has its true tag's score lowered by `margin` while training, so that tag
+    must win by more. This is softmax-margin (Gimpel and Smith, 2010), and it raises recall.
+    """
 
     marginals: bool
     l1: float = 0.0
     l2: float = 0.0
+    margin: float = 0.0
     averaged: bool = False
 
 
@@ -83,8 +89,10 @@ class Trainer:
     def __init__(self, examples: Examples, features: Features, rule: Rule) -> None:
         self.rule, self.gold, self.offsets = rule, examples.gold, examples.batch.offsets
         self.k = k = len(examples.labels)
-        self.keys, self.bags = _number(features)
-        self.weights = _Weights(_layout(self.bags, self.gold, len(self.keys), k), rule)
+        in_entity = [bool(examples.scheme) and split_tag(label)[0] != "O" for label in examples.labels]
+        self.margins = rule.margin * np.array(in_entity, np.float32)
+        self.keys, self.bags, counts = _number(features)
+        self.weights = _Weights(_layout(self.bags, self.gold, counts, k), rule)
         _, previous, following = history(self.gold, self.offsets, k)
         full = FILL * np.bincount(previous, minlength=k + 1) >= (k if k > 2 * RIVALS else 0)
         self.moves = _Weights(Rows.tally(previous, following, k + 1, k + 1).widen(full), rule)
@@ -156,7 +164,9 @@ class Trainer:
             offsets[run[0] : run[1] + 1] - offsets[run[0]],
         )
         gold, errors, everyone = self.gold[words[part]], errors[part], np.arange(offsets[-1])
-        lattice = self._lattice(self.weights.rows.add(self.bags, words[part]), gold, offsets)
+        emit = self.weights.rows.add(self.bags, words[part])
+        emit[everyone, gold] -= self.margins[gold]
+        lattice = self._lattice(emit, gold, offsets)
         if self.rule.marginals:
             sums = forward_backward(weigh_lattice(lattice)[0], self.chain, moves=True)
             errors[:] = (
@@ -199,16 +209,20 @@ class Trainer:
         weights.step(rows[:found], time)
 
 
-def _number(features: Features) -> tuple[Hashes, Bags]:
-    keys, ids = np.unique(features.hashes, return_inverse=True)
-    return keys, Bags(features.offsets, ids, features.amounts, features.members, 0)
+def _number(features: Features) -> tuple[Hashes, Bags, Array]:
+    """Number and count the features, commonest first, so that the rows most used lie together in memory."""
+    offsets, hashes, amounts, members, _ = features
+    keys, ids = np.unique(hashes, return_inverse=True)
+    uses = np.bincount(members.ravel(), minlength=len(offsets) - 1)
+    counts = np.bincount(ids, uses.repeat(lengths_of(offsets)), len(keys))
+    order, rank = np.argsort(-counts, kind="stable"), np.empty(len(keys), np.int64)
+    rank[order] = np.arange(len(keys))
+    return keys[order], Bags(offsets, rank[ids], amounts, members, 0), counts[order]
 
 
-def _layout(bags: Bags, gold: Ints, features: int, k: int) -> Rows:
+def _layout(bags: Bags, gold: Ints, counts: Array, k: int) -> Rows:
     """Give each feature a weight for the labels that it occurs with, or for all labels if it is frequent."""
-    uses = np.bincount(bags.members.ravel(), minlength=len(bags.offsets) - 1)
-    full = FILL * np.bincount(bags.ids, uses.repeat(lengths_of(bags.offsets)), features) >= k
-    full |= features * k <= SMALL
+    full = (FILL * counts >= k) | (len(counts) * k <= SMALL)
     rows, labels = [], []
     for group in bags.members.T:
         bag, label = np.divmod(np.unique(group * k + gold), k)
@@ -216,7 +230,7 @@ def _layout(bags: Bags, gold: Ints, features: int, k: int) -> Rows:
         ids = bags.ids[ranges(starts, ends)]
         rows.append(ids[~full[ids]])
         labels.append(label.repeat(ends - starts)[~full[ids]])
-    return Rows.tally(np.concatenate(rows), np.concatenate(labels), features, k).widen(full)
+    return Rows.tally(np.concatenate(rows), np.concatenate(labels), len(counts), k).widen(full)
 
 
 @vector_kernel

@@ -56,10 +56,11 @@ class LinearTagger(Tagger):
         cls, examples: Examples, templates: Sequence[str] | None, rule: Rule, progress: bool, **options: Any
     ) -> Self:
         """Train with `epochs`, `batch`, `seed` and `threads` among the options."""
-        if min(options["epochs"], options["batch"]) < 1 or not (0 <= rule.l1 < 1e9 and 0 <= rule.l2 < 1e9):
-            raise SyntagmaError(
-                "an option is out of range. Give epochs and batch from 1, and l1 and l2 from 0 to 1e9."
-            )
+        _check("epochs", options["epochs"], 1, 10**9)
+        _check("batch", options["batch"], 1, 10**9)
+        _check("l1", rule.l1, 0, 10**9)
+        _check("l2", rule.l2, 0, 10**9)
+        _check("margin", rule.margin, 0, 10)
         batch, declared, words = examples.batch, None, np.zeros(0, np.uint64)
         if isinstance(batch, Words):
             declared = Templates(TEMPLATES if templates is None else templates, Characters.current())
@@ -74,6 +75,8 @@ class LinearTagger(Tagger):
         )
         model = cls(examples.labels, examples.scheme, declared, words, *fitted)
         penalties = {"l1": rule.l1, "l2": rule.l2} if rule.marginals else {"averaged": rule.averaged}
+        if rule.marginals and examples.scheme:
+            penalties["margin"] = rule.margin
         model.provenance = examples.provenance(**options, **penalties)
         return model
 
@@ -168,6 +171,7 @@ class CRF(LinearTagger):
         scheme: str | None = None,
         l1: float = 0.0,
         l2: float = 0.01,
+        margin: float = 1.0,
         epochs: int | None = None,
         seed: int = 0,
         threads: int | None = None,
@@ -178,12 +182,13 @@ class CRF(LinearTagger):
         The loss is -log P(tags) + l1 Σ|w| + l2 Σw², so `l1` and `l2` are CRFsuite's `c1` and `c2`.
         There are 10 `epochs` by default, and up to 30 for a small corpus.
         Entity tags are recognised; `scheme` converts them to another scheme, and `"none"` ignores them.
+        In training, an entity's true tags must win by `margin`, which trades precision for recall.
         """
         examples = Examples.of(sentences, tags, scheme)
         batch = min(1024, 1 + len(examples.gold) // 100)
         work = len(examples.gold) * max(len(examples.labels), 16)
         epochs = min(max(8_000_000 // work, 10), 30) if epochs is None else epochs
-        rule = Rule(marginals=True, l1=l1, l2=l2)
+        rule = Rule(marginals=True, l1=l1, l2=l2, margin=margin)
         return cls._fit(
             examples, templates, rule, progress, epochs=epochs, batch=batch, seed=seed, threads=threads
         )
@@ -219,6 +224,11 @@ class Perceptron(LinearTagger):
         return cls._fit(
             examples, templates, rule, progress, epochs=epochs, batch=batch, seed=seed, threads=threads
         )
+
+
+def _check(option: str, value: float, least: int, most: int) -> None:
+    if not least <= value <= most:
+        raise SyntagmaError(f"{option} is {value}, which is out of range. Give {least} to {most:,}.")
 
 
 def _features(templates: Templates | None, batch: Batch) -> Features:

@@ -27,6 +27,7 @@ from syntagma.core.jit import vector_kernel
 from syntagma.core.model import require
 
 MOST_LABELS = 5000  # the moves between labels are a dense table
+QUEUE = 1000  # features whose rows are looked up together
 
 
 class Bags(NamedTuple):
@@ -100,7 +101,8 @@ class Rows(NamedTuple):
         """Add up the rows of each word's features, as (words, k). `shared` comes from `add_shared`."""
         members = bags.members[words]
         totals = np.zeros((len(members), self.k), np.float32)
-        _add(self, bags, members, totals[:0] if shared is None else shared, totals)
+        shared = totals[:0] if shared is None else shared
+        _add(self, bags, members, shared, totals, np.empty((4, QUEUE), np.uint64))
         return totals
 
     def add_shared(self, bags: Bags) -> Floats:
@@ -128,24 +130,38 @@ class Rows(NamedTuple):
 
 
 @vector_kernel
-def _add(rows: Rows, bags: Bags, members: Ints, shared: Floats, totals: Floats) -> None:
-    offsets, labels, values, k = rows.offsets, rows.labels, rows.values, np.uint64(rows.k)
-    edges, ids, amounts = bags.offsets, bags.ids, bags.amounts
+def _add(rows: Rows, bags: Bags, members: Ints, shared: Floats, totals: Floats, queue: Array) -> None:
+    """Add shared bags at once, and queue the features of the others. `queue` is (4, any length)."""
+    edges, ids, waiting = bags.offsets, bags.ids, np.uint64(0)
     for word in range(len(members)):
         for group in range(members.shape[1]):
             bag = np.uint64(members[word, group])
             if bag < np.uint64(len(shared)):
-                for c in range(k):
+                for c in range(np.uint64(rows.k)):
                     totals[word, c] += shared[bag, c]
                 continue
             for i in range(np.uint64(edges[bag]), np.uint64(edges[bag + np.uint64(1)])):
-                row, amount = ids[i], amounts[i]
-                if row < 0:
-                    continue
-                first, stop = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
-                if stop - first == k:
-                    for c in range(k):
-                        totals[word, c] += amount * values[first + c]
-                else:
-                    for place in range(first, stop):
-                        totals[word, labels[place]] += amount * values[place]
+                queue[0, waiting], queue[1, waiting] = word, i
+                waiting += np.uint64(ids[i] >= 0)
+                if waiting == np.uint64(queue.shape[1]):
+                    _add_queued(rows, bags, queue, waiting, totals)
+                    waiting = np.uint64(0)
+    _add_queued(rows, bags, queue, waiting, totals)
+
+
+@vector_kernel
+def _add_queued(rows: Rows, bags: Bags, queue: Array, count: np.uint64, totals: Floats) -> None:
+    """Find all the rows before adding any: that loop has no branches, so its waits for memory overlap."""
+    offsets, labels, values, k = rows.offsets, rows.labels, rows.values, np.uint64(rows.k)
+    words, features, firsts, stops = queue[0], queue[1], queue[2], queue[3]
+    for at in range(count):
+        row = np.uint64(bags.ids[features[at]])
+        firsts[at], stops[at] = offsets[row], offsets[row + np.uint64(1)]
+    for at in range(count):
+        word, amount, first, stop = words[at], bags.amounts[features[at]], firsts[at], stops[at]
+        if stop - first == k:
+            for c in range(k):
+                totals[word, c] += amount * values[first + c]
+        else:
+            for place in range(first, stop):
+                totals[word, labels[place]] += amount * values[place]

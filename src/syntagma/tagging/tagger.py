@@ -12,6 +12,7 @@ import numpy as np
 from syntagma.core.arrays import Bools, Doubles, Ints, lengths_of, offsets_of
 from syntagma.core.entities import SCHEMES, scheme_of, spans_of, tags_of
 from syntagma.core.errors import SyntagmaError
+from syntagma.core.files import name_of
 from syntagma.core.model import Model, require
 from syntagma.core.threads import map_in_order
 from syntagma.decode.chain import viterbi
@@ -165,12 +166,18 @@ class Tagger(Model):
 
         A file's `column` is by default the one that the model was trained on.
         """
-        from syntagma.formats.columns import read_tagged
+        from syntagma.formats.columns import is_conllu, read_tagged
         from syntagma.metrics.tags import tag_scores
 
         if isinstance(gold, str | PathLike):
             usual = self.provenance.get("column") or ("NER" if self.scheme else None)
-            gold, tags = read_tagged(gold, column, usual=usual)
+            path = gold
+            gold, tags = read_tagged(path, column, usual=usual)
+            if self.scheme and not any(map(spans_of, tags)) and is_conllu(path):
+                raise SyntagmaError(
+                    f"{name_of(path)}: no word is in an entity, so there is nothing to score against. "
+                    "Mark entities in MISC, as NER=B-PER, or choose their key with --column."
+                )
         if tags is None:
             raise SyntagmaError("there are no gold tags. Give a tagged file, or sentences and their tags.")
         sentences = listed(gold)

@@ -3,6 +3,7 @@
 The states are the rows of `emissions`, or a list `states` where some emit nothing.
 """
 
+from collections import Counter
 from fractions import Fraction
 
 import numpy as np
@@ -21,18 +22,17 @@ def read_hmm(file: Typed) -> tuple[list[str], GivenMoves, GivenEmissions]:
     order = file.data.get("order", 1)
     if type(order) is not int or order not in (1, 2):
         raise file.error(("order",), f"is {order}", "Write 1 or 2")
+    declared = ("states" if "states" in file.data else "emissions",)
     states = file.data.get("states", list(file.table("emissions")))
     if not (
         isinstance(states, list)
         and all(isinstance(state, str) and state.split() == [state] for state in states)
     ):
-        raise file.error(
-            ("states" if "states" in file.data else "emissions",), "has a bad name", "Use one word"
-        )
-    if not 0 < len(set(states)) == len(states) <= MOST_LABELS:
-        raise file.error(
-            ("emissions",), f"has {len(states)} states", f"Give 1 to {MOST_LABELS:,} different ones"
-        )
+        raise file.error(declared, "has a bad name", "Use one word")
+    if twice := [state for state, count in Counter(states).items() if count > 1]:
+        raise file.error(declared, f"names {twice[0]!r} twice", "Name each state once")
+    if not 0 < len(states) <= MOST_LABELS:
+        raise file.error(declared, f"has {len(states)} states", f"Give 1 to {MOST_LABELS:,}")
     k, numbers = len(states), {state: number for number, state in enumerate(states)}
 
     def number(name: str, *entry: str) -> int:
