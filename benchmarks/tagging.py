@@ -91,7 +91,8 @@ def crf(folder):
         ours, theirs = train_both(name, folder, train, 100, c1, c2)
         target = 100 * syntagma.tag_scores(gold, theirs(dev))[key]
         report(f"{name}, {key}: the peer's", target)
-        report(f"{name}, {key}", 100 * syntagma.tag_scores(gold, ours(dev))[key], at_least=round(target, 2))
+        scores = [syntagma.CRF.train(*train, seed=n, threads=1).evaluate(dev, gold)[key] for n in range(5)]
+        report(f"{name}, {key}: mean of 5 seeds", 100 * np.mean(scores), at_least=round(target, 2))
         report(
             f"{name}, {key}: the perceptron's",
             100 * syntagma.Perceptron.train(*train).evaluate(dev, gold)[key],

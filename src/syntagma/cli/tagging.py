@@ -51,12 +51,10 @@ def tag(
     entries = read_lexicon(lexicon) if lexicon else None
     if best:
         job = partial(_paths, tagger, entries, best, style)
+    elif style == "jsonl":
+        job = partial(_records, tagger, entries, beam)
     else:
-        job = (
-            partial(_records, tagger, entries, beam)
-            if style == "jsonl"
-            else partial(_columns, tagger, entries, beam, confidence)
-        )
+        job = partial(_columns, tagger, entries, beam, confidence)
     write(map_sentences(job, files, tokenizer(tokenize, pipeline), tagger.batch_words, threads), output)
 
 

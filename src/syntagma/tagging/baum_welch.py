@@ -79,9 +79,8 @@ class Fit:
     ) -> "Fit":
         """Take steps until one adds less than `tolerance` to the log likelihood of an average word."""
         fit, is_open, total = self, self.emissions > 0, len(words.ids)
-        if (
-            "emissions" not in hold
-        ):  # a suffix model's sum to over 1, which would flatter the first likelihood
+        if "emissions" not in hold:
+            # A suffix model's emissions sum to over 1, which would flatter the first likelihood.
             fit = Fit(self.moves, self.emissions / np.maximum(self.emissions.sum(axis=0), 1), [])
         lattice = Lattice.sparse(self.emissions, is_open, words.ids, words.offsets)
         parts = list(runs(words.offsets, max(20_000, -(-total // threads))))

@@ -101,12 +101,8 @@ class Trainer:
         allowed = allowed_moves(examples.labels, examples.scheme)
         self.allowed = np.concatenate((allowed[:, :-1].ravel(), allowed[:, -1]))
         self.table = np.where(self.allowed, float(rule.marginals), 0.0 if rule.marginals else -np.inf)
-        start, move, end = (
-            self.table[k * k : k * k + k],
-            self.table[: k * k].reshape(k, k),
-            self.table[-k - 1 : -1],
-        )
-        self.chain = Chain(start, move, end, np.arange(k)[None])
+        move, start, end = np.split(self.table[:-1], [k * k, k * k + k])
+        self.chain = Chain(start, move.reshape(k, k), end, np.arange(k)[None])
 
     def _place(self, previous: Ints, following: Ints) -> Ints:
         return np.where(following < self.k, previous * self.k + following, (self.k + 1) * self.k + previous)
@@ -126,10 +122,8 @@ class Trainer:
 
             for _ in track(range(epochs), "training", progress):
                 order = rng.permutation(len(lengths))
-                offsets, words = (
-                    offsets_of(lengths[order]),
-                    ranges(self.offsets[order], self.offsets[order + 1]),
-                )
+                offsets = offsets_of(lengths[order])
+                words = ranges(self.offsets[order], self.offsets[order + 1])
                 for first, stop in runs(offsets, batch):
                     edges = offsets[first : stop + 1]
                     self._learn(words[edges[0] : edges[-1]], edges - edges[0], time, threads, spread)
@@ -159,10 +153,9 @@ class Trainer:
 
     def _compare(self, words: Ints, offsets: Ints, errors: Floats, run: tuple[int, int]) -> Doubles:
         """For some sentences, write expected less true labels into `errors`; return that for moves."""
-        part, offsets = (
-            slice(offsets[run[0]], offsets[run[1]]),
-            offsets[run[0] : run[1] + 1] - offsets[run[0]],
-        )
+        first, stop = run
+        part = slice(offsets[first], offsets[stop])
+        offsets = offsets[first : stop + 1] - offsets[first]
         gold, errors, everyone = self.gold[words[part]], errors[part], np.arange(offsets[-1])
         emit = self.weights.rows.add(self.bags, words[part])
         emit[everyone, gold] -= self.margins[gold]

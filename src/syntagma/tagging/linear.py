@@ -74,10 +74,10 @@ class LinearTagger(Tagger):
             **options, threads=threads, progress=progress
         )
         model = cls(examples.labels, examples.scheme, declared, words, *fitted)
-        penalties = {"l1": rule.l1, "l2": rule.l2} if rule.marginals else {"averaged": rule.averaged}
+        options |= {"l1": rule.l1, "l2": rule.l2} if rule.marginals else {"averaged": rule.averaged}
         if rule.marginals and examples.scheme:
-            penalties["margin"] = rule.margin
-        model.provenance = examples.provenance(**options, **penalties)
+            options["margin"] = rule.margin
+        model.provenance = examples.provenance(**options)
         return model
 
     def prepare(self, sentences: Sequence[Any]) -> Batch:

@@ -33,28 +33,23 @@ def explain(model: "LinearTagger", batch: Batch, allowed: Allowed | None) -> Wor
     marginals = model.posterior.marginals(lattice)
     others = np.where(np.arange(len(labels)) == path[:, None], 0, marginals)
     rivals = [int(row.argmax()) if row.any() else None for row in others]
-    summary: list[list[Cell]] = [
-        [
-            word,
-            labels[tag],
-            float(shares[tag]),
-            *((None, None) if rival is None else (labels[rival], float(shares[rival]))),
-        ]
-        for word, tag, rival, shares in zip(words, path, rivals, marginals, strict=True)
-    ]
+
+    def share(at: int, label: int | None) -> tuple[Cell, Cell]:
+        return (None, None) if label is None else (labels[label], float(marginals[at, label]))
+
     evidence = _Evidence(model, batch, path)
-    doubtful = sorted(np.argsort(marginals[np.arange(len(path)), path], kind="stable")[:WORDS])
+    doubtful = sorted(np.argsort(marginals[np.arange(len(path)), path], kind="stable")[:WORDS].tolist())
+    cut = f"Only the {WORDS} least certain of {len(words):,} words are shown."
     spelled = [" ".join(labels[label] for label in row) for row in paths]
     steps = [
         Step(
             "Tags",
             "Each word's tag on the best path, and the likeliest other tag, with their shares of all paths.",
             ("word", "tag", "probability", "runner-up", "its probability"),
-            [summary[at] for at in doubtful],
-            omitted=f"Only the {WORDS} least certain of {len(words):,} words are shown."
-            * (len(words) > WORDS),
+            [[words[at], *share(at, path[at]), *share(at, rivals[at])] for at in doubtful],
+            omitted=cut if len(words) > WORDS else "",
         ),
-        *(evidence.step(int(at), words[at], rivals[at]) for at in doubtful),
+        *(evidence.step(at, words[at], rivals[at]) for at in doubtful),
         Step(
             "Paths",
             "A path's score is the sum of its weights, and its probability is exp(score - log Z).",
@@ -82,25 +77,20 @@ class _Evidence:
 
     def __init__(self, model: "LinearTagger", batch: Batch, path: Ints) -> None:
         self.model, self.bags, self.path = model, model.bags(batch), path
-        self.names = (
-            batch.spell()
-            if isinstance(batch, Items)
-            else model.templates.spell(batch)
-            if model.templates
-            else []
-        )
+        if isinstance(batch, Items):
+            self.names = batch.spell()
+        else:
+            assert model.templates is not None
+            self.names = model.templates.spell(batch)
 
     def weights(self, at: int, label: int) -> list[tuple[str, float]]:
         """Return what a label earns at one word: by each feature, then by the move in and the move out."""
         bags, chain, labels, path = self.bags, self.model.chain, self.model.labels, self.path
         places = ranges(bags.offsets[bags.members[at]], bags.offsets[bags.members[at] + 1])
         earned = self.model.weights.dense(bags.ids[places])[:, label] * bags.amounts[places]
-        into = (
-            (f"after {labels[path[at - 1]]}", chain.move[path[at - 1], label])
-            if at
-            else ("at the start", chain.start[label])
-        )
-        out = ("at the end", chain.end[label])
+        into, out = ("at the start", chain.start[label]), ("at the end", chain.end[label])
+        if at:
+            into = (f"after {labels[path[at - 1]]}", chain.move[path[at - 1], label])
         if at + 1 < len(path):
             out = (f"before {labels[path[at + 1]]}", chain.move[label, path[at + 1]])
         return [
@@ -120,10 +110,8 @@ class _Evidence:
         """Set one word's tag against its runner-up, with the other words' tags kept."""
         compared = [self.path[at]] if rival is None else [self.path[at], rival]
         columns = [self.weights(at, label) for label in compared]
-        names, table = (
-            [name for name, _ in columns[0]],
-            np.array([[weight for _, weight in column] for column in columns]).T,
-        )
+        names = [name for name, _ in columns[0]]
+        table = np.array([[weight for _, weight in column] for column in columns]).T
         margins = table[:, 0] - table[:, 1:].sum(axis=1)
         order = [row for row in np.argsort(-np.abs(margins), kind="stable") if table[row].any()]
         lines = [(names[row], [row]) for row in order[:FEATURES]]
