@@ -45,7 +45,7 @@ def test_the_crf_finds_the_optimum_that_crfsuite_does(l1, l2, tmp_path):
     def plain(items):
         return [{key: value for key, value in item.items() if key not in ("first", "last")} for item in items]
 
-    crf = CRF.train(map(plain, sentences), tags, l1=l1, l2=l2, epochs=400)
+    crf = CRF.train(map(plain, sentences), tags, l1=l1, l2=l2, margin=0, epochs=400)
     for items in sentences:
         peer.set(items)
         for at, row in enumerate(crf.marginals(plain(items))):

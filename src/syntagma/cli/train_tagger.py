@@ -40,7 +40,7 @@ def train(
     l2: Annotated[float | None, _option("C", "CRF: the penalty on the sum of their squares.", 0)] = None,
     margin: Annotated[
         float | None,
-        _option("M", "CRF: more finds more entities, and less finds surer ones. By default, 1.", 0),
+        _option("M", "CRF: how much true tags must win by, 1 by default; more finds more entities.", 0),
     ] = None,
     plain: Annotated[bool, typer.Option("--plain", help="Perceptron: do not average the weights.")] = False,
     order: Annotated[

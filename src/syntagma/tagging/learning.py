@@ -48,8 +48,8 @@ RATE, DAMPING = 0.3, 3.0  # AdaGrad's step is RATE / sqrt(DAMPING + the sum of s
 class Rule:
     """How weights move. With `marginals`, the loss is -log P(tags) + l1 Σ|w| + l2 Σw², as in CRFsuite.
 
-    A word in an entity has its true tag's score lowered by `margin` while training, so that tag
-    must win by more. This is softmax-margin (Gimpel and Smith, 2010), and it raises recall.
+    Each true tag's score is lowered by `margin` while training, so that it must win by more
+    (softmax-margin; Gimpel and Smith, 2010). The `O` of entity tags is spared, which raises recall.
     """
 
     marginals: bool
@@ -89,8 +89,8 @@ class Trainer:
     def __init__(self, examples: Examples, features: Features, rule: Rule) -> None:
         self.rule, self.gold, self.offsets = rule, examples.gold, examples.batch.offsets
         self.k = k = len(examples.labels)
-        in_entity = [bool(examples.scheme) and split_tag(label)[0] != "O" for label in examples.labels]
-        self.margins = rule.margin * np.array(in_entity, np.float32)
+        spared = [examples.scheme is not None and split_tag(label)[0] == "O" for label in examples.labels]
+        self.margins = np.where(spared, 0, rule.margin).astype(np.float32)
         self.keys, self.bags, counts = _number(features)
         self.weights = _Weights(_layout(self.bags, self.gold, counts, k), rule)
         _, previous, following = history(self.gold, self.offsets, k)

@@ -74,9 +74,8 @@ class LinearTagger(Tagger):
             **options, threads=threads, progress=progress
         )
         model = cls(examples.labels, examples.scheme, declared, words, *fitted)
-        options |= {"l1": rule.l1, "l2": rule.l2} if rule.marginals else {"averaged": rule.averaged}
-        if rule.marginals and examples.scheme:
-            options["margin"] = rule.margin
+        names = ("l1", "l2", "margin") if rule.marginals else ("averaged",)
+        options |= {name: getattr(rule, name) for name in names}
         model.provenance = examples.provenance(**options)
         return model
 
@@ -180,9 +179,9 @@ class CRF(LinearTagger):
         """Train on lists of words, or on lists of feature dictionaries as python-crfsuite takes them.
 
         The loss is -log P(tags) + l1 Σ|w| + l2 Σw², so `l1` and `l2` are CRFsuite's `c1` and `c2`.
+        In training, true tags but for an entity scheme's `O` must win by `margin`; CRFsuite's is 0.
         There are 10 `epochs` by default, and up to 30 for a small corpus.
         Entity tags are recognised; `scheme` converts them to another scheme, and `"none"` ignores them.
-        In training, an entity's true tags must win by `margin`, which trades precision for recall.
         """
         examples = Examples.of(sentences, tags, scheme)
         batch = min(1024, 1 + len(examples.gold) // 100)
