@@ -10,11 +10,13 @@ import os
 import pickle
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache, partial
-from math import exp
+from itertools import product
+from math import exp, log
 from pathlib import Path
 
 import pytest
@@ -22,7 +24,6 @@ import pytest
 import syntagma
 from syntagma.loading import KINDS
 
-NOT_COVERED = {"pipeline"}
 SAVED = Path(__file__).parent / "saved"
 
 
@@ -73,7 +74,39 @@ def tagger(kind, train, inputs=(*INPUTS, "Zoë hooted")):
     return Case(kind, train, list(inputs), [], one, many, score)
 
 
+def pipeline():
+    def train(**options):
+        pytest.importorskip("torch")
+        rows = [
+            "1 {0} {0} PROPN _ _ 2 nsubj _ NER=B-PER",
+            "2 {1}s {1} VERB _ _ 0 root _ _",
+            "3-4 al" + " _" * 8,
+        ]
+        rows += [
+            "3 a a ADP _ _ 5 case _ _",
+            "4 el el DET _ _ 5 det _ _",
+            "5 {2} {2} NOUN _ _ 2 obl _ SpaceAfter=No",
+        ]
+        template = "\n".join([*rows, "6 . . PUNCT _ _ 2 punct _ _\n\n"]).replace(" ", "\t")
+        choices = list(product(["Ada", "Bob"], ["hoot", "look", "wave"], ["owl", "fox", "hen"])) * 2
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "tiny.conllu").write_text("".join(template.format(*words) for words in choices))
+            return syntagma.Pipeline.train(Path(folder, "tiny.conllu"), **options)
+
+    def many(model, texts, threads):
+        return list(map(syntagma.format_conllu, model.pipe(texts, threads=threads)))
+
+    def score(model, text):
+        return sum(log(word.head_confidence) for word in model(text).words)
+
+    inputs = ["Ada hoots al owl. Bob looks al fox.", "", "Bob waves al hen."]
+    return Case(
+        "pipeline", train, inputs, "", lambda model, text: syntagma.format_conllu(model(text)), many, score
+    )
+
+
 CASES = {
+    "pipeline": pipeline(),
     "crf": tagger("crf", lambda **options: syntagma.CRF.train(SENTENCES, TAGS, **options)),
     "crf-items": tagger(
         "crf",
@@ -105,7 +138,7 @@ def results(name, model):
 
 
 def test_every_kind_has_a_case():
-    assert {case.kind for case in CASES.values()} == set(KINDS) - NOT_COVERED
+    assert {case.kind for case in CASES.values()} == set(KINDS)
     assert all(trained(name).kind == case.kind for name, case in CASES.items())
 
 
@@ -140,13 +173,11 @@ def test_a_model_whose_arrays_do_not_fit_is_refused(name, tmp_path):
 
 
 def test_the_same_seed_gives_the_same_file_in_any_process(tmp_path):
-    for hash_seed in "12":
-        environment = os.environ | {"PYTHONHASHSEED": hash_seed}
-        subprocess.run([sys.executable, __file__, tmp_path / hash_seed], check=True, env=environment)
-        for name in CASES:
-            assert (tmp_path / hash_seed / f"{name}.model").read_bytes() == trained(
-                name
-            ).to_file().to_bytes(), name
+    """P22: a fresh process, with other hashes of strings, trains the same models as this one."""
+    environment = os.environ | {"PYTHONHASHSEED": "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"}
+    subprocess.run([sys.executable, __file__, tmp_path], check=True, env=environment)
+    for name in CASES:
+        assert (tmp_path / f"{name}.model").read_bytes() == trained(name).to_file().to_bytes(), name
 
 
 @each_case

@@ -82,6 +82,6 @@ def test_parts_that_do_not_fit_are_refused(name, tmp_path):
 
 
 def test_the_built_in_model_is_small_and_saves_as_it_was(tmp_path):
-    syntagma.load().save(tmp_path / "copy.model")
-    assert (tmp_path / "copy.model").read_bytes() == ENGLISH.read_bytes()
+    syntagma.load().save(tmp_path / "copy.toml")  # the name of a typed model must not mislead `load`
+    assert syntagma.load(tmp_path / "copy.toml").to_file().to_bytes() == ENGLISH.read_bytes()
     assert ENGLISH.stat().st_size <= 15_000_000

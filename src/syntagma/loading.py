@@ -6,7 +6,7 @@ from typing import Any
 
 from syntagma.core.errors import ModelError
 from syntagma.core.files import PathLike, name_of, plain_name
-from syntagma.core.modelfile import ModelFile
+from syntagma.core.modelfile import ModelFile, is_model_file
 
 ENGLISH = Path(__file__).parent / "models" / "english.model"
 
@@ -30,7 +30,7 @@ def load(path: PathLike | None = None, *, any_language: bool = False) -> Any:
         english = load(ENGLISH)
         english.english_only = not any_language
         return english
-    if plain_name(path).suffix.lower() == ".toml":
+    if plain_name(path).suffix.lower() == ".toml" and not is_model_file(path):
         return _load_typed(path)
     file, name = ModelFile.read(path), name_of(path)
     if file.kind not in KINDS:

@@ -15,9 +15,7 @@ _WIDEST = 25  # labels in a confusion table; past this, only the commonest mista
 
 Files = Annotated[
     list[str] | None,
-    typer.Argument(
-        metavar="[FILE]...", help="Input files; none, or -, is standard input.", show_default=False
-    ),
+    typer.Argument(metavar="FILE", help="Input files; none, or -, is standard input.", show_default=False),
 ]
 ModelPath = Annotated[
     str, typer.Argument(metavar="MODEL", help="A model file, or `english` for the built-in pipeline.")

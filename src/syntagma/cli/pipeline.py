@@ -46,7 +46,7 @@ def annotate(
 
 
 def train(
-    treebanks: Annotated[list[str], typer.Argument(metavar="TREEBANK...", help="Training data in CoNLL-U.")],
+    treebanks: Annotated[list[str], typer.Argument(metavar="TREEBANK", help="Training data in CoNLL-U.")],
     output: NewModel,
     dev: Dev = None,
     entities: Annotated[

@@ -17,7 +17,7 @@ def _option(metavar: str, help: str, least: float | None = None) -> Any:
 
 def train(
     data: Annotated[
-        list[str], typer.Argument(metavar="DATA...", help="CoNLL-U, CoNLL columns or word/TAG text.")
+        list[str], typer.Argument(metavar="DATA", help="CoNLL-U, CoNLL columns or word/TAG text.")
     ],
     output: NewModel,
     method: Annotated[

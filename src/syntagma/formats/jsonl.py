@@ -28,27 +28,15 @@ def format_json(document: Document) -> str:
 
 def format_objects(document: Document, documents: Strings, sentences: Strings) -> str:
     """Return a document's lines, given each sentence's document id and its own."""
-    corpus, offset = document.corpus, document.offset
-    cells = {field: corpus.column(field).map(_value) for field in FIELDS[2:]}
-    cells["head"] = corpus.column("head").map(lambda head: "null" if head == "_" else head)
-    cells = {
-        "id": corpus.id.map(lambda id: id if id.isdigit() else f'"{id}"'),
-        "form": corpus.form.map(_dump),
-    } | cells
-    cells |= {
-        "start": Strings.numbers(corpus.span[:, 0] + offset),
-        "end": Strings.numbers(corpus.span[:, 1] + offset),
-    }
-    cells |= {name: _probabilities(corpus.confidence[:, i]) for i, name in enumerate(CONFIDENCES)}
-
+    corpus, cells = document.corpus, _cells(document)
     tokens, ends = corpus.span[corpus.is_token], corpus.offsets_among(corpus.is_token)
     texts = map(document.text.__getitem__, map(slice, tokens[ends[:-1], 0], tokens[ends[1:] - 1, 1]))
     fields = {
         "document": documents.map(_dump),
         "sent_id": sentences.map(_dump),
         "text": Strings.of(map(_dump, texts)),
+        "comments": Strings.of(_dump(lines.split("\n")[:-1]) for lines in corpus.comments),
     }
-    fields["comments"] = Strings.of(_dump(lines.split("\n")[:-1]) for lines in corpus.comments)
     for name, kinds in _LISTS.items():
         rows = np.isin(corpus.kind, kinds)
         offsets = corpus.offsets_among(rows)
@@ -57,6 +45,15 @@ def format_objects(document: Document, documents: Strings, sentences: Strings) -
         fields[name] = Strings.join("[", items.grouped(offsets), "]")
     fields["entities"] = _entities(document)
     return Strings.join(*_object(fields), "\n").text()
+
+
+def _cells(document: Document) -> dict[str, Strings]:
+    """Return each row's values, written as JSON."""
+    corpus = document.corpus
+    writers = {"id": _number, "form": _dump, "head": _number}
+    cells = {field: corpus.column(field).map(writers.get(field, _value)) for field in FIELDS}
+    cells["start"], cells["end"] = map(Strings.numbers, corpus.span.T + document.offset)
+    return cells | {name: _probabilities(corpus.confidence[:, i]) for i, name in enumerate(CONFIDENCES)}
 
 
 def _object(fields: dict[str, Strings]) -> list[Strings | str]:
@@ -88,6 +85,10 @@ def _dump(value: Any) -> str:
 
 def _value(cell: str) -> str:
     return "null" if cell == "_" else _dump(cell)
+
+
+def _number(cell: str) -> str:
+    return cell if cell.isdigit() else _value(cell)
 
 
 @cache

@@ -74,7 +74,7 @@ def optimise(
 
 
 class Muon(torch.optim.Optimizer):
-    """Momentum whose step for each matrix is made nearly orthogonal, by Newton-Schulz iteration.
+    """Momentum whose step for each matrix is made nearly orthogonal.
 
     PyTorch's own Muon always iterates in bfloat16, and one matrix at a time.
     """
@@ -89,17 +89,21 @@ class Muon(torch.optim.Optimizer):
         for group in self.param_groups:
             gradient = torch.stack([matrix.grad for matrix in group["params"]])
             group["momentum"] = gradient.add(group["momentum"], alpha=0.9)
-            x = gradient.add_(group["momentum"], alpha=0.9)
-            tall = x.shape[1] > x.shape[2]
-            x = (x / (x.norm(dim=(1, 2), keepdim=True) + 1e-12)).to(torch.bfloat16 if _BFLOAT16 else x.dtype)
-            x = x.mT.contiguous() if tall else x
-            for _ in range(5):
-                gram = x @ x.mT
-                x = torch.baddbmm(
-                    x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445
-                )
-            for matrix, update in zip(group["params"], x.mT if tall else x, strict=True):
+            updates = _orthogonal(gradient.add_(group["momentum"], alpha=0.9))
+            for matrix, update in zip(group["params"], updates, strict=True):
                 matrix.mul_(1 - group["lr"] * group["decay"]).add_(update, alpha=-group["lr"])
+
+
+def _orthogonal(matrices: Tensor) -> Tensor:
+    """Bring the singular values of each matrix near 1, by five steps of x ← ax + b(xxᵀ)x + c(xxᵀ)²x."""
+    tall = matrices.shape[1] > matrices.shape[2]
+    x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
+    x = x.to(torch.bfloat16 if _BFLOAT16 else x.dtype)
+    x = x.mT.contiguous() if tall else x
+    for _ in range(5):
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+    return x.mT if tall else x
 
 
 class RowAdaGrad(torch.optim.Optimizer):
@@ -114,6 +118,5 @@ class RowAdaGrad(torch.optim.Optimizer):
         assert self.table.grad is not None
         rows, gradient = self.table.grad._indices()[0], self.table.grad._values()
         self.squares.index_add_(0, rows, gradient.square().mean(dim=1))
-        self.table.index_add_(
-            0, rows, gradient * self.squares[rows, None].rsqrt(), alpha=-self.param_groups[0]["lr"]
-        )
+        step = gradient * self.squares[rows, None].rsqrt()
+        self.table.index_add_(0, rows, step, alpha=-self.param_groups[0]["lr"])

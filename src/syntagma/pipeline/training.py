@@ -28,7 +28,7 @@ from syntagma.text.characters import Characters
 from syntagma.text.features import describe
 
 # Treebanks of typed text seldom have the signs that typeset text uses.
-_TYPESET = (("--", "—"), ("--", "–"), ("...", "…"))
+_TYPESET = (("--", "—"), ("--", "–"), ("-", "–"), ("...", "…"))
 
 # The recipes that suit treebanks of these sizes in words. Those between get a recipe between.
 _RECIPES = {
@@ -78,8 +78,11 @@ def train_parts(
 def _typeset(corpus: Corpus, rng: np.random.Generator) -> Corpus:
     """Put forms and lemmas in normal form C, and give some dashes and ellipses their own sign."""
     forms, lemmas = corpus.form.composed(), corpus.lemma.composed()
+    is_number = forms.apply(lambda form: form[0].isdigit(), bool)
+    in_range = np.roll(is_number, 1) & np.roll(is_number, -1)  # only there does a hyphen stand for a dash
     for typed, sign in _TYPESET:
-        rows = np.flatnonzero(forms.apply(typed.__eq__, bool) & (rng.random(len(forms)) < 0.3))
+        chance = 0.5 * in_range if typed == "-" else 0.3
+        rows = np.flatnonzero(forms.apply(typed.__eq__, bool) & (rng.random(len(forms)) < chance))
         signed = rows[lemmas[rows].apply(typed.__eq__, bool)]
         forms = forms.replace(rows, Strings.repeat(sign, len(rows)))
         lemmas = lemmas.replace(signed, Strings.repeat(sign, len(signed)))
