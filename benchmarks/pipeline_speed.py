@@ -40,7 +40,7 @@ def annotate(text, threads, *options):
 def speed(folder):
     small = write_text(folder / "small.txt", 0.3)
     run(annotate(small, 1))
-    seconds = {size: run([*SPACY, small, folder / "spacy.out", size]).seconds for size in (16, 64, 256)}
+    seconds = {size: run([*SPACY, small, folder / "spacy.out", size]).seconds for size in (64, 256, 1024)}
     batch = min(seconds, key=seconds.get)
     report("spaCy's fastest batch size", batch)
     for megabytes in (0.3, 5):

@@ -6,11 +6,12 @@ python benchmarks/spacy_peer.py TEXT OUTPUT BATCH_SIZE
 import sys
 from pathlib import Path
 
-import spacy
-from thinc.api import NumpyOps, set_current_ops
-
 
 def load():
+    sys.modules["torch"] = None  # spaCy would spend a second importing it, and this model does not use it
+    import spacy
+    from thinc.api import NumpyOps, set_current_ops
+
     set_current_ops(NumpyOps(use_blis=False))  # OpenBLAS is faster here than spaCy's own BLIS
     return spacy.load("en_core_web_sm")
 

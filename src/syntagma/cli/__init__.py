@@ -3,6 +3,7 @@
 Modules here import models inside their commands, so that `--help` answers at once.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -35,9 +36,12 @@ def main() -> None:
     """Run a command. Exit with 0 when done, 1 if the input or model is at fault, 2 for wrong usage."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # --threads is the only source of threads
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that drafts are removed
+    gc.set_threshold(200_000)  # Numba's start makes many objects and little garbage
     try:
         app(prog_name="syntagma")
     except SyntagmaError as error:
         sys.exit(f"syntagma: {error}")
     except OSError as error:
         sys.exit(f"syntagma: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.")
+    finally:
+        gc.freeze()  # or Python would search those objects several times more as it exits
