@@ -1,5 +1,6 @@
 """Text with a sentence on each line, and the lexicons that go with it."""
 
+import io
 from collections.abc import Iterator
 
 from syntagma.core.errors import FormatError
@@ -20,10 +21,10 @@ def read_blocks(path: PathLike, size: int = 1 << 18) -> Iterator[str]:
         yield "".join([*held, "\n"])
 
 
-def read_lines(path: PathLike) -> Iterator[str]:
-    """Yield a file's lines, without their breaks."""
+def read_lines(path: PathLike, *, keepends: bool = False) -> Iterator[str]:
+    """Yield a file's lines. Only LF parts them, not the other breaks that Unicode knows."""
     for block in read_blocks(path):
-        yield from block[:-1].split("\n")
+        yield from io.StringIO(block) if keepends else block[:-1].split("\n")
 
 
 def read_lexicon(path: PathLike) -> dict[str, list[str]]:

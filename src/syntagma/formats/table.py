@@ -1,13 +1,12 @@
 """A table with a row for each word, for pandas, R or a spreadsheet."""
 
-import re
-
 import numpy as np
 
 from syntagma.core.arrays import group_of
 from syntagma.core.corpus import attribute
 from syntagma.core.document import Document
 from syntagma.core.strings import Strings
+from syntagma.formats.cells import as_cell
 
 HEADER = (
     "document",
@@ -23,20 +22,6 @@ HEADER = (
     "deprel",
     "entity",
 )
-
-_FORMULA = re.compile(r"\s*[=+\-@]")
-_INERT = re.compile(r"[+\-]?[\d.,]+|[=+\-@]+")  # a plain number, or signs with nothing to act on
-
-
-def as_cell(text: str, separator: str) -> str:
-    """Write text so that a CSV reader gets it back, and so that a spreadsheet does not run it.
-
-    >>> [as_cell(text, ",") for text in ("-", "-5", "=SUM(A1)", "1,000", '"')]
-    ['-', '-5', "'=SUM(A1)", '"1,000"', '\"\"\"\"']
-    """
-    if _FORMULA.match(text) and not _INERT.fullmatch(text):
-        text = f"'{text}"
-    return '"{}"'.format(text.replace('"', '""')) if '"' in text or separator in text else text
 
 
 def format_rows(document: Document, documents: Strings, sentences: Strings, separator: str) -> str:

@@ -1,0 +1,113 @@
+"""Work out how a delimited file was saved, from its first lines: separator, quoting and header.
+
+>>> dialect_of(["Tickets in May\\n", "\\n", "Text;Label\\n", "no, never;billing\\n"], ",", {"text"})
+Dialect(separator=';', quoted=True, header=('Text', 'Label'), width=2, skip=3)
+"""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+csv.field_size_limit(2**31 - 1)  # a cell may hold a whole document
+
+_ROWS = 2000  # rows that are looked at
+is_number = re.compile(r"\s*[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?\s*").fullmatch
+_is_prose = re.compile(r".{80,}|.*\w.*[.!?]\W*|(\S+\s+){7}.*", re.DOTALL).fullmatch
+
+
+class Dialect(NamedTuple):
+    """How to read the rows, which begin after `skip` lines."""
+
+    separator: str
+    quoted: bool
+    header: tuple[str, ...] | None
+    width: int
+    skip: int
+
+
+def row_reader(lines: Iterable[str], separator: str, quoted: bool, strict: bool = True) -> Any:
+    """Return a `csv.reader`."""
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    return csv.reader(lines, delimiter=separator, quoting=quoting, strict=strict, skipinitialspace=quoted)
+
+
+def dialect_of(lines: list[str], usual: str, names: Collection[str]) -> Dialect:
+    """`usual` is the separator that the file's name suggests; a header may hold any of the `names`."""
+    if stated := re.fullmatch(r'"?sep=(.)"?\s*', lines[0] if lines else ""):  # a first line that Excel reads
+        separator, lines = stated[1], ["\n", *lines[1:]]
+    else:
+        separator = max(
+            dict.fromkeys(usual + "\t;,|"), key=lambda each: _regularity(lines, each, usual, names)
+        )
+    quoted = separator != "\t" or _tabs_are_quoted(lines)
+    rows = list(_rows(lines, separator, quoted))
+    width = _width([row for row, _ in rows])
+    for number, (row, end) in enumerate(rows[:20]):
+        if _is_title(row, width):
+            continue
+        if _is_header(row, [below for below, _ in rows[number + 1 :] if below != row], names):
+            return Dialect(separator, quoted, tuple(cell.strip() for cell in row), len(row), end)
+        break
+    return Dialect(separator, quoted, None, width, bool(stated))
+
+
+def _rows(lines: list[str], separator: str, quoted: bool) -> Iterator[tuple[list[str], int]]:
+    """Yield the first rows that hold anything, each with its last line."""
+    reader = row_reader(lines, separator, quoted, strict=False)
+    return islice(((row, reader.line_num) for row in reader if any(map(str.strip, row))), _ROWS)
+
+
+def _width(rows: list[list[str]]) -> int:
+    """The commonest number of cells. Rows of one cell may be titles, if they stand above all the others."""
+    body = next((number for number, row in enumerate(rows[:20]) if len(row) > 1), 0)
+    if body and sum(len(row) > 1 for row in rows) < 2:
+        body = 0
+    return max(Counter(map(len, rows[body:])).items(), key=lambda item: item[1], default=(1, 0))[0]
+
+
+def _regularity(lines: list[str], separator: str, usual: str, names: Collection[str]) -> tuple[bool, float]:
+    """Rank a separator: first by whether it lays bare a known header, then by the rows that it fits."""
+    rows = [row for row, _ in islice(_rows(lines, separator, separator != "\t"), 200)]
+    width = _width(rows)
+    named = any(
+        len(row) == width and any(cell.strip().casefold() in names for cell in row) for row in rows[:20]
+    )
+    fit = sum(len(row) == width for row in rows) / len(rows) if width > 1 else 0.6 * (separator == usual)
+    # Numbers with decimal commas fit the comma too, so the rarer separator wins a tie.
+    return named and width > 1, fit + 1e-6 * (width > 1 and separator != ",")
+
+
+def _tabs_are_quoted(lines: list[str]) -> bool:
+    """Spreadsheets quote cells between tabs; in most data sets a quotation mark is only text."""
+    if not any(line.startswith('"') or '\t"' in line for line in lines):
+        return False
+    reader = row_reader(lines, "\t", quoted=True)
+    try:
+        count = sum(1 for _ in reader)
+    except csv.Error:
+        if reader.line_num < len(lines):
+            return False
+        count = -1  # the lines may end inside a cell
+    return count == len(lines) or len({line.count("\t") for line in lines if line.strip()}) > 1
+
+
+def _is_title(row: list[str], width: int) -> bool:
+    filled = sum(bool(cell.strip()) for cell in row)
+    return width > 1 and 2 * filled <= width and bool(row[0].strip())
+
+
+def _is_header(row: list[str], below: list[list[str]], names: Collection[str]) -> bool:
+    columns = [[each[at].strip() for each in below if at < len(each)] for at in range(len(row))]
+    cells = [(cell.strip(), column) for cell, column in zip(row, columns, strict=True) if cell.strip()]
+    known = [cell.casefold() in names for cell, _ in cells]
+    if all(known) or any(
+        named and cell not in column for named, (cell, column) in zip(known, cells, strict=True)
+    ):
+        return True
+    if any(is_number(cell) or cell in column for cell, column in cells):
+        return False
+    above_numbers = any(any(column) and all(map(is_number, filter(None, column))) for _, column in cells)
+    return above_numbers or not any(_is_prose(cell) for cell, _ in cells)

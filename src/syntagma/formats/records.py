@@ -1,0 +1,236 @@
+"""Tables as people save them: CSV, TSV, JSON Lines, or fastText's labelled lines.
+
+>>> table = Table("tickets", ["Text", "Hours"], [["No signal", "=1+1"], ["1,5", ""]], [2, 3], ";")
+>>> table.strings("text"), table.numbers("hours", blanks=True).tolist()
+(['No signal', '=1+1'], [1.5, nan])
+>>> print(table.with_columns(label=["repair", "spam"]).format(), end="")
+Text;Hours;label
+No signal;1,5;repair
+'=1+1;;spam
+"""
+
+import csv
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+
+from syntagma.core.arrays import Doubles
+from syntagma.core.errors import FormatError, SyntagmaError
+from syntagma.core.files import PathLike, name_of, plain_name
+from syntagma.formats.cells import as_cell, numbers_of
+from syntagma.formats.dialect import dialect_of, row_reader
+from syntagma.formats.lines import read_lines
+
+TEXT_NAMES = ("text", "sentence", "message", "body", "content", "review", "comment", "tweet", "document")
+LABEL_NAMES = ("label", "category", "class", "intent", "sentiment", "target", "topic", "gold")
+SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".jsonl": None, ".ndjson": None, ".json": None}
+
+ABSENT: Any = ...  # the cell of a JSON record that lacks the key
+_SAMPLE = 20_000  # lines that show how a file was saved
+_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
+
+Column = str | int  # a name in any letter case, or a number counted from 1
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of cells. Those from JSON are JSON values or `ABSENT`; all others are strings."""
+
+    name: str
+    header: list[str]  # "1", "2" and so on, if the file has none
+    columns: list[list[Any]]
+    lines: Sequence[int]  # where each row begins
+    separator: str | None = ","  # None for JSON Lines
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @property
+    def has_header(self) -> bool:
+        """Whether the file named its columns."""
+        return self.header[:1] != ["1"]
+
+    def find(self, column: Column) -> int:
+        """Return the place of a column in `header`, or say which columns there are."""
+        name = str(column).strip()
+        places = [at for at, each in enumerate(self.header) if each == name] or [
+            at for at, each in enumerate(self.header) if each.casefold() == name.casefold()
+        ]
+        if not places and name.isdecimal() and 0 < int(name) <= len(self.header):
+            return int(name) - 1
+        if len(places) == 1:
+            return places[0]
+        cause = f"{len(places)} columns are" if places else "no column is"
+        raise SyntagmaError(
+            f"{self.name}: {cause} called {name!r}. Give the name or number of one of: {self.listing()}."
+        )
+
+    def first_of(self, names: Iterable[str]) -> str | None:
+        """Return the first of these lower-case names that a column has."""
+        present = {name.casefold() for name in self.header}
+        return next((name for name in names if name in present), None)
+
+    def listing(self) -> str:
+        """Name the columns, for a message."""
+        return ", ".join(repr(name[:40]) for name in self.header[:30]) + ", ..." * (len(self.header) > 30)
+
+    def strings(self, column: Column) -> list[str]:
+        """Return a column as text. What is null or absent is empty."""
+        cells = self.columns[self.find(column)]
+        return cells if set(map(type, cells)) <= {str} else list(map(_as_text, cells))
+
+    def numbers(self, column: Column, *, blanks: bool = False) -> Doubles:
+        """Return a column of finite numbers; with `blanks`, an empty cell is NaN."""
+        cells = self.strings(column)
+        values = numbers_of(cells, decimal_comma=self.separator == ";")
+        for row in np.flatnonzero(np.isnan(values)).tolist():
+            if cells[row].strip() or not blanks:
+                found = f"holds {cells[row][:40]!r}" if cells[row].strip() else "is empty"
+                cause = f"column {self.header[self.find(column)]!r} {found}, and needs a plain number"
+                raise self.error(row, cause, "Write it like 1234.5, with no unit or thousands separator")
+        return values
+
+    def error(self, row: int, cause: str, mend: str) -> FormatError:
+        """Return an error at the line of a row."""
+        return FormatError(self.name, self.lines[row], cause, mend)
+
+    def with_columns(self, **columns: Sequence[Any]) -> "Table":
+        """Add columns. A name that is taken gets a number, as in `label_2`, so nothing is overwritten."""
+        header = list(self.header)
+        for name in columns:
+            taken = {each.casefold() for each in header}
+            choices = (name, *(f"{name}_{number}" for number in range(2, len(header) + 2)))
+            header.append(next(choice for choice in choices if choice.casefold() not in taken))
+        return replace(self, header=header, columns=[*self.columns, *map(list, columns.values())])
+
+    def format(self, output: PathLike = "-", *, header: bool = True) -> str:
+        """Write the rows in the format that the name `output` asks for, or else as they were read."""
+        separator = SEPARATORS.get(plain_name(output).suffix.lower(), self.separator)
+        if separator == "," and self.separator == ";":
+            separator = ";"  # the CSV that this user's spreadsheet opens
+        rows: Iterable[Sequence[Any]] = zip(*self.columns, strict=True)
+        if separator is None:
+            pairs = (zip(self.header, row, strict=True) for row in rows)
+            records = ({key: cell for key, cell in row if cell is not ABSENT} for row in pairs)
+            return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+
+        def write(cell: Any) -> str:
+            if isinstance(cell, float):
+                return repr(float(cell)).replace(".", "," if separator == ";" else ".")
+            return as_cell(_as_text(cell), separator)
+
+        rows = chain([self.header], rows) if header else rows
+        return "".join((separator.join(map(write, row)) or '""') + "\n" for row in rows)
+
+
+def is_table(path: PathLike) -> bool:
+    """Say whether the file's name is that of a table."""
+    return plain_name(path).suffix.lower() in SEPARATORS
+
+
+def read_table(path: PathLike, names: Collection[str] = ()) -> Table:
+    """Read a whole table. A row that holds one of the `names`, or a usual one, is known to be the header."""
+    return next(read_tables(path, None, names))
+
+
+def read_tables(path: PathLike, rows: int | None, names: Collection[str] = ()) -> Iterator[Table]:
+    """Yield a table so many rows at a time. There is always one part, though it may have no rows."""
+    name, rest = name_of(path), read_lines(path, keepends=True)
+    sample = list(islice(rest, _SAMPLE))
+    lines = chain(sample, rest)
+    first = next((line.strip() for line in sample if line.strip()), "")
+    usual = SEPARATORS.get(plain_name(path).suffix.lower(), "")
+    if usual is None or (not usual and re.match(r'\{\s*"', first)):
+        records = _json_array(name, lines) if first.startswith("[") else _json_lines(name, lines)
+        return (_from_records(name, part) for part in _parts(records, rows))
+    if not usual and _LABEL.search(first):
+        parts = _parts(_fasttext(name, lines), rows)
+        return (_from_rows(name, ["label", "text"], part, "\t") for part in parts)
+    known = {str(each).strip().casefold() for each in (*names, *TEXT_NAMES, *LABEL_NAMES)}
+    dialect = dialect_of(sample, usual or "\t", {each for each in known if not each.isdecimal()})
+    numbers = [str(number + 1) for number in range(dialect.width)]
+    reader = row_reader(islice(lines, dialect.skip, None), dialect.separator, dialect.quoted)
+    header = list(dialect.header or numbers)
+    parts = _parts(_delimited(name, reader, dialect.skip, dialect.width, list(dialect.header or ())), rows)
+    return (_from_rows(name, header, part, dialect.separator) for part in parts)
+
+
+Numbered = Iterator[tuple[int, Any]]  # records, each with the line on which it begins
+
+
+def _parts(records: Numbered, rows: int | None) -> Iterator[list[tuple[int, Any]]]:
+    yield list(islice(records, rows))
+    while part := list(islice(records, rows)):
+        yield part
+
+
+def _from_rows(name: str, header: list[str], part: list[tuple[int, Any]], separator: str) -> Table:
+    columns = [[row[at] for _, row in part] for at in range(len(header))]
+    return Table(name, header, columns, [line for line, _ in part], separator)
+
+
+def _from_records(name: str, part: list[tuple[int, Any]]) -> Table:
+    for line, record in part:
+        if not isinstance(record, dict):
+            raise FormatError(name, line, "this record is not an object", 'Write it as {"text": "..."}')
+    header = list(dict.fromkeys(chain.from_iterable(record for _, record in part)))
+    columns = [[record.get(key, ABSENT) for _, record in part] for key in header]
+    return Table(name, header, columns, [line for line, _ in part], None)
+
+
+def _delimited(name: str, reader: Any, skipped: int, width: int, header: list[str]) -> Numbered:
+    """Leave out empty rows, and the header where files were joined; fill up rows that stop early."""
+    line = skipped + 1
+    try:
+        for row in reader:
+            if len(row) != width:
+                if any(map(str.strip, row[width:])):
+                    cause = f"this row has {len(row)} cells, and the table has {width} columns"
+                    raise FormatError(
+                        name, line, cause, "Put double quotes round a cell that holds the separator"
+                    )
+                row = (row + [""] * width)[:width]
+            if row != header and any(map(str.strip, row)):
+                yield line, row
+            line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        cause = f"a quoted cell does not end where it should ({error})"
+        raise FormatError(name, line, cause, 'Close it, and write any " inside it twice') from None
+
+
+def _json_lines(name: str, lines: Iterable[str]) -> Numbered:
+    return (
+        (number, _parse(name, number, line.rstrip())) for number, line in enumerate(lines, 1) if line.strip()
+    )
+
+
+def _json_array(name: str, lines: Iterable[str]) -> Numbered:
+    return enumerate(_parse(name, 1, "".join(lines)), 1)
+
+
+def _parse(name: str, line: int, text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        cause = f"this is not JSON ({getattr(error, 'msg', 'it cannot be read')})"
+        line += getattr(error, "lineno", 1) - 1
+        raise FormatError(name, line, cause, "Put one whole object on each line") from None
+
+
+def _fasttext(name: str, lines: Iterable[str]) -> Numbered:
+    for number, line in enumerate(lines, 1):
+        if len(labels := set(_LABEL.findall(line))) > 1:
+            raise FormatError(name, number, f"this text has {len(labels)} labels", "Keep one")
+        if line.strip():
+            yield number, ["".join(labels), _LABEL.sub("", line).strip()]
+
+
+def _as_text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell
+    return "" if cell is None or cell is ABSENT else json.dumps(cell, ensure_ascii=False)

@@ -1,0 +1,136 @@
+"""Tables as people save them."""
+
+import csv
+import io
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from syntagma import FormatError, SyntagmaError, read_table
+from syntagma.formats.records import Table, read_tables
+
+ROWS = [["Refund, please", "billing"], ['the "new" screen\ncracked', "repair"], ["no; thanks", "billing"]]
+
+
+def saved(rows, separator=",", **options):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, **options).writerows(rows)
+    return text.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, name="table.csv", names=()):
+        (tmp_path / name).write_text(text, encoding="utf-8", newline="")
+        return read_table(tmp_path / name, names)
+
+    return read
+
+
+def rows_of(table):
+    return [list(row) for row in zip(*table.columns, strict=True)]
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("name", ["table.csv", "table.tsv", "table.txt"])
+@pytest.mark.parametrize("header", [["text", "label"], ["TEXT ", "Label"], ["What they wrote", "Team"]])
+@pytest.mark.parametrize("above", [[], [["Tickets"], []], [["Tickets in May", ""], ["", ""]]])
+def test_any_way_of_saving_gives_the_same_rows(read, separator, name, header, above):
+    table = read("\ufeff" + saved([*above, header, ROWS[0], ["", ""], [], *ROWS[1:], []], separator), name)
+    assert (table.header, rows_of(table)) == ([cell.strip() for cell in header], ROWS)
+    assert table.lines == [len(above) + line for line in (2, 5, 7)]
+
+
+def test_a_stated_separator_and_a_repeated_header(read):
+    header = ["text", "label"]
+    assert rows_of(read("sep=;\n" + saved([header, ROWS[0], header, *ROWS[1:]], ";"))) == ROWS
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["ham", "See you"], ["spam", "Win"], ["ham", "Late"]],
+        [["Good", "1"], ["Bad", "0"]],
+        [["It broke.", "repair"], ["Refund me", "billing"]],
+        [["no label", ""], ["a", "x"], ["b", "x"]],
+        [['"Opens but never', "1"], ["b", "0"], ['closes until here"', "1"]],
+        [['"Quoted" at first', "1"], ["b", "0"]],
+    ],
+)
+def test_a_file_with_no_header_loses_no_row(read, rows):
+    table = read("".join("\t".join(row) + "\n" for row in rows), "table.tsv")
+    assert not table.has_header and rows_of(table) == rows
+
+
+def test_one_column(read):
+    assert rows_of(read('text\nHello there\n"Well, no"\na; b\n')) == [["Hello there"], ["Well, no"], ["a; b"]]
+
+
+def test_json_and_fasttext(read):
+    records = [{"text": "a", "label": 1, "more": None}, {"text": "b", "label": "x"}]
+    lines = "".join(json.dumps(record) + "\n" for record in records)
+    for table in read(lines, "table.jsonl"), read(json.dumps(records), "table.json"), read(lines, "table"):
+        assert (table.strings("Label"), table.strings("more")) == (["1", "x"], ["", ""])
+        assert table.format() == lines
+    assert rows_of(read("__label__x one, two\n\nthree __label__y\n", "a.txt")) == [
+        ["x", "one, two"],
+        ["y", "three"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.csv", "text,label\na,x\nb,c,x\nd,y\n", ":3: this row has 3 cells"),
+        ("a.csv", 'text,label\na,x\n"b,x\nd,y\n', ":3: a quoted cell does not end"),
+        ("a.jsonl", '{"text": "a"}\n\n{"text": \n', ":3: this is not JSON"),
+        ("a.jsonl", '{"text": "a"}\n7\n', ":2: this record is not an object"),
+        ("a.txt", "__label__x __label__y a\n", ":1: this text has 2 labels"),
+    ],
+)
+def test_a_fault_gets_its_line(read, name, text, message):
+    with pytest.raises(FormatError, match=message):
+        read(text, name)
+
+
+def test_columns_and_numbers(read):
+    table = read("x;y;Y\n1,500;2;a\n-0,25;;b\n")
+    assert table.numbers("X").tolist() == [1.5, -0.25] and table.strings("Y") == table.strings(3) == [
+        "a",
+        "b",
+    ]
+    with pytest.raises(FormatError, match=":3: column 'y' is empty"):
+        table.numbers("y")
+    with pytest.raises(SyntagmaError, match=r"no column is called 'z'.*'x', 'y', 'Y'"):
+        table.find("z")
+    with pytest.raises(FormatError, match=":2: column 'x' holds '1,500'"):
+        read('x,y\n"1,500",1\n2,1\n').numbers("x")
+    assert read("1,5;2,5\n3,5;4,5\n").numbers(2).tolist() == [2.5, 4.5]
+
+
+def test_parts(read, tmp_path):
+    read(saved([["text", "label"], *ROWS]))
+    assert [rows_of(part) for part in read_tables(tmp_path / "table.csv", 2)] == [ROWS[:2], ROWS[2:]]
+    assert len(read("")) == len(read("text,label\n")) == 0
+
+
+def test_added_columns_overwrite_nothing(read):
+    assert read("text,Label\na,x\n").with_columns(label=["y"]).format() == "text,Label,label_2\na,x,y\n"
+
+
+@given(
+    st.lists(st.tuples(st.text('ab ,;\t"\n\x85é'), st.text("xy", min_size=1)), max_size=6),
+    st.sampled_from([".csv", ".tsv", ".jsonl"]),
+)
+def test_what_is_written_is_read_back(tmp_path_factory, rows, suffix):
+    path = tmp_path_factory.getbasetemp() / f"written{suffix}"
+    columns = [[row[side] for row in rows] for side in (0, 1)]
+    path.write_text(Table("", ["text", "label"], columns, range(len(rows))).format(path), "utf-8")
+    assert rows_of(read_table(path)) == [list(row) for row in rows]
+
+
+def test_real_files(data):
+    files = {"banking77-train.csv": 10_003, "sms_spam.tsv": 5574, "sentiment-imdb.tsv": 1000}
+    assert {name: len(read_table(next(data.glob(f"classify/{name}*")))) for name in files} == files
