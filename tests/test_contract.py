@@ -1,7 +1,8 @@
-"""What every kind of model promises. Each kind in `loading.KINDS` needs at least one entry in CASES.
+"""What every kind of model promises. Each kind in `loading.KINDS` needs at least one entry in `cases/`.
 
 `saved/` holds a model of each case that every later version must still open and answer alike.
-Running this file as a script writes the models that are missing from the folder that it is given.
+Running this file as a script writes the models that are missing from the folder that it is given,
+for all cases or for those named after it.
 """
 
 import json
@@ -10,121 +11,19 @@ import os
 import pickle
 import subprocess
 import sys
-import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache, partial
-from itertools import product
-from math import exp, log
 from pathlib import Path
 
 import pytest
 
 import syntagma
+from cases import all_cases
 from syntagma.loading import KINDS
 
 SAVED = Path(__file__).parent / "saved"
-
-
-@dataclass(frozen=True)
-class Case:
-    """How to exercise one kind of model."""
-
-    kind: str
-    train: Callable  # (seed, threads) -> a tiny model
-    inputs: list
-    empty: object  # the input that holds nothing
-    one: Callable  # (model, input) -> its result, as JSON values
-    many: Callable  # (model, inputs, threads) -> a list of the same
-    score: Callable  # (model, input) -> the number that its explanation must come to
-
-
-SENTENCES = ["Ada met Bob in New York", "the owl hoots", "Bob left the city", "in York an owl met Ada"]
-TAGS = ["B-PER O B-PER O B-LOC I-LOC", "O O O", "B-PER O O O", "O B-LOC O O O B-PER"]
-INPUTS = ["Ada left New York", "the owl", "", "Bob met the owl in the city", "York"]
-TYPED = Path(__file__).parents[1] / "examples" / "code_switching.toml"
-
-
-def items(sentence):
-    return [{"word": word, "length": len(word) / 5, "capital": word.istitle()} for word in sentence.split()]
-
-
-def tagger(kind, train, inputs=(*INPUTS, "Zoë hooted")):
-    def one(model, sentence):
-        return [
-            model.tag(sentence),
-            [
-                round(row[tag], 5)
-                for row, tag in zip(model.marginals(sentence), model.tag(sentence), strict=True)
-            ],
-        ]
-
-    def many(model, sentences, threads):
-        tags, results = model.tag_many(sentences, threads=threads), model.annotate(sentences, threads=threads)
-        return [
-            [row, [round(p, 5) for p in result.confidences]]
-            for row, result in zip(tags, results, strict=True)
-        ]
-
-    def score(model, sentence):
-        best = model.best(sentence, 1)[0].score
-        return exp(best) if kind == "hmm" else best
-
-    return Case(kind, train, list(inputs), [], one, many, score)
-
-
-def pipeline():
-    def train(**options):
-        pytest.importorskip("torch")
-        rows = [
-            "1 {0} {0} PROPN _ _ 2 nsubj _ NER=B-PER",
-            "2 {1}s {1} VERB _ _ 0 root _ _",
-            "3-4 al" + " _" * 8,
-        ]
-        rows += [
-            "3 a a ADP _ _ 5 case _ _",
-            "4 el el DET _ _ 5 det _ _",
-            "5 {2} {2} NOUN _ _ 2 obl _ SpaceAfter=No",
-        ]
-        template = "\n".join([*rows, "6 . . PUNCT _ _ 2 punct _ _\n\n"]).replace(" ", "\t")
-        choices = list(product(["Ada", "Bob"], ["hoot", "look", "wave"], ["owl", "fox", "hen"])) * 2
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "tiny.conllu").write_text("".join(template.format(*words) for words in choices))
-            return syntagma.Pipeline.train(Path(folder, "tiny.conllu"), **options)
-
-    def many(model, texts, threads):
-        return list(map(syntagma.format_conllu, model.pipe(texts, threads=threads)))
-
-    def score(model, text):
-        return sum(log(word.head_confidence) for word in model(text).words)
-
-    inputs = ["Ada hoots al owl. Bob looks al fox.", "", "Bob waves al hen."]
-    return Case(
-        "pipeline", train, inputs, "", lambda model, text: syntagma.format_conllu(model(text)), many, score
-    )
-
-
-CASES = {
-    "pipeline": pipeline(),
-    "crf": tagger("crf", lambda **options: syntagma.CRF.train(SENTENCES, TAGS, **options)),
-    "crf-items": tagger(
-        "crf",
-        lambda **options: syntagma.CRF.train(map(items, SENTENCES), TAGS, **options),
-        map(items, INPUTS),
-    ),
-    "perceptron": tagger(
-        "structured-perceptron", lambda **options: syntagma.Perceptron.train(SENTENCES, TAGS, **options)
-    ),
-    "hmm": tagger("hmm", lambda **_: syntagma.HMM.train(SENTENCES, TAGS)),
-    "hmm-pseudocount": tagger(
-        "hmm", lambda **_: syntagma.HMM.train(SENTENCES, TAGS, order=1, pseudocount=0.1)
-    ),
-    "hmm-typed": tagger("hmm", lambda **_: syntagma.load(TYPED), ["pie a la carte", "", "a a"]),
-    "hmm-baum-welch": tagger(
-        "hmm", lambda **options: syntagma.HMM.baum_welch(SENTENCES, 3, iterations=3, **options)
-    ),
-}
+CASES = all_cases()
 each_case = pytest.mark.parametrize("name", CASES)
 
 
@@ -221,7 +120,7 @@ def test_an_explanation_adds_up_to_the_score(name):
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     folder.mkdir(exist_ok=True)
-    for name in CASES:
+    for name in sys.argv[2:] or CASES:
         if not (folder / f"{name}.model").exists():
             trained(name).save(folder / f"{name}.model")
             (folder / f"{name}.json").write_text(json.dumps(results(name, trained(name))) + "\n")

@@ -1,12 +1,13 @@
 """Open any kind of model."""
 
-from importlib import import_module
+import re
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from syntagma.core.errors import ModelError
-from syntagma.core.files import PathLike, name_of, plain_name
-from syntagma.core.modelfile import ModelFile, is_model_file
+from syntagma.core.files import PathLike, name_of, plain_name, reading
+from syntagma.core.modelfile import ModelFile
 
 ENGLISH = Path(__file__).parent / "models" / "english.model"
 
@@ -17,21 +18,49 @@ KINDS = {
     "structured-perceptron": "syntagma.tagging.linear:Perceptron",
     "hmm": "syntagma.tagging.hmm:HMM",
 }
-TYPED_KINDS = ("hmm",)  # those that a TOML file may hold; their classes have `from_typed`
+TYPED_KINDS = ("hmm", "naive-bayes")  # those that a TOML file may hold; their classes have `from_typed`
+FOREIGN = {".arpa": "ngram", ".lm": "ngram", ".vec": "vectors", ".bin": "vectors"}  # these have `read`
 
 
 def load(path: PathLike | None = None, *, any_language: bool = False) -> Any:
     """Open a model file, or with no path (or `"english"`) the English pipeline inside the package.
 
     That pipeline raises `LanguageError` for text that is plainly not English, unless `any_language`.
-    A `.toml` file holds typed tables. A file that is not a whole, sound model raises `ModelError`.
+    Typed tables (`.toml`), ARPA, word2vec's formats, and a Hugging Face model's name or folder open too.
+    A file that is not a whole, sound model raises `ModelError`.
     """
     if path is None or (path == "english" and not Path(path).is_file()):
         english = load(ENGLISH)
         english.english_only = not any_language
         return english
-    if plain_name(path).suffix.lower() == ".toml" and not is_model_file(path):
+    if _is_on_hub(path) or Path(path, "config.json").is_file():
+        return resolve_name("syntagma.generation.causal:CausalModel").load(path)
+    start = _start_of(path)
+    if start[6:10] == b'\0\0{"':  # whatever its name, a saved model begins with a length and then JSON
+        return _load_saved(path)
+    if start.startswith(b"mmap lm "):
+        cause = "this is a KenLM binary, which only KenLM reads"
+        raise ModelError(name_of(path), cause, "Give the ARPA file that it was built from")
+    suffix = ".arpa" if b"\\data\\" in start else plain_name(path).suffix.lower()
+    if suffix == ".toml":
         return _load_typed(path)
+    return _class_of(FOREIGN[suffix]).read(path) if suffix in FOREIGN else _load_saved(path)
+
+
+def _is_on_hub(path: PathLike) -> bool:
+    """A name such as `distilbert/distilgpt2`. A mistyped path must not be sent to the network."""
+    named = isinstance(path, str) and re.fullmatch(r"(\w[\w-]*)/\w[\w-]*(\.\d[\w-]*)*", path)
+    return bool(named and not Path(named[1]).exists())
+
+
+def _start_of(path: PathLike) -> bytes:
+    if not Path(path).is_file():  # a pipe can be read only once
+        return b""
+    with reading(path) as file:
+        return file.read(256)
+
+
+def _load_saved(path: PathLike) -> Any:
     file, name = ModelFile.read(path), name_of(path)
     if file.kind not in KINDS:
         raise ModelError(name, f"this version knows no model of kind {file.kind!r}", "Upgrade syntagma")
@@ -64,5 +93,4 @@ def _load_typed(path: PathLike) -> Any:
 
 
 def _class_of(kind: str) -> Any:
-    module, _, attribute = KINDS[kind].partition(":")
-    return getattr(import_module(module), attribute)
+    return resolve_name(KINDS[kind])

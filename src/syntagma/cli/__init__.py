@@ -7,29 +7,45 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Sequence
+from pkgutil import resolve_name
 
 import typer
 
-from syntagma.cli import evaluate, explain, info, language, pipeline, tagging, train_tagger
 from syntagma.cli.guard import Command
 from syntagma.core.errors import SyntagmaError
 
-app = typer.Typer(
-    help="Fast statistical NLP for ordinary CPUs, that shows its work.",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-train = typer.Typer(help="Train a model on your own data.", no_args_is_help=True)
+COMMANDS = {
+    "annotate": "pipeline:annotate",
+    "tag": "tagging:tag",
+    "score": "score:score",
+    "generate": "generate:generate",
+    "explain": "explain:explain",
+    "evaluate": "evaluate:evaluate",
+    "compare": "evaluate:compare",
+    "export": "info:export",
+    "info": "info:info",
+    "train pipeline": "pipeline:train",
+    "train tagger": "train_tagger:train",
+}
 
-app.add_typer(train, name="train")
-train.command("pipeline", cls=Command)(pipeline.train)
-train.command("tagger", cls=Command)(train_tagger.train)
-for command in (pipeline.annotate, tagging.tag, language.score, language.generate, explain.explain):
-    app.command(cls=Command)(command)
-for report in (evaluate.evaluate, evaluate.compare, info.info):
-    app.command(cls=Command)(report)
+
+def application(arguments: Sequence[str] = ()) -> typer.Typer:
+    """Return the command line, with only the command that the arguments name if they name one."""
+    app = typer.Typer(
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback(help="Fast statistical NLP for ordinary CPUs, that shows its work.")(lambda: None)
+    train = typer.Typer(help="Train a model on your own data.", no_args_is_help=True)
+    app.add_typer(train, name="train")
+    named = [name for name in COMMANDS if name.split() == list(arguments[: len(name.split())])]
+    for name in named or COMMANDS:
+        group, _, last = name.rpartition(" ")
+        (train if group else app).command(last, cls=Command)(resolve_name(f"{__name__}.{COMMANDS[name]}"))
+    return app
 
 
 def main() -> None:
@@ -38,7 +54,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that drafts are removed
     gc.set_threshold(200_000)  # Numba's start makes many objects and little garbage
     try:
-        app(prog_name="syntagma")
+        application(sys.argv[1:])(prog_name="syntagma")
     except SyntagmaError as error:
         sys.exit(f"syntagma: {error}")
     except OSError as error:

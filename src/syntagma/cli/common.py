@@ -1,7 +1,8 @@
 """Options and output that mean the same in every command."""
 
+import inspect
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Annotated, Any, Literal
 
 import typer
@@ -10,7 +11,6 @@ import syntagma
 from syntagma.core.errors import ModelError
 from syntagma.core.files import writing
 
-_GRIDS = ("types", "tags", "confusion")  # parts of a report that are laid out as tables of their own
 _WIDEST = 25  # labels in a confusion table; past this, only the commonest mistakes are listed
 
 Files = Annotated[
@@ -39,6 +39,13 @@ Column = Annotated[
         help="Where the tags are: a CoNLL-U field, a key of MISC, a header's name, or a number.",
     ),
 ]
+TextColumns = Annotated[
+    list[str] | None,
+    typer.Option("--text", metavar="COLUMN", help="The column of texts, by name or number; may be repeated."),
+]
+LabelColumn = Annotated[
+    str | None, typer.Option("--label", metavar="COLUMN", help="The column of answers, by name or number.")
+]
 Tokenize = Annotated[bool, typer.Option("--tokenize", help="Split each line with a pipeline's tokenizer.")]
 Tokenizer = Annotated[
     str | None,
@@ -60,7 +67,18 @@ def refuse_options(why: str, **options: object) -> None:
     """Stop, as for wrong usage, if any of these options was given."""
     for name, value in options.items():
         if value is not None and value is not False:
-            raise typer.BadParameter(f"it does not apply {why}.", param_hint=f"--{name}")
+            raise typer.BadParameter(f"it does not apply {why}.", param_hint=f"--{name.replace('_', '-')}")
+
+
+def call_with(function: Callable[..., Any], why: str, *arguments: Any, **options: Any) -> Any:
+    """Call a function with the options that were given, and refuse any that it has no parameter for.
+
+    Only `threads` may go unused.
+    """
+    known = inspect.signature(function).parameters
+    given = {name: value for name, value in options.items() if value is not None and value is not False}
+    refuse_options(why, **{name: True for name in given if name not in known and name != "threads"})
+    return function(*arguments, **{name: value for name, value in given.items() if name in known})
 
 
 def write(texts: Iterable[str], output: str) -> None:
@@ -74,7 +92,7 @@ def format_report(report: Mapping[str, Any], style: str = "table") -> str:
     """Lay out scores or a description, as a table of keys and values or as JSON."""
     if style == "json":
         return json.dumps(report, ensure_ascii=False) + "\n"
-    grids = {key: value for key, value in report.items() if key in _GRIDS and _is_grid(value)}
+    grids = {key: value for key, value in report.items() if _is_grid(key, value)}
     rows = list(_rows({key: value for key, value in report.items() if key not in grids}, ""))
     width = max(len(key) for key, _ in rows)
     lines = [f"{key:<{width}}  {value}" for key, value in rows]
@@ -83,10 +101,11 @@ def format_report(report: Mapping[str, Any], style: str = "table") -> str:
     return "".join(line.rstrip() + "\n" for line in lines)
 
 
-def _is_grid(value: Any) -> bool:
-    return (
-        isinstance(value, Mapping) and bool(value) and all(isinstance(row, Mapping) for row in value.values())
-    )
+def _is_grid(key: str, value: Any) -> bool:
+    """A part of a report is a table of its own if it holds rows that have the same keys."""
+    if not (isinstance(value, Mapping) and value and all(isinstance(row, Mapping) for row in value.values())):
+        return False
+    return key == "confusion" or len({tuple(row) for row in value.values()}) == 1
 
 
 def _grid(title: str, grid: Mapping[str, Mapping[str, Any]]) -> list[list[Any]]:
@@ -100,7 +119,7 @@ def _confusion(counts: Mapping[str, Mapping[str, int]]) -> list[list[Any]]:
         return _grid("gold \\ predicted", full)
     mistakes = [(n, gold, guess) for gold, row in counts.items() for guess, n in row.items() if guess != gold]
     commonest = sorted(mistakes, key=lambda mistake: -mistake[0])[:_WIDEST]
-    return [["gold → predicted", "words"], *([f"{gold} → {guess}", n] for n, gold, guess in commonest)]
+    return [["gold → predicted", "count"], *([f"{gold} → {guess}", n] for n, gold, guess in commonest)]
 
 
 def _aligned(table: list[list[Any]]) -> Iterator[str]:

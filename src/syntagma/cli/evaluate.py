@@ -7,10 +7,13 @@ import typer
 import syntagma
 from syntagma.cli.common import (
     Column,
+    LabelColumn,
     ModelPath,
     Output,
     ReportFormat,
+    TextColumns,
     Threads,
+    call_with,
     format_report,
     refuse_options,
     write,
@@ -39,18 +42,20 @@ def evaluate(
     ] = None,
     column: Column = None,
     strict: Strict = False,
+    text: TextColumns = None,
+    label: LabelColumn = None,
+    queries: Annotated[
+        str | None, typer.Option(metavar="FILE", help="For an index: the queries that GOLD judges.")
+    ] = None,
     style: ReportFormat = "table",
     threads: Threads = None,
     output: Output = "-",
 ) -> None:
     """Run a model on gold data, and score it."""
     loaded = syntagma.load(model, any_language=True)
-    if loaded.kind == "pipeline":
-        refuse_options("to a pipeline", column=column, strict=strict)
-        scores = loaded.evaluate(gold, input=given or "text", entities=entities, threads=threads)
-    else:
-        refuse_options("to a tagger", input=given, entities=entities)
-        scores = loaded.evaluate(gold, column=column, strict=strict, threads=threads)
+    options = {"input": given, "entities": entities, "column": column, "strict": strict}
+    options |= {"text": text, "label": label, "queries": queries, "threads": threads}
+    scores = call_with(loaded.evaluate, f"to a model of kind {loaded.kind}", gold, **options)
     write([format_report(scores, style)], output)
 
 

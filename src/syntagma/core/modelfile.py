@@ -67,12 +67,6 @@ class ModelFile:
             raise ModelError(name_of(path), cause, "Copy it again, or train it again") from error
 
 
-def is_model_file(path: PathLike) -> bool:
-    """Say whether a file begins as a saved model does, whatever its name: with a length, and then JSON."""
-    with reading(path) as file:
-        return file.read(10)[6:] == b'\0\0{"'
-
-
 def _parse(header: dict[str, Any], body: Array) -> ModelFile:
     described = json.loads(header.pop("__metadata__")["syntagma"])
     arrays = {

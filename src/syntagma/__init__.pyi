@@ -1,0 +1,33 @@
+from .core.document import Document as Document
+from .core.document import Entity as Entity
+from .core.document import Sentence as Sentence
+from .core.document import Token as Token
+from .core.document import Word as Word
+from .core.entities import spans_of as spans_of
+from .core.entities import tags_of as tags_of
+from .core.errors import FormatError as FormatError
+from .core.errors import LanguageError as LanguageError
+from .core.errors import ModelError as ModelError
+from .core.errors import SyntagmaError as SyntagmaError
+from .formats.columns import read_tagged as read_tagged
+from .formats.conllu import format_conllu as format_conllu
+from .formats.conllu import parse_conllu as parse_conllu
+from .formats.conllu import read_conllu as read_conllu
+from .formats.documents import write_documents as write_documents
+from .formats.jsonl import format_json as format_json
+from .formats.jsonl import parse_json as parse_json
+from .formats.records import read_table as read_table
+from .loading import load as load
+from .metrics.entities import entity_scores as entity_scores
+from .metrics.parses import compare_parses as compare_parses
+from .metrics.tags import compare_tags as compare_tags
+from .metrics.tags import tag_scores as tag_scores
+from .pipeline.model import Pipeline as Pipeline
+from .tagging.hmm import HMM as HMM
+from .tagging.linear import CRF as CRF
+from .tagging.linear import Perceptron as Perceptron
+from .tagging.results import ImpossibleSentence as ImpossibleSentence
+from .tagging.tagger import Tagger as Tagger
+from .working.model import Working as Working
+
+__version__: str
