@@ -6,6 +6,7 @@ from typing import Any
 
 from syntagma.core.entities import scheme_of, spans_of
 from syntagma.core.errors import SyntagmaError
+from syntagma.metrics.confusion import macro, precision_recall
 from syntagma.text.words import split_words
 
 Tags = Sequence[Sequence[str]]  # for each sentence, a list of tags or a string of them
@@ -32,20 +33,9 @@ def entity_scores(gold: Tags, predicted: Tags, *, strict: bool = False) -> dict[
     }
     return {
         **precision_recall(*(count.total() for count in counts)),
-        "macro_f1": sum(scores["f1"] for scores in types.values()) / max(len(types), 1),
+        "macro_f1": macro(types, "f1"),
         "mode": f"strict {scheme}" if strict else "conlleval",
         "types": types,
-    }
-
-
-def precision_recall(right: int, gold: int, predicted: int) -> dict[str, Any]:
-    """Return precision, recall and F1 with the counts behind them; a share of nothing is 0."""
-    return {
-        "precision": right / max(predicted, 1),
-        "recall": right / max(gold, 1),
-        "f1": 2 * right / max(gold + predicted, 1),
-        "gold": gold,
-        "predicted": predicted,
     }
 
 

@@ -12,7 +12,8 @@ from syntagma.core.entities import scheme_of
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike, name_of
 from syntagma.formats.columns import read_tagged
-from syntagma.metrics.entities import Tags, aligned, entity_scores, precision_recall
+from syntagma.metrics.confusion import by_class, confusion, macro
+from syntagma.metrics.entities import Tags, aligned, entity_scores
 
 
 def tag_scores(
@@ -50,16 +51,9 @@ def tag_scores(
     if entities or (entities is None and (scheme_of(gold) or scheme_of(predicted))):
         scores = entity_scores(gold, predicted, strict=strict) | scores
     else:
-        golds, guesses = Counter(wanted), Counter(found)
-        tags = {
-            tag: precision_recall(pairs[tag, tag], golds[tag], guesses[tag])
-            for tag in sorted(golds | guesses)
-        }
-        scores |= {"macro_f1": sum(tag["f1"] for tag in tags.values()) / len(tags), "tags": tags}
-    confusion: dict[str, dict[str, int]] = {}
-    for (truth, guess), count in sorted(pairs.items()):
-        confusion.setdefault(truth, {})[guess] = count
-    return scores | {"confusion": confusion}
+        tags = by_class(pairs)
+        scores |= {"macro_f1": macro(tags, "f1"), "tags": tags}
+    return scores | {"confusion": confusion(pairs)}
 
 
 def compare_tags(

@@ -1,0 +1,62 @@
+"""How well scores rank the positive items above the others, whatever the threshold.
+
+>>> ranking = Ranking.of(np.array([0.9, 0.8, 0.7, 0.6]), np.array([True, False, True, False]))
+>>> float(area(ranking.positives, ranking.negatives)), round(ranking.average_precision(), 4)
+(0.75, 0.8333)
+"""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from syntagma.core.arrays import Array, Bools, Ints
+from syntagma.metrics.bootstrap import BUCKETS, intervals
+from syntagma.metrics.confusion import precision_recall
+
+
+class Ranking(NamedTuple):
+    """Counts at each level of score, from the lowest. Negatives that no positive parts share a level."""
+
+    positives: Ints
+    negatives: Ints
+
+    @staticmethod
+    def of(scores: Array, positive: Bools) -> "Ranking":
+        """Odd levels are the positives' distinct scores, and even ones the gaps around them."""
+        values, counts = np.unique(scores[positive], return_counts=True)
+        others = np.sort(scores[~positive])
+        edges = np.stack([others.searchsorted(values, side) for side in ("left", "right")], axis=1)
+        positives = np.zeros(2 * len(values) + 1, np.int64)
+        positives[1::2] = counts
+        return Ranking(positives, np.diff(edges.ravel(), prepend=0, append=len(others)))
+
+    def average_precision(self) -> float:
+        """The mean, over the positives, of the precision at each one's own score."""
+        found, passed = self.positives[::-1], (self.positives + self.negatives)[::-1].cumsum()
+        return float((found * found.cumsum() / np.maximum(passed, 1)).sum() / found.sum())
+
+    def interval(self, resamples: int, seed: int) -> dict[str, dict[str, float]]:
+        """Bootstrap the ROC AUC. Past a thousand levels, neighbouring ones count as tied."""
+        starts = np.arange(0, len(self.positives), len(self.positives) // BUCKETS + 1)
+        counts = np.concatenate([np.add.reduceat(side, starts) for side in self])
+        return intervals(
+            lambda drawn: {"roc_auc": area(*np.split(drawn, 2, axis=1))}, counts, resamples, seed
+        )
+
+
+def area(positives: Array, negatives: Array) -> Array:
+    """The area under the ROC curve: the chance that a positive outscores a negative, a tie being half."""
+    beaten = negatives.cumsum(axis=-1) - negatives / 2
+    return np.asarray((positives * beaten).sum(axis=-1) / positives.sum(axis=-1) / negatives.sum(axis=-1))
+
+
+def by_threshold(scores: Array, right: Bools, gold: int, thresholds: Iterable[float]) -> dict[str, Any]:
+    """Give `precision_recall` when only answers that score above each threshold are given."""
+    hits = scores[right]
+    return {
+        f"{threshold:g}": precision_recall(
+            int(np.count_nonzero(hits > threshold)), gold, int(np.count_nonzero(scores > threshold))
+        )
+        for threshold in map(float, thresholds)
+    }

@@ -1,0 +1,173 @@
+"""Scores of predicted labels, one for each item.
+
+>>> scores = label_scores(["spam", "ham", "ham", "ham"], ["spam", "spam", "ham", "ham"])
+>>> [scores[key] for key in ("accuracy", "majority_baseline", "positive", "precision", "recall")]
+[0.75, 0.75, 'spam', 0.5, 1.0]
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from syntagma.core.arrays import Array, Doubles, Ints
+from syntagma.core.errors import SyntagmaError
+from syntagma.metrics.bootstrap import RESAMPLES, intervals, point, sum_by
+from syntagma.metrics.confusion import by_class, confusion, macro
+from syntagma.metrics.curves import Ranking, area, by_threshold
+from syntagma.metrics.numbers import require_pairs
+from syntagma.metrics.spellings import similar_labels
+
+THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+_SHARES = ("precision", "recall", "f1")
+
+
+def label_scores(
+    gold: Iterable[Any],
+    predicted: Iterable[Any],
+    probabilities: ArrayLike | None = None,
+    *,
+    labels: Sequence[Any] = (),
+    positive: Any = None,
+    thresholds: Iterable[float] = THRESHOLDS,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+) -> dict[str, Any]:
+    """Score predicted labels against gold labels. docs/evaluation.md lists the keys.
+
+    `probabilities` has, for each item, that of its predicted label, or else a row with one for each of
+    `labels`. `precision`, `recall` and `f1` are the macro averages, unless a label is `positive`, as the
+    later of just two is by default. With 0 `resamples` there are no intervals.
+    """
+    names, truth, guess, columns = _numbered(gold, predicted, labels)
+    cells, counts = np.unique(truth * len(names) + guess, return_counts=True)
+    golds, guesses = np.divmod(cells, len(names))
+    listed = zip(golds.tolist(), guesses.tolist(), counts.tolist(), strict=True)
+    pairs = {(names[a], names[b]): count for a, b, count in listed}
+    chosen, classes = _positive(positive, names), by_class(pairs)
+    scorer = partial(_scores, golds, guesses, len(names), chosen)
+    found, bounds = point(scorer, counts), intervals(scorer, counts, resamples, seed)
+    averages = {
+        "micro": dict.fromkeys(_SHARES, found["accuracy"]),
+        "macro": {share: macro(classes, share) for share in _SHARES},
+    }
+    scores: dict[str, Any] = {
+        "accuracy": found["accuracy"],
+        "majority_baseline": max(each["gold"] for each in classes.values()) / len(truth),
+        "examples": len(truth),
+    }
+    if chosen is None:
+        scores |= averages["macro"]
+    else:
+        own = classes.get(names[chosen], dict.fromkeys(_SHARES, 0.0))
+        scores |= {"positive": names[chosen], **{share: own[share] for share in _SHARES}}
+    scores |= {"macro_f1": found["macro_f1"], "mcc": found["mcc"]}
+    if len(classes) == 2:
+        scores |= _two_sided(list(classes.values()))
+    tables: dict[str, Any] = {"averages": averages, "labels": classes}
+    if probabilities is not None:
+        sure, table = _probabilities(probabilities, guess, columns, len(names))
+        scores["calibration_error"] = _calibration_error(sure, truth == guess)
+        if table is not None:
+            scores["log_loss"] = float(-np.log(table[np.arange(len(truth)), truth].clip(1e-15)).mean())
+        if table is not None and chosen is not None:
+            sure, right, wanted = table[:, chosen], truth == chosen, int((truth == chosen).sum())
+            if 0 < wanted < len(truth):
+                ranking = Ranking.of(sure, right)
+                scores |= {"roc_auc": float(area(*ranking)), "average_precision": ranking.average_precision()}
+                bounds |= ranking.interval(resamples, seed)
+        else:
+            right, wanted = truth == guess, len(truth)
+            if table is not None and len(present := np.unique(golds)) > 1:
+                areas = [area(*Ranking.of(table[:, label], truth == label)) for label in present]
+                scores["roc_auc"] = float(np.mean(areas))
+        tables["thresholds"] = by_threshold(sure, right, wanted, thresholds)
+    if similar := similar_labels(names):
+        scores["similar_labels"] = [" / ".join(map(repr, group)) for group in similar]
+    return scores | ({"intervals": bounds} if bounds else {}) | tables | {"confusion": confusion(pairs)}
+
+
+def _numbered(*sides: Iterable[Any]) -> tuple[list[str], Ints, Ints, Ints]:
+    """Number the gold, predicted and known labels by their sorted names.
+
+    If the gold side spells a label in one way and the system in one other, that is one label.
+    """
+    lists = [side.tolist() if hasattr(side, "tolist") else list(side) for side in sides]
+    require_pairs(len(lists[0]), len(lists[1]))
+    named = [{label: str(label) for label in set(side)} for side in lists]
+    wanted, given = {*named[0].values()}, {*named[1].values(), *named[2].values()}
+    respelled = {
+        (set(group) - wanted).pop(): (set(group) & wanted).pop()
+        for group in similar_labels(wanted | given)
+        if len(wanted.intersection(group)) == len(given.intersection(group)) == 1
+    }
+    names = sorted((wanted | given) - set(respelled))
+    places = {name: place for place, name in enumerate(names)}
+    indexes = [{label: places[respelled.get(name, name)] for label, name in side.items()} for side in named]
+    truth, guess, columns = (
+        np.fromiter(map(index.__getitem__, side), np.int64, len(side))
+        for index, side in zip(indexes, lists, strict=True)
+    )
+    return names, truth, guess, columns
+
+
+def _positive(positive: Any, names: list[str]) -> int | None:
+    if positive is None:
+        return 1 if len(names) == 2 else None
+    if str(positive) not in names:
+        listing = ", ".join(map(repr, names[:20])) + ", ..." * (len(names) > 20)
+        raise SyntagmaError(
+            f"no label is called {str(positive)!r}. As the positive one, give one of: {listing}."
+        )
+    return names.index(str(positive))
+
+
+def _scores(golds: Ints, guesses: Ints, k: int, positive: int | None, drawn: Doubles) -> dict[str, Doubles]:
+    """Score each resample, given how often it holds each cell of the confusion table."""
+    gold, predicted = (sum_by(side, k, drawn, len(drawn)) for side in (golds, guesses))
+    right = np.zeros_like(gold)
+    right[:, golds[golds == guesses]] = drawn[:, golds == guesses]
+    n, hits, f1 = gold.sum(axis=1), right.sum(axis=1), 2 * right / np.maximum(gold + predicted, 1)
+    spread = np.sqrt((n**2 - (gold**2).sum(axis=1)) * (n**2 - (predicted**2).sum(axis=1)))
+    return {
+        "accuracy": hits / n,
+        **({} if positive is None else {"f1": f1[:, positive]}),
+        "macro_f1": f1.sum(axis=1) / np.count_nonzero(gold + predicted, axis=1),
+        "mcc": (hits * n - (gold * predicted).sum(axis=1))
+        / np.maximum(spread, 1),  # 0 if a side never varies
+    }
+
+
+def _two_sided(classes: list[dict[str, Any]]) -> dict[str, float]:
+    """Scores of two labels that do not depend on which is positive."""
+    recalls, precisions = ([each[share] for each in classes] for share in ("recall", "precision"))
+    shares = recalls + precisions
+    p4 = 4 / sum(1 / share for share in shares) if all(shares) else 0.0
+    return {"informedness": sum(recalls) - 1, "markedness": sum(precisions) - 1, "p4": p4}
+
+
+def _probabilities(given: ArrayLike, guess: Ints, columns: Ints, k: int) -> tuple[Array, Array | None]:
+    """Return the probability of each prediction and, if they can be known, those of all k labels."""
+    values, rows = np.asarray(given), np.arange(len(guess))
+    if values.shape not in ((len(guess),), (len(guess), len(columns))) or not (
+        values.size and values.min() >= 0 and values.max() <= 1 + 1e-6
+    ):
+        raise SyntagmaError(
+            "the probabilities do not fit the predictions. Give a number from 0 to 1 for each, "
+            "or a row for each and the `labels` of its columns."
+        )
+    if values.ndim == 1:
+        other = (1 - values).round(12)  # so that 1 - 0.7 ties with 0.3
+        return values, np.where(guess[:, None] == (0, 1), values[:, None], other[:, None]) if k == 2 else None
+    if not np.array_equal(columns, np.arange(k)):
+        table = np.zeros((len(guess), k), values.dtype)
+        table[:, columns] = values
+        values = table
+    return values[rows, guess], values
+
+
+def _calibration_error(sure: Array, right: Array) -> float:
+    """The gap between confidence and accuracy in ten equal bands of confidence, weighted by their items."""
+    return float(abs(np.bincount(np.minimum(sure * 10, 9).astype(np.int64), sure - right)).sum() / len(sure))
