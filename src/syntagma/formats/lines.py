@@ -5,19 +5,22 @@ from collections.abc import Iterator
 
 from syntagma.core.errors import FormatError
 from syntagma.core.files import PathLike, name_of, read_chunks
-from syntagma.text.words import split_words
 
 
-def read_blocks(path: PathLike, size: int = 1 << 18) -> Iterator[str]:
-    """Yield a file in runs of whole lines, of about `size` bytes. Each ends with a line break."""
+def read_blocks(path: PathLike, size: int = 1 << 18, *, cut_at: str = "\n") -> Iterator[str]:
+    """Yield a file in runs of whole lines, of about `size` bytes. Each ends with a line break.
+
+    With white space in `cut_at`, only the last is sure to, and a line of any length comes in pieces.
+    """
     held: list[str] = []
+    ended = True
     for chunk in read_chunks(path, size):
-        whole, newline, rest = chunk.rpartition("\n")
-        if newline:
-            yield "".join([*held, whole, newline])
+        if cut := max(map(chunk.rfind, cut_at)) + 1:
+            yield "".join([*held, chunk[:cut]])
             held = []
-        held.append(rest)
-    if any(held):
+        held.append(chunk[cut:])
+        ended = chunk.endswith("\n")
+    if not ended:
         yield "".join([*held, "\n"])
 
 
@@ -29,6 +32,8 @@ def read_lines(path: PathLike, *, keepends: bool = False) -> Iterator[str]:
 
 def read_lexicon(path: PathLike) -> dict[str, list[str]]:
     """Read lines that each hold a word and then tags that it may take. A word may have several lines."""
+    from syntagma.text.words import split_words  # not above, where it would load Numba for every reader
+
     lexicon: dict[str, list[str]] = {}
     for number, line in enumerate(read_lines(path), 1):
         word, *tags = split_words(line) or [""]
