@@ -5,12 +5,14 @@ the rest of the description and each array's name, type, shape and bytes. Nothin
 """
 
 import json
-import zlib
+import mmap
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from zlib_ng.zlib_ng import crc32
 
 from syntagma.core.arrays import Array
 from syntagma.core.errors import ModelError
@@ -19,6 +21,8 @@ from syntagma.core.files import PathLike, is_compressed, name_of, reading, writi
 _DTYPES = {"BOOL": "?"} | {
     f"{kind.upper()}{8 * size}": f"<{kind}{size}" for kind in "iuf" for size in (1, 2, 4, 8)
 }
+_NAMES = {np.dtype(code): name for name, code in _DTYPES.items() if name != "F8"}
+_SLICE = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -33,18 +37,33 @@ class ModelFile:
 
     def to_bytes(self) -> bytes:
         """Return the file's bytes; the same model always gives the same bytes."""
-        from safetensors.numpy import save
-
-        arrays = {name: np.ascontiguousarray(array) for name, array in self.arrays.items()}
-        described = {key: getattr(self, key) for key in ("kind", "format", "settings", "provenance")}
-        described = json.loads(json.dumps(described))  # as a reader will see it
-        described["crc32"] = _checksum(described, arrays)
-        return save(arrays, {"syntagma": json.dumps(described, sort_keys=True)})
+        return b"".join(self._pieces())
 
     def write(self, path: PathLike) -> None:
         """Write the file whole, or leave an earlier one as it was."""
         with writing(path) as file:
-            file.write(self.to_bytes())
+            for piece in self._pieces():
+                file.write(piece)
+
+    def _pieces(self) -> Iterator[bytes | memoryview]:
+        """Yield the file in pieces, since the safetensors library would hold all of it in memory."""
+        order = sorted(
+            self.arrays, key=lambda name: (-self.arrays[name].itemsize, name)
+        )  # keeps them aligned
+        arrays = {name: np.ascontiguousarray(self.arrays[name]) for name in order}
+        described = {key: getattr(self, key) for key in ("kind", "format", "settings", "provenance")}
+        described = json.loads(json.dumps(described))  # as a reader will see it
+        described["crc32"] = _checksum(described, arrays)
+        header: dict[str, Any] = {"__metadata__": {"syntagma": json.dumps(described, sort_keys=True)}}
+        end = 0
+        for name, array in arrays.items():
+            start, end = end, end + array.nbytes
+            header[name] = {"dtype": _NAMES[array.dtype], "shape": array.shape, "data_offsets": (start, end)}
+        head = json.dumps(header, separators=(",", ":")).encode()
+        head += b" " * (-(8 + len(head)) % 64)  # the arrays begin on a cache line
+        yield len(head).to_bytes(8, "little") + head
+        for array in arrays.values():
+            yield from _slices(array)
 
     @staticmethod
     def read(path: PathLike) -> "ModelFile":
@@ -79,8 +98,21 @@ def _parse(header: dict[str, Any], body: Array) -> ModelFile:
 
 
 def _checksum(described: dict[str, Any], arrays: dict[str, Array]) -> int:
-    crc = zlib.crc32(json.dumps(described, sort_keys=True).encode())
+    crc = crc32(json.dumps(described, sort_keys=True).encode())
     for name, array in sorted(arrays.items()):
-        crc = zlib.crc32(f"{name} {array.dtype.str} {array.shape}".encode(), crc)
-        crc = zlib.crc32(array.data, crc)
+        crc = crc32(f"{name} {array.dtype.str} {array.shape}".encode(), crc)
+        for piece in _slices(array):
+            crc = crc32(piece, crc)
     return crc
+
+
+def _slices(array: Array) -> Iterator[memoryview]:
+    """Yield an array's bytes. One that was spilled to a shared mapping does not stay in memory."""
+    flat, owner = array.reshape(-1).view(np.uint8), array
+    while isinstance(owner.base, np.ndarray):
+        owner = owner.base
+    spilled = isinstance(owner, np.memmap) and owner.mode == "r+" and hasattr(mmap, "MADV_DONTNEED")
+    for start in range(0, len(flat), _SLICE):
+        yield flat[start : start + _SLICE].data
+        if spilled and isinstance(owner.base, mmap.mmap):
+            owner.base.madvise(mmap.MADV_DONTNEED)
