@@ -7,7 +7,7 @@ the rest of the description and each array's name, type, shape and bytes. Nothin
 import json
 import mmap
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,8 @@ _DTYPES = {"BOOL": "?"} | {
 _NAMES = {np.dtype(code): name for name, code in _DTYPES.items() if name != "F8"}
 _SLICE = 1 << 22
 
+Stamp = tuple[int, ...] | None
+
 
 @dataclass(frozen=True)
 class ModelFile:
@@ -34,6 +36,7 @@ class ModelFile:
     settings: dict[str, Any]
     provenance: dict[str, Any]
     arrays: dict[str, Array]
+    read_from: dict[Path, Stamp] = field(default_factory=dict, compare=False)  # never written
 
     def to_bytes(self) -> bytes:
         """Return the file's bytes; the same model always gives the same bytes."""
@@ -69,6 +72,7 @@ class ModelFile:
     def read(path: PathLike) -> "ModelFile":
         """Map a file and check it. Its arrays are copied only if written to."""
         data: Array
+        read_from = {Path(path).resolve(): stamp_of(path)}
         if Path(path).is_file() and Path(path).stat().st_size and not is_compressed(path):
             data = np.asarray(np.memmap(path, np.uint8, mode="c"))
         else:
@@ -80,10 +84,16 @@ class ModelFile:
             cause = "this is not a syntagma model" if len(data) else "the file is empty, so it is not a model"
             raise ModelError(name_of(path), cause, "Give a file that `syntagma train` or `save` wrote")
         try:
-            return _parse(json.loads(head), data[8 + size :])
+            return replace(_parse(json.loads(head), data[8 + size :]), read_from=read_from)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             cause = "the model is cut short or damaged"
             raise ModelError(name_of(path), cause, "Copy it again, or train it again") from error
+
+
+def stamp_of(path: PathLike) -> Stamp:
+    """Return what changes whenever this file is replaced, or None if there is no such file."""
+    status = Path(path).stat() if Path(path).is_file() else None
+    return status and (status.st_ino, status.st_size, status.st_mtime_ns)
 
 
 def _parse(header: dict[str, Any], body: Array) -> ModelFile:
