@@ -1,0 +1,1 @@
+"""Classifiers of texts and of rows of numbers, the regressor, and ways to choose among them."""

@@ -1,0 +1,307 @@
+"""What every classifier can do. A method supplies its fitting, its scores, its working and its arrays."""
+
+import math
+import re
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import pairwise
+from os import PathLike
+from pkgutil import resolve_name
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+
+import numpy as np
+
+from syntagma.classify.calibration import Calibration
+from syntagma.classify.costs import Costs, cost_matrix
+from syntagma.core.arrays import Array, Doubles, Ints
+from syntagma.core.errors import SyntagmaError
+from syntagma.core.model import Model, require
+from syntagma.core.threads import map_in_order
+from syntagma.formats.cells import numbers_of
+from syntagma.formats.examples import Columns, Wanted, read_examples
+from syntagma.formats.records import Column
+from syntagma.text.rows import Row, Rows
+from syntagma.working.model import Step, Working
+
+T = TypeVar("T")
+
+_NETWORK = "syntagma.classify.network:NetworkClassifier"
+METHODS = {
+    "logistic": "syntagma.classify.logistic:LogisticRegression",
+    "naive-bayes": "syntagma.classify.naive_bayes:NaiveBayes",
+    "svm": "syntagma.classify.svm:SVM",
+    "perceptron": "syntagma.classify.perceptron:PerceptronClassifier",
+    "knn": "syntagma.classify.neighbours:NearestNeighbours",
+    "tree": "syntagma.classify.tree:DecisionTree",
+    "gaussian": "syntagma.classify.gaussian:GaussianClassifier",
+    **dict.fromkeys(("ffnn", "cnn", "rnn", "cnn-rnn"), _NETWORK),  # its `fit` is told the `architecture`
+}
+UNDEFINED = "undefined"  # what files call the answer when every label is impossible
+SHOWN = 8  # labels in a table of a working
+
+
+class Prediction(NamedTuple):
+    """The label is None if its probability is under the threshold, or if every label is impossible."""
+
+    label: str | None
+    probability: float
+
+
+class Classifier(Model):
+    """Gives a row one of its `labels`. A row is a text, or a tuple of numbers, or a text and then numbers."""
+
+    labels: list[str]
+    numbers: tuple[str, ...] = ()  # the names of the numbers in a row
+    reads_text = True
+    calibration: Calibration | None = None
+
+    most_folds: ClassVar[int] = 5  # further models that training may fit, for its report and calibration
+    fits_in_parallel: ClassVar[bool] = False  # whether threads may fit them at once
+
+    @classmethod
+    @abstractmethod
+    def fit(
+        cls, rows: Rows, targets: Ints, labels: list[str], *, seed: int, threads: int | None
+    ) -> "Classifier":
+        """Fit one model, given the number of each row's label. Settings are further keywords."""
+
+    @abstractmethod
+    def scores(self, rows: Rows) -> Array:
+        """Return (rows, labels) scores, whose softmax is the probabilities before calibration."""
+
+    @abstractmethod
+    def telling(self, rows: Rows, chosen: Ints, n: int = 3) -> list[list[str]]:
+        """Return up to n words of each row that most favour the label chosen for it."""
+
+    @abstractmethod
+    def _explain(self, row: Rows) -> Working: ...
+
+    @abstractmethod
+    def _pack(self) -> tuple[dict[str, Any], dict[str, Array]]: ...
+
+    @classmethod
+    @abstractmethod
+    def _unpack(cls, labels: list[str], settings: dict[str, Any], arrays: dict[str, Array]) -> Self: ...
+
+    @classmethod
+    def train(
+        cls,
+        rows: Rows | Iterable[Row],
+        labels: Iterable[Any],
+        *,
+        method: str | None = None,
+        calibrate: bool = True,
+        report: bool = True,
+        seed: int = 0,
+        threads: int | None = None,
+        **settings: Any,
+    ) -> "Classifier":
+        """Train this class, or one of the `METHODS`, with the settings that its `fit` takes.
+
+        To calibrate, and to report `held_out` scores in `info()`, the method is also fitted to parts of the
+        rows. With neither, it is fitted once.
+        """
+        from syntagma.classify import training
+
+        if method or cls is Classifier:
+            chosen, preset = method_named(method or "logistic")
+            options = {"calibrate": calibrate, "report": report, "seed": seed, "threads": threads}
+            return chosen.train(rows, labels, **options, **preset, **settings)
+        given = Rows.of(rows)
+        names = training.names_of(labels, len(given))
+        return training.train(cls, given, names, calibrate, report, seed, threads, settings)
+
+    def classify(self, row: Row, *, threshold: float = 0, costs: Costs | None = None) -> Prediction:
+        """Return the likeliest label; or with `costs[true label][answer]`, that of least expected cost."""
+        return self.classify_many([row], threshold=threshold, costs=costs)[0]
+
+    def classify_many(
+        self,
+        rows: Rows | Iterable[Row],
+        *,
+        threshold: float = 0,
+        costs: Costs | None = None,
+        threads: int | None = None,
+    ) -> list[Prediction]:
+        """Classify each row. This is many times faster than calling `classify` for each."""
+        matrix = None if costs is None else cost_matrix(costs, self.labels)
+        predictions: list[Prediction] = []
+        for chosen, shares in self.in_batches(partial(self.decide, costs=matrix), rows, threads):
+            names = self._names[np.where(shares >= threshold, chosen, -1)]
+            pairs = zip(names.ravel().tolist(), shares.ravel().tolist(), strict=True)
+            predictions += map(partial(tuple.__new__, Prediction), pairs)
+        return predictions
+
+    def top(self, row: Row, k: int = 3) -> list[Prediction]:
+        """Return the k likeliest labels, best first."""
+        chosen, shares = self.decide(self.rows_of([row]), k)
+        return list(map(Prediction, self._names[chosen[0]].tolist(), shares[0].tolist()))
+
+    def probabilities(self, row: Row) -> dict[str, float]:
+        """Return the probability of each label."""
+        return dict(zip(self.labels, self.probabilities_many([row])[0].tolist(), strict=True))
+
+    def probabilities_many(self, rows: Rows | Iterable[Row], *, threads: int | None = None) -> Doubles:
+        """Return a (rows, labels) array."""
+        return np.concatenate(
+            [np.zeros((0, len(self.labels))), *self.in_batches(self._shares, rows, threads)]
+        )
+
+    def explain(self, row: Row) -> Working:
+        """Show how the likeliest label is reached. A string may end in the row's numbers."""
+        if isinstance(row, str) and self.numbers and self.reads_text:
+            words = row.rsplit(None, len(self.numbers))
+            row = (*words[: -len(self.numbers)], *self._parse(" ".join(words[-len(self.numbers) :]), 1))
+        given = self.rows_of([row])
+        working, scores, shares = self._explain(given), self.scores(given)[0], self._shares(given)[0]
+        if np.isnan(shares[0]):
+            return working
+        note, results = "The softmax of the scores. It was not calibrated.", {}
+        if self.calibration:
+            note = "The softmax of score / temperature, with a share of doubt spread over all labels. "
+            note, results = note + "Both were fitted on held-out rows.", self.calibration._asdict()
+        order = np.argsort(-scores, kind="stable")[:SHOWN]
+        table = [(self.labels[at], float(scores[at]), float(shares[at])) for at in order]
+        cut = omitted(SHOWN, len(self.labels), "labels")
+        step = Step("Probabilities", note, ("label", "score", "probability"), table, results, cut)
+        return replace(working, steps=[*working.steps, step])
+
+    def evaluate(
+        self,
+        gold: str | PathLike[str] | Rows | Iterable[Row],
+        labels: Iterable[Any] | None = None,
+        *,
+        text: Wanted = None,
+        label: Column | None = None,
+        positive: str | None = None,
+        resamples: int = 1000,
+        seed: int = 0,
+        threads: int | None = None,
+    ) -> dict[str, Any]:
+        """Score the model on a labelled file, or on rows and their labels. `label_scores` lists the keys."""
+        from syntagma.classify.training import names_of
+        from syntagma.metrics.labels import label_scores
+
+        if isinstance(gold, str | PathLike):
+            gold, labels, *_ = read_examples(gold, text, label, usual=self.columns)
+        if labels is None:
+            raise SyntagmaError("there are no gold labels. Give a labelled file, or rows and their labels.")
+        shares = self.probabilities_many(gold, threads=threads)
+        names, undefined = names_of(labels, len(shares)), np.isnan(shares[:, 0])
+        guesses = np.array([*self.labels, UNDEFINED], object)[np.where(undefined, -1, shares.argmax(axis=1))]
+        known = None if undefined.any() else shares
+        return label_scores(
+            names, guesses, known, labels=self.labels, positive=positive, resamples=resamples, seed=seed
+        )
+
+    @property
+    def columns(self) -> Columns:
+        """The columns of a table that the model looks for first."""
+        saved = self.provenance.get("columns", {})
+        return Columns(
+            tuple(saved.get("text") or ["text"] * self.reads_text), self.numbers, saved.get("label")
+        )
+
+    @property
+    def batch_size(self) -> int:
+        """How many characters to classify at a time."""
+        return (1 << 25) // max(len(self.labels), 128)
+
+    def rows_of(self, given: Rows | Iterable[Row]) -> Rows:
+        """Check that rows suit the model. One that takes only numbers also reads them from strings."""
+        rows = Rows.of(given)
+        if not (self.reads_text or rows.names):
+            parsed = [self._parse(text, number) for number, text in enumerate(rows.texts, 1)]
+            rows = Rows.of(np.reshape(parsed, (len(rows), len(self.numbers))))
+        if len(rows) and len(rows.names) != len(self.numbers):
+            raise SyntagmaError(f"the rows have {len(rows.names)} numbers. {self._wanted}.")
+        if rows.names != self.numbers and sorted(rows.names) == sorted(self.numbers):
+            return Rows(rows.texts, rows.numbers[:, list(map(rows.names.index, self.numbers))], self.numbers)
+        return rows
+
+    def in_batches(
+        self, job: Callable[[Rows], T], rows: Rows | Iterable[Row], threads: int | None
+    ) -> Iterator[T]:
+        """Run a job on batches of the rows, in order."""
+        given = self.rows_of(rows)
+        if len(given) < 2:
+            return map(job, [given] * len(given))
+        sizes = np.fromiter(map(len, given.texts), np.int64, len(given)) + 16 + len(self.numbers)
+        edges = [*np.unique(sizes.cumsum() // self.batch_size, return_index=True)[1].tolist(), len(given)]
+        batches = (given[start:stop] for start, stop in pairwise(edges))
+        return map_in_order(job, batches, threads if len(edges) > 2 else 1)
+
+    def decide(self, rows: Rows, k: int = 1, costs: Doubles | None = None) -> tuple[Ints, Doubles]:
+        """Return the numbers of each row's k best labels, and their probabilities. Ties go to the first.
+
+        If every label is impossible, the numbers are -1 and the probabilities NaN.
+        """
+        if k < 1:
+            raise SyntagmaError(f"cannot list {k} labels. Ask for 1 or more.")
+        shares = self._shares(rows)
+        gains = shares if costs is None else -np.einsum("rt,ta->ra", shares, costs)
+        chosen = gains.argmax(axis=1)[:, None] if k == 1 else np.argsort(-gains, kind="stable")[:, :k]
+        found = shares[np.arange(len(rows))[:, None], chosen]
+        return np.where(np.isnan(found), -1, chosen), found
+
+    def pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        settings, arrays = self._pack()
+        calibration = self.calibration._asdict() if self.calibration else None
+        return {**settings, "labels": self.labels, "calibration": calibration}, arrays
+
+    @classmethod
+    def unpack(cls, settings: dict[str, Any], arrays: dict[str, Array]) -> Self:
+        labels = settings["labels"]
+        require(len(labels) > 1 and all(isinstance(label, str) for label in labels), "two labels or more")
+        model = cls._unpack(labels, settings, arrays)
+        if settings["calibration"]:
+            model.calibration = fitted = Calibration(**settings["calibration"])
+            require(0 < fitted.temperature < math.inf and 0 <= fitted.doubt < 1, "a calibration")
+        return model
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "labels": self.labels,
+            "calibration": self.calibration._asdict() if self.calibration else None,
+        }
+
+    def _shares(self, rows: Rows) -> Doubles:
+        return (self.calibration or Calibration()).probabilities(self.scores(rows))
+
+    def _parse(self, text: str, row: int) -> list[float]:
+        values = numbers_of(re.findall(r"[^\s,;()\[\]]+", text))
+        if len(values) != len(self.numbers) or np.isnan(values).any():
+            raise SyntagmaError(f"row {row} has {text[:40]!r} in place of its numbers. {self._wanted}.")
+        return list(values.tolist())
+
+    @property
+    def _wanted(self) -> str:
+        return f"Give {', '.join(['a text'] * self.reads_text + list(self.numbers[:20]))}"
+
+    @cached_property
+    def _names(self) -> Any:
+        return np.array([*self.labels, None], object)
+
+
+def method_named(name: str) -> tuple[type[Classifier], dict[str, Any]]:
+    """Return the class of one of the `METHODS`, and the settings that its name implies."""
+    if name not in METHODS:
+        raise SyntagmaError(f"there is no method called {name!r}. Use one of {', '.join(METHODS)}.")
+    return resolve_name(METHODS[name]), {"architecture": name} if METHODS[name] == _NETWORK else {}
+
+
+def answer_of(labels: list[str], scores: Iterable[Any]) -> str:
+    """Name the label of the highest score, or those that tie for it."""
+    values = list(scores)
+    top = max(values)
+    best = [label for label, score in zip(labels, values, strict=True) if score == top]
+    if len(best) > SHOWN:
+        return f"a tie between {len(best):,} labels"
+    return best[0] if len(best) == 1 else f"a tie between {' and '.join(best)}"
+
+
+def omitted(shown: int, total: int, what: str) -> str:
+    """Say what a table of a working leaves out, if anything."""
+    return f"Only {shown} of {total:,} {what} are shown." if total > shown else ""

@@ -1,0 +1,247 @@
+"""The one way from rows of text and numbers to features. It is also a scikit-learn transformer.
+
+>>> featuriser = Featuriser(ngrams=2, weighting="counts").fit(["to be or not to be"])
+>>> featuriser.names
+['to', 'be', 'or', 'not', 'to be', 'be or', 'or not', 'not to']
+>>> featuriser.transform(["Not to be!"]).toarray().tolist()
+[[1.0, 1.0, 0.0, 1.0, 1.0, 0.0, 0.0, 1.0]]
+"""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, Literal, Self, get_args
+
+import numpy as np
+
+from syntagma.core.annotator import Annotator, pack_annotator, unpack_annotator
+from syntagma.core.arrays import Array, Doubles, lengths_of
+from syntagma.core.errors import SyntagmaError
+from syntagma.core.model import require
+from syntagma.core.strings import Strings
+from syntagma.text.feature_space import FeatureSpace, Grams
+from syntagma.text.normaliser import Normaliser
+from syntagma.text.phrases import Phrases
+from syntagma.text.rows import Row, Rows
+from syntagma.text.sparse import Features, Weighting
+from syntagma.text.stopwords import ENGLISH
+from syntagma.text.terms import Terms
+
+Scaling = Literal["standard", "minmax", "none"]
+
+LONGEST = 10  # words or characters in an n-gram
+
+
+@dataclass(eq=False)
+class Featuriser:
+    """The fields are settings. Fitting finds the vocabulary, and the scale of each column of numbers."""
+
+    ngrams: int = 1  # the most words in a feature; 0 leaves only character n-grams
+    chars: tuple[int, int] | None = None  # the shortest and the longest character n-grams
+    weighting: Weighting = "tfidf"
+    keep_case: bool = False
+    signs: bool = False  # whether each punctuation mark or symbol is a term
+    stop_words: bool | Collection[str] = False  # True is the built-in English list
+    patterns: Mapping[str, str] | None = None  # a term, and the regular expression that it replaces
+    compounds: Collection[str] = ()  # phrases to join into one term
+    entities: Annotator | None = None  # a pipeline, whose entities are joined too
+    word_lists: Mapping[str, Collection[str]] | None = None  # each list's words and phrases are counted
+    min_count: int = 1  # the fewest texts that a feature must occur in
+    max_features: int | None = None  # keep only so many of the commonest
+    scaling: Scaling = "standard"  # of the numbers
+
+    def fit(self, rows: Rows | Iterable[Row], y: object = None) -> Self:
+        """Learn from these rows alone. `y` is there for scikit-learn, and is not used."""
+        self._fit(Rows.of(rows))
+        return self
+
+    def fit_features(self, rows: Rows | Iterable[Row]) -> Features:
+        """Fit, and return the rows' `features`."""
+        given = Rows.of(rows)
+        return self._features(given, self._fit(given))
+
+    def features(self, rows: Rows | Iterable[Row]) -> Features:
+        """Return the features in factored form, which needs no SciPy. Unknown ones are left out."""
+        if not self.__sklearn_is_fitted__():
+            raise SyntagmaError("this Featuriser is not fitted. Call `fit` first.")
+        given = Rows.of(rows)
+        if len(given) and len(given.names) != len(self.numbers):
+            cause = f"the rows have {len(given.names)} numbers, and at fitting had {len(self.numbers)}"
+            raise SyntagmaError(f"{cause}. Give the same columns.")
+        return self._features(given, self._grams(given))
+
+    def transform(self, rows: Rows | Iterable[Row]) -> Any:
+        """Return the features as a `scipy.sparse.csr_array`, with a column for each of `names`."""
+        return self.features(rows).matrix()
+
+    def fit_transform(self, rows: Rows | Iterable[Row], y: object = None) -> Any:
+        """Fit, and transform the same rows."""
+        return self.fit_features(rows).matrix()
+
+    def fit_terms(self, terms: list[str]) -> Self:
+        """Take just these distinct terms as the features, in order. They are spelled as `terms` spells."""
+        self._check()
+        space = FeatureSpace.of(terms, Strings.of(terms).hashes(), np.ones(len(terms)))
+        return self._settle(space, (), np.zeros((2, 0)))
+
+    def terms(self, texts: Iterable[str]) -> Terms:
+        """Return each text's terms in order, after patterns, compounds and stop words. No fit is needed."""
+        return self.normaliser.terms(list(texts))
+
+    @cached_property
+    def normaliser(self) -> Normaliser:
+        """What makes terms of texts."""
+        stop_words = ENGLISH if self.stop_words is True else self.stop_words or ()
+        return Normaliser(
+            self.keep_case, self.signs, stop_words, self.patterns, self.compounds, self.entities
+        )
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The features' names: `card`, `top up`, the character n-gram `[ car]`, `list:rude`, `number:age`."""
+        return [
+            *self.space.names,
+            *(f"list:{name}" for name in self._lists),
+            *(f"number:{name}" for name in self.numbers),
+        ]
+
+    @property
+    def width(self) -> int:
+        """The number of features."""
+        return len(self.space) + len(self.word_lists or ()) + len(self.numbers)
+
+    def describe(self) -> dict[str, Any]:
+        """Return the number of features and the settings that are in use, with lists given by their sizes."""
+        described = {"count": self.width, **self.get_params(), "numbers": list(self.numbers)}
+        described |= {
+            "chars": self.chars and "{}-{}".format(*self.chars),
+            "stop_words": len(self.normaliser.stop_words),
+            "patterns": [f"{term}={pattern}" for term, pattern in (self.patterns or {}).items()],
+            "compounds": len(self.compounds),
+            "entities": self.entities is not None,
+            "word_lists": sorted(self.word_lists or ()),
+            "min_count": self.min_count > 1 and self.min_count,
+            "max_features": self.max_features == len(self.space) and self.max_features,
+            "scaling": bool(self.numbers) and self.scaling,
+        }
+        return {name: value for name, value in described.items() if value}
+
+    def pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        """Return the settings, as JSON values, and the arrays. If it is not fitted, it will load so."""
+        entities, arrays = pack_annotator(self.entities)
+        settings = self.get_params() | {
+            "chars": self.chars and list(self.chars),
+            "stop_words": sorted(ENGLISH if self.stop_words is True else self.stop_words or ()),
+            "patterns": [list(pair) for pair in (self.patterns or {}).items()],  # their order matters
+            "compounds": sorted(self.compounds),
+            "entities": entities,
+            "word_lists": {name: sorted(words) for name, words in (self.word_lists or {}).items()},
+            "numbers": None,
+        }
+        if self.__sklearn_is_fitted__():
+            settings["numbers"] = list(self.numbers)
+            arrays = arrays | self.space.pack() | ({"affine": self._affine} if self.numbers else {})
+        return settings, arrays
+
+    @classmethod
+    def unpack(cls, settings: dict[str, Any], arrays: dict[str, Array]) -> Self:
+        """Undo `pack`."""
+        given = {field.name: settings[field.name] for field in fields(cls)}
+        given["chars"], given["patterns"] = given["chars"] and tuple(given["chars"]), dict(given["patterns"])
+        featuriser = cls(**given | {"entities": unpack_annotator(given["entities"], arrays)})
+        featuriser._check()
+        if (numbers := settings["numbers"]) is None:
+            return featuriser
+        affine = arrays["affine"] if numbers else np.zeros((2, 0))
+        require(affine.shape == (2, len(numbers)) and (affine[1] > 0).all(), "a scale for each number")
+        return featuriser._settle(FeatureSpace.unpack(arrays), tuple(numbers), affine)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the settings."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def set_params(self, **settings: Any) -> Self:
+        """Change settings, and forget what was fitted."""
+        self.__dict__ = type(self)(**self.get_params() | settings).__dict__
+        return self
+
+    def get_feature_names_out(self, input_features: object = None) -> Array:
+        """Return `names` as an array."""
+        return np.array(self.names, object)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "space")
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags, TransformerTags
+
+        inputs = InputTags(one_d_array=True, string=True)
+        return Tags(None, TargetTags(required=False), TransformerTags(preserves_dtype=[]), input_tags=inputs)
+
+    def _check(self) -> None:
+        shortest, longest = self.chars or (1, 1)
+        texts = (self.stop_words, self.compounds, *(self.word_lists or {}).values())
+        faults = {
+            f"ngrams is {self.ngrams}. Give 0 to {LONGEST}": not 0 <= self.ngrams <= LONGEST,
+            f"chars is {self.chars}. Give two lengths from 1 to {LONGEST}, the shorter first": not (
+                1 <= shortest <= longest <= LONGEST
+            ),
+            f"weighting is {self.weighting!r}. Use counts, binary or tfidf": self.weighting
+            not in get_args(Weighting),
+            f"scaling is {self.scaling!r}. Use standard, minmax or none": self.scaling
+            not in get_args(Scaling),
+            "min_count or max_features is under 1. Raise it": self.min_count < 1
+            or (self.max_features is not None and self.max_features < 1),
+            "a string stands for a list of words. Give a list, or for the English stop words True": any(
+                isinstance(each, str) for each in texts
+            ),
+        }
+        for message, found in faults.items():
+            if found:
+                raise SyntagmaError(f"{message}.")
+
+    def _fit(self, rows: Rows) -> Grams:
+        self.set_params()._check()
+        if not len(rows):
+            raise SyntagmaError("there are no rows to find features in. Give some.")
+        grams, values = self._grams(rows), rows.numbers
+        centres, spreads = {
+            "standard": (values.mean(axis=0), values.std(axis=0)),
+            "minmax": (values.min(axis=0), np.ptp(values, axis=0)),
+            "none": (np.zeros(len(rows.names)), np.ones(len(rows.names))),
+        }[self.scaling]
+        affine = np.array([centres, np.where(np.ptp(values, axis=0) > 0, spreads, 1)])
+        self._settle(
+            FeatureSpace.fit(grams, self.weighting, self.min_count, self.max_features), rows.names, affine
+        )
+        return grams
+
+    def _settle(self, space: FeatureSpace, numbers: tuple[str, ...], affine: Doubles) -> Self:
+        self.space, self.numbers, self._affine = space, numbers, affine
+        return self
+
+    def _grams(self, rows: Rows) -> Grams:
+        return Grams.of(self.normaliser.terms(rows.texts), self.ngrams, self.chars)
+
+    def _features(self, rows: Rows, grams: Grams) -> Features:
+        features = self.space.features(grams, self.weighting)
+        if self.width == len(self.space):
+            return features
+        values = (rows.numbers.reshape(len(rows), len(self.numbers)) - self._affine[0]) / self._affine[1]
+        direct = features.direct.beside(np.column_stack([*self._listed(rows), values]), len(self.space))
+        return features._replace(direct=direct, width=self.width)
+
+    def _listed(self, rows: Rows) -> list[Array]:
+        """Count each list's words in the texts as they are written; weight them as words, without IDF."""
+        terms = self.normaliser.split(rows.texts if self._lists else [])
+        counts = [
+            lengths_of(each.find(terms)[:, 0].searchsorted(terms.offsets)) for each in self._lists.values()
+        ]
+        if self.weighting == "counts":
+            return list(counts)
+        return [np.sign(count) + (self.weighting == "tfidf") * np.log(count.clip(1)) for count in counts]
+
+    @cached_property
+    def _lists(self) -> dict[str, Phrases]:
+        lists = self.word_lists or {}
+        return {name: Phrases(self.normaliser.split(lists[name])) for name in sorted(lists)}
