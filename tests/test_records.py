@@ -65,6 +65,8 @@ def test_a_file_with_no_header_loses_no_row(read, rows):
 
 
 def test_one_column(read):
+    assert read("spam\nham\nspam\n").strings(1) == ["spam", "ham", "spam"]
+    assert read("label\nlabel\nham\n").strings(1) == ["label", "ham"]
     assert rows_of(read('text\nHello there\n"Well, no"\na; b\n')) == [["Hello there"], ["Well, no"], ["a; b"]]
 
 

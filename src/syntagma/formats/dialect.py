@@ -48,7 +48,7 @@ def dialect_of(lines: list[str], usual: str, names: Collection[str]) -> Dialect:
     for number, (row, end) in enumerate(rows[:20]):
         if _is_title(row, width):
             continue
-        if _is_header(row, [below for below, _ in rows[number + 1 :] if below != row], names):
+        if _is_header(row, [below for below, _ in rows[number + 1 :] if below != row or width == 1], names):
             return Dialect(separator, quoted, tuple(cell.strip() for cell in row), len(row), end)
         break
     return Dialect(separator, quoted, None, width, bool(stated))

@@ -133,14 +133,19 @@ def is_table(path: PathLike) -> bool:
     return plain_name(path).suffix.lower() in SEPARATORS
 
 
-def read_table(path: PathLike, names: Collection[str] = ()) -> Table:
-    """Read a whole table. A row that holds one of the `names`, or a usual one, is known to be the header."""
-    return next(read_tables(path, None, names))
+def read_table(path: PathLike, names: Collection[str] = (), *, lines: Iterable[str] | None = None) -> Table:
+    """Read a whole table. A row that holds one of the `names`, or a usual one, is known to be the header.
+
+    `lines` are the file's lines, with their ends, if they have been read already.
+    """
+    return next(read_tables(path, None, names, lines=lines))
 
 
-def read_tables(path: PathLike, rows: int | None, names: Collection[str] = ()) -> Iterator[Table]:
+def read_tables(
+    path: PathLike, rows: int | None, names: Collection[str] = (), *, lines: Iterable[str] | None = None
+) -> Iterator[Table]:
     """Yield a table so many rows at a time. There is always one part, though it may have no rows."""
-    name, rest = name_of(path), read_lines(path, keepends=True)
+    name, rest = name_of(path), read_lines(path, keepends=True) if lines is None else iter(lines)
     sample = list(islice(rest, _SAMPLE))
     lines = chain(sample, rest)
     first = next((line.strip() for line in sample if line.strip()), "")
@@ -195,7 +200,7 @@ def _delimited(name: str, reader: Any, skipped: int, width: int, header: list[st
                         name, line, cause, "Put double quotes round a cell that holds the separator"
                     )
                 row = (row + [""] * width)[:width]
-            if row != header and any(map(str.strip, row)):
+            if (row != header or width == 1) and any(map(str.strip, row)):
                 yield line, row
             line = skipped + reader.line_num + 1
     except csv.Error as error:
