@@ -1,0 +1,1 @@
+"""Writing text with a language model, choosing among candidates, and causal models from Hugging Face."""

@@ -1,0 +1,138 @@
+"""Draw a token from each row of probabilities, after temperature, top-k and top-p, in that order.
+
+Only the values are sorted, which is several times as fast as sorting tokens by them. The one token
+that is drawn is then found again by its value.
+
+>>> probabilities = np.array([[0.1, 0.5, 0.1, 0.3]] * 3)
+>>> Sampler.of(top_p=0.9).draw(probabilities, np.array([0.0, 0.6, 0.99])).tolist()
+[1, 3, 0]
+"""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from syntagma.core.arrays import Array, Doubles, Ints
+from syntagma.core.errors import SyntagmaError
+from syntagma.core.jit import kernel, vector_kernel
+from syntagma.decode.predictor import NOTHING
+
+Share = float | Fraction | str
+
+_BLOCK = 256  # weights that are added at a time
+
+
+class Shortlist(NamedTuple):
+    """For each row, the tokens that top-k keeps, from the likeliest down and with ties in token order."""
+
+    probabilities: Array
+    weights: Array  # after temperature
+    kept: Ints  # how many of them top-p keeps
+
+
+@dataclass(frozen=True)
+class Sampler:
+    """The settings of sampling."""
+
+    temperature: float
+    top_k: int | None
+    top_p: Fraction | None
+
+    @staticmethod
+    def of(temperature: float = 1, top_k: int | None = None, top_p: Share | None = None) -> "Sampler":
+        """Check the settings."""
+        if not 0 < temperature < math.inf:
+            raise SyntagmaError(f"{temperature} is no temperature to sample at. Give a number above 0.")
+        if top_k is not None and top_k < 1:
+            raise SyntagmaError(f"top-k cannot keep {top_k} tokens. Give a number from 1.")
+        return Sampler(float(temperature), top_k, None if top_p is None else _share(top_p))
+
+    def shortlist(self, probabilities: Array) -> Shortlist:
+        """Rank the tokens, and find the shortest run of them whose mass is at least top-p."""
+        ranked = -probabilities
+        if self.top_k is not None and self.top_k < ranked.shape[1]:
+            ranked.partition(self.top_k - 1)
+            ranked = ranked[:, : self.top_k]
+        ranked.sort()
+        ranked = -ranked
+        weights = self._tempered(ranked)
+        if self.top_p is None or self.top_p == 1:
+            return Shortlist(ranked, weights, np.count_nonzero(weights, axis=1))
+        # A mass of exactly top-p must reach it, however its terms were rounded.
+        share = float(self.top_p) * (1 - (1e-6 if weights.dtype == np.float32 else 1e-12))
+        return Shortlist(ranked, weights, _quantiles(weights, np.full(len(weights), share)) + 1)
+
+    def draw(self, probabilities: Array, chances: Doubles) -> Ints:
+        """Return the token on which each row's chance, from 0 to 1, falls; NOTHING in a row of zeros."""
+        if self.top_k is None and self.top_p is None:
+            return _quantiles(self._tempered(probabilities), chances)
+        ranked, weights, kept = self.shortlist(probabilities)
+        tokens = np.full(len(kept), NOTHING)
+        _find_tokens(probabilities, ranked, _quantiles(weights, chances, kept), tokens)
+        return tokens
+
+    def _tempered(self, probabilities: Array) -> Array:
+        if self.temperature == 1:
+            return probabilities
+        top = probabilities.max(axis=1, keepdims=True)
+        weights: Array = probabilities / np.where(top > 0, top, 1)  # or a cold power would underflow
+        return np.power(weights, min(max(1 / self.temperature, 1e-30), 1e30), out=weights)
+
+
+def _share(value: Share) -> Fraction:
+    try:
+        if 0 < (float(value) if "/" not in str(value) else 1) <= 1 and 0 < Fraction(str(value)) <= 1:
+            return Fraction(str(value))
+    except (ValueError, ZeroDivisionError):
+        pass
+    raise SyntagmaError(f"top-p cannot be {value}. Give a number above 0 and up to 1, such as 0.9 or 3/4.")
+
+
+def _quantiles(weights: Array, shares: Doubles, counts: Ints | None = None) -> Ints:
+    """Return where each row's running total first passes a share of its first `counts` weights."""
+    places = np.full(len(weights), NOTHING)
+    counts = np.full(len(weights), weights.shape[1]) if counts is None else counts
+    _invert(weights, counts, shares, np.empty(weights.shape[1] // _BLOCK + 1), places)
+    return places
+
+
+@vector_kernel
+def _invert(weights: Array, counts: Ints, shares: Doubles, sums: Doubles, places: Ints) -> None:
+    """Walk the sums of blocks, and then one block. Rounding can never land on a weight of 0."""
+    for row in range(len(weights)):
+        own, total = weights[row][: counts[row]], 0.0
+        blocks = (len(own) + _BLOCK - 1) // _BLOCK
+        for block in range(blocks):
+            part, mass = own[block * _BLOCK : (block + 1) * _BLOCK], 0.0
+            for i in range(len(part)):
+                mass += part[i]
+            sums[block] = mass
+            total += mass
+        goal, start, left = shares[row] * total, 0, 0.0
+        for block in range(blocks):
+            if sums[block] > 0 and goal >= 0:
+                start, left = block * _BLOCK, goal
+                goal -= sums[block]
+        for i in range(start, min(start + _BLOCK, len(own))):
+            if own[i] > 0 and left >= 0:
+                places[row] = i
+                left -= own[i]
+
+
+@kernel
+def _find_tokens(probabilities: Array, ranked: Array, ranks: Ints, tokens: Ints) -> None:
+    """The token at a rank is the one with that value, or the nth of several that have it."""
+    for row in range(len(ranks)):
+        rank, own = ranks[row], probabilities[row]
+        if rank < 0:
+            continue
+        value = ranked[row, rank]
+        for token in range(len(own)):
+            if own[token] == value:
+                if rank == 0 or ranked[row, rank - 1] != value:
+                    tokens[row] = token
+                    break
+                rank -= 1
