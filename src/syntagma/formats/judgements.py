@@ -1,0 +1,99 @@
+"""Relevance judgements, in TREC's or BEIR's format, and runs in TREC's.
+
+>>> print(format_run("q1", [("notes/to do.txt", 2.5), ("d7", 0.125)], "bm25"), end="")
+q1 Q0 notes/to%20do.txt 1 2.5 bm25
+q1 Q0 d7 2 0.125 bm25
+"""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from urllib.parse import quote
+
+from syntagma.core.errors import FormatError, SyntagmaError
+from syntagma.core.files import PathLike, name_of
+from syntagma.formats.dialect import is_number
+from syntagma.formats.lines import read_lines
+from syntagma.formats.records import is_table, read_table
+
+Judgements = dict[str, dict[str, int]]  # by query, then by document: a grade, which is relevant from 1 up
+Run = dict[str, dict[str, float]]  # likewise: a score
+
+_COLUMNS = (
+    ("query-id", "query_id", "qid", "query", "topic"),
+    ("corpus-id", "corpus_id", "doc_id", "doc-id", "docid", "docno", "document"),
+    ("score", "relevance", "rel", "grade", "label"),
+)
+_SPACE = re.compile(r"\s")
+
+
+def trec_id(name: str) -> str:
+    """Spell an id without white space, which would end a field."""
+    return _SPACE.sub(lambda space: quote(space[0]), name)
+
+
+def format_run(query: str, hits: Iterable[tuple[str, float]], tag: str) -> str:
+    """Write one query's documents and scores, which come best first."""
+    query = trec_id(query)
+    return "".join(
+        f"{query} Q0 {trec_id(name)} {rank} {score!r} {tag}\n" for rank, (name, score) in enumerate(hits, 1)
+    )
+
+
+def is_run(path: PathLike) -> bool:
+    """Say whether a file begins as a run does. A pipe cannot be looked into, and is taken not to."""
+    first = next(_fields(path), (0, []))[1] if Path(path).is_file() else []
+    return len(first) == 6 and first[1].upper() in ("Q0", "0") and all(map(is_number, first[3:5]))
+
+
+def read_run(path: PathLike) -> Run:
+    """Read lines of query, Q0, document, rank, score and tag. As in trec_eval, the rank is not used."""
+    run: Run = {}
+    for line, fields in _fields(path):
+        if len(fields) != 6 or not math.isfinite(score := _number(fields[4])):
+            mend = "Write query, Q0, document, rank, score and a name, parted by spaces"
+            raise FormatError(name_of(path), line, "this is not a line of a run", mend)
+        if fields[2] in (scores := run.setdefault(fields[0], {})):
+            cause = f"query {fields[0]!r} has document {fields[2]!r} twice"
+            raise FormatError(name_of(path), line, cause, "Keep its best score")
+        scores[fields[2]] = score
+    return run
+
+
+def read_judgements(path: PathLike) -> Judgements:
+    """Read rows of query, document and grade. TREC's have one more field, after the query."""
+    judgements: Judgements = {}
+    for line, fields in _judgement_rows(path):
+        if len(fields) not in (3, 4) or not all(fields) or not (grade := _number(fields[-1])).is_integer():
+            mend = "Write the query's id, the document's id and a whole number"
+            raise FormatError(name_of(path), line, "this is not a judgement", mend)
+        query, document = trec_id(fields[0]), trec_id(fields[-2])
+        if judgements.setdefault(query, {}).setdefault(document, int(grade)) != grade:
+            cause = f"document {document!r} has had another grade for query {query!r}"
+            raise FormatError(name_of(path), line, cause, "Keep one")
+    if not judgements:
+        raise SyntagmaError(f"{name_of(path)}: there are no judgements in it. Give a file of them.")
+    return judgements
+
+
+def _judgement_rows(path: PathLike) -> Iterator[tuple[int, list[str]]]:
+    names = [name for column in _COLUMNS for name in column]
+    table = read_table(path, names) if is_table(path) else None
+    if table is None or len(table.header) < 3:
+        return (row for row in _fields(path) if not (row[1][0].lower() in names and row[1][-1].isalpha()))
+    named = [name for name in map(table.first_of, _COLUMNS) if name]
+    columns = map(table.strings, named if len(named) == 3 else table.header)
+    rows = ([cell.strip() for cell in row] for row in zip(*columns, strict=True))
+    return zip(table.lines, rows, strict=True)
+
+
+def _fields(path: PathLike) -> Iterator[tuple[int, list[str]]]:
+    return ((number, line.split()) for number, line in enumerate(read_lines(path), 1) if line.strip())
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell)
+    except ValueError:
+        return math.nan

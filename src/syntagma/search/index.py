@@ -1,0 +1,336 @@
+"""An index of documents, which can be searched and updated.
+
+>>> index = Index.build({"kite": "The red kite", "fox": "A red, red fox"})
+>>> [(hit.id, hit.snippet) for hit in index.search("Red foxes?")]
+[('fox', 'A **red**, **red** **fox**'), ('kite', 'The **red** kite')]
+>>> index.delete("fox")
+>>> [hit.id for hit in index.search("Red foxes?")]
+['kite']
+"""
+
+import os
+import threading
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain as joined
+from itertools import islice, repeat
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, Literal, Self
+
+from syntagma.core.annotator import Annotator, pack_annotator, unpack_annotator
+from syntagma.core.arrays import Array, Bools
+from syntagma.core.errors import SyntagmaError
+from syntagma.core.files import PathLike
+from syntagma.core.model import Model, require
+from syntagma.core.modelfile import ModelFile, stamp_of
+from syntagma.core.threads import map_in_order
+from syntagma.formats.collections import Columns, Source, read_documents, read_queries
+from syntagma.formats.judgements import read_judgements, trec_id
+from syntagma.formats.records import Table
+from syntagma.metrics.ranking import CUTOFFS, ranking_scores
+from syntagma.search.encoder import Encoder
+from syntagma.search.filters import NAMES, Chain, Filter
+from syntagma.search.hits import Hit
+from syntagma.search.metadata import Where
+from syntagma.search.searcher import Searcher, Settings
+from syntagma.search.segment import Segment
+from syntagma.search.shelf import Shelf, locked
+from syntagma.working.model import Working
+
+Distinct = Literal["id", "text"] | None
+
+DEPTH = 1000  # documents ranked for each query in an evaluation, as at TREC
+_BATCH = 1 << 13  # hits found at a time
+
+
+class Index(Model):
+    """Documents, and the terms that lead to them. Any number of threads may search and update one."""
+
+    kind = "index"
+
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf = shelf
+        self._seen: dict[Path, Any] = {}  # the files that it was read from or written to, as they were then
+        self._saving = threading.Lock()
+
+    @classmethod
+    def build(
+        cls,
+        documents: Source = (),
+        *,
+        filters: str | Sequence[str] | None = None,
+        language: str = "english",
+        pipeline: Annotator | None = None,
+        passages: int | None = None,
+        method: str | None = None,
+        k1: float = 1.5,
+        b: float = 0.75,
+        encoder: PathLike | None = None,
+        text: Columns = None,
+        input: Literal["text", "lines"] = "text",
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> Self:
+        """Index a file or folder, or paths, texts, records, (id, text) pairs or a mapping by id.
+
+        `passages` splits documents into runs of at most that many words. With an `encoder`, the name or
+        folder of a sentence-transformers model, passages get vectors too and the method is `fusion`.
+        """
+        chain, method = Chain.of(filters, language, pipeline), method or ("fusion" if encoder else "bm25")
+        model = Encoder(os.fspath(encoder)) if encoder else None
+        index = cls(Shelf.empty(Settings(chain, method, float(k1), float(b), passages, model)))
+        index.add(documents, text=text, input=input, threads=threads, progress=progress)
+        return index
+
+    train = build  # what every other kind of model calls it
+
+    def add(
+        self,
+        documents: Source,
+        *,
+        replace: bool = False,
+        text: Columns = None,
+        input: Literal["text", "lines"] = "text",
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> None:
+        """Add all of these documents or, on an error, none. With `replace`, their ids may be in use."""
+        self._shelf.add(read_documents(documents, text, lines=input == "lines"), replace, threads, progress)
+
+    def delete(self, ids: str | int | Iterable[str | int]) -> None:
+        """Remove all of these documents or, if one is not there, none."""
+        self._shelf.delete(
+            list(map(str, ids if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]))
+        )
+
+    def __len__(self) -> int:
+        return self._shelf.searcher().segment.passages.documents
+
+    def __contains__(self, document: object) -> bool:
+        return str(document) in self._shelf
+
+    def search(
+        self,
+        query: str,
+        k: int = 10,
+        *,
+        method: str | None = None,
+        where: Where | None = None,
+        distinct: Distinct = None,
+    ) -> list[Hit]:
+        """Return the k best passages, best first. The query is only text: no sign in it is an operator.
+
+        `where` holds conditions on metadata. With `distinct`, no two hits have the same `id`, or `text`.
+        """
+        searcher = self._shelf.searcher()
+        return _hits(searcher, [query], k, method, searcher.allowed(where), distinct, None)[0]
+
+    def search_many(
+        self,
+        queries: Iterable[str],
+        k: int = 10,
+        *,
+        method: str | None = None,
+        where: Where | None = None,
+        distinct: Distinct = None,
+        threads: int | None = None,
+    ) -> list[list[Hit]]:
+        """Return the hits of each query. This is faster than calling `search` for each."""
+        if isinstance(queries, str):
+            raise TypeError("search_many takes a list of queries; for one, call search")
+        searcher, rest = self._shelf.searcher(), iter(queries)
+        allowed, size = searcher.allowed(where), 1 + _BATCH // max(k, 1)
+        batches = iter(lambda: list(islice(rest, size)), [])
+        found = map_in_order(
+            lambda batch: _hits(searcher, batch, k, method, allowed, distinct, threads), batches, threads
+        )
+        return list(joined.from_iterable(found))
+
+    def answer(
+        self,
+        questions: Source,
+        k: int = 10,
+        *,
+        method: str | None = None,
+        where: Where | None = None,
+        text: Columns = None,
+        threads: int | None = None,
+    ) -> Table:
+        """Return a table with up to k different passages for each question, and the source of each.
+
+        A question that finds nothing has one row, without a passage.
+        """
+        asked = read_queries(questions, text, distinct=True)
+        found = self.search_many(
+            asked.values(), k, method=method, where=where, distinct="text", threads=threads
+        )
+        rows: list[tuple[Any, ...]] = []
+        for (name, question), hits in zip(asked.items(), found, strict=True):
+            cells = [
+                (rank, round(hit.score, 4), hit.text, hit.id, hit.title) for rank, hit in enumerate(hits, 1)
+            ]
+            rows += [(name, question, *rest) for rest in cells or [(None,) * 5]]
+        header = ["id", "question", "rank", "score", "passage", "source"] + ["title"] * any(
+            row[6] for row in rows
+        )
+        columns = [[row[at] for row in rows] for at in range(len(header))]
+        return Table("answers", header, columns, range(2, len(rows) + 2), "\t")
+
+    def evaluate(
+        self,
+        gold: PathLike | Mapping[str, Mapping[str, int]],
+        queries: Source | None = None,
+        *,
+        method: str | None = None,
+        cutoffs: Sequence[int] = CUTOFFS,
+        text: Columns = None,
+        threads: int | None = None,
+    ) -> dict[str, Any]:
+        """Score the ranking of documents, each by its best passage, on those queries that have judgements."""
+        if queries is None:
+            raise SyntagmaError("judgements name queries only by id. Give their texts with --queries FILE.")
+        judged = (
+            read_judgements(gold)
+            if not isinstance(gold, Mapping)
+            else {
+                trec_id(str(query)): {trec_id(str(name)): grade for name, grade in grades.items()}
+                for query, grades in gold.items()
+            }
+        )
+        asked = {trec_id(name): query for name, query in read_queries(queries, text).items()}
+        both = [name for name in judged if name in asked]
+        run: dict[str, dict[str, float]] = {name: {} for name in asked}
+        for start in range(0, len(both), 256):
+            names = both[start : start + 256]
+            texts, depth = [asked[name] for name in names], max(DEPTH, *cutoffs, 0)
+            found = self.search_many(texts, depth, method=method, distinct="id", threads=threads)
+            for name, hits in zip(names, found, strict=True):
+                run[name] = {trec_id(hit.id): hit.score for hit in hits}
+        scores = ranking_scores({name: judged[name] for name in both} or judged, run, cutoffs=cutoffs)
+        return {
+            "method": self._shelf.settings.checked(method),
+            "not_asked": len(judged) - len(both),
+            **scores,
+        }
+
+    def explain(self, query: str, *, document: str | int | None = None, method: str | None = None) -> Working:
+        """Show each term's share of the best hit's score, or of one document's, and what each filter did."""
+        from syntagma.search.working import explain
+
+        searcher, name = self._shelf.searcher(), None if document is None else str(document)
+        return explain(searcher, query, searcher.settings.checked(method), name)
+
+    def terms(self, text: str) -> Counter[str]:
+        """Count the terms that the filters make of a text, as they would of a document."""
+        chain = self._shelf.searcher().chain
+        return Counter(filter(None, chain.terms(chain.located(text)[0])))
+
+    @classmethod
+    @contextmanager
+    def updating(cls, path: PathLike) -> Iterator[Self]:
+        """Open a saved index, and save it if the block ends without error. Other writers wait their turn."""
+        Path(path).stat()
+        with locked(path):
+            index = resolve_name("syntagma.loading:load")(Path(path))
+            if not isinstance(index, cls):
+                raise SyntagmaError(f"{path}: this model is of kind {index.kind}. Give an index.")
+            yield index
+            index.save(path)
+
+    def save(self, path: PathLike) -> None:
+        """Write the index, unless this would undo what another writer has saved there since it was read."""
+        with locked(path), self._saving:
+            target, now = Path(path).resolve(), stamp_of(path)
+            if now and self._seen.get(target, now) != now:
+                raise SyntagmaError(
+                    f"{path}: another writer has changed this index since it was read, so it is left as it is. "
+                    "Make your changes inside `with Index.updating(path) as index:`, or save under another name."
+                )
+            super().save(path)
+            self._seen[target] = stamp_of(path)
+
+    def describe(self) -> dict[str, Any]:
+        searcher = self._shelf.searcher()
+        settings, passages = searcher.settings, searcher.segment.passages
+        return {
+            "documents": passages.documents,
+            "passages": len(passages),
+            "passage_words": settings.passages,
+            "terms": len(searcher.postings.terms),
+            "filters": list(map(str, settings.chain.filters)),
+            "method": settings.method,
+            "k1": settings.k1,
+            "b": settings.b,
+            "encoder": settings.encoder and settings.encoder.name,
+        }
+
+    def to_file(self) -> ModelFile:
+        return replace(super().to_file(), read_from=dict(self._seen))
+
+    @classmethod
+    def from_file(cls, file: ModelFile) -> Self:
+        index = super().from_file(file)
+        index._seen = dict(file.read_from)
+        return index
+
+    def pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        searcher = self._shelf.searcher()
+        settings, encoder = searcher.settings, searcher.settings.encoder
+        pipeline, arrays = pack_annotator(settings.chain.annotator)
+        return {
+            **{name: getattr(settings, name) for name in ("method", "k1", "b", "passages")},
+            "filters": [[each.name, *each.values] for each in settings.chain.filters],
+            "pipeline": pipeline,
+            "encoder": encoder and {"name": encoder.name, "probe": encoder.probe},
+            "added": self._shelf.added,
+        }, searcher.segment.pack() | arrays
+
+    @classmethod
+    def unpack(cls, settings: dict[str, Any], arrays: dict[str, Array]) -> Self:
+        filters = tuple(Filter(name, tuple(values)) for name, *values in settings["filters"])
+        require(all(each.name in NAMES for each in filters), "filters that this version knows")
+        chain = Chain(filters, unpack_annotator(settings["pipeline"], arrays))
+        encoder = settings["encoder"] and Encoder(**settings["encoder"])
+        k1, b = float(settings["k1"]), float(settings["b"])
+        made = Settings(chain, settings["method"], k1, b, settings["passages"], encoder)
+        return cls(Shelf(made, Segment.unpack(arrays), int(settings["added"])))
+
+
+def _hits(
+    searcher: Searcher,
+    queries: list[str],
+    k: int,
+    method: str | None,
+    allowed: Bools,
+    distinct: Distinct,
+    threads: int | None,
+) -> list[list[Hit]]:
+    """Rank ever more passages for a query until k are distinct, or there are no more."""
+    if k < 0 or distinct not in (None, "id", "text"):
+        raise ValueError(f"k must be 0 or more and distinct 'id', 'text' or None, not {k} and {distinct!r}")
+    method = searcher.settings.checked(method)
+    if distinct == "id" and not searcher.settings.passages:
+        distinct = None
+    found: list[list[Hit]] = [[] for _ in queries]
+    waiting, depth = list(range(len(queries))), 2 * k if distinct else k
+    while waiting:
+        rankings, short = searcher.rank([queries[at] for at in waiting], depth, method, allowed, threads), []
+        for at, (rows, scores) in zip(waiting, rankings, strict=True):
+            hits = list(map(Hit, repeat(searcher), repeat(queries[at]), rows, scores))
+            found[at] = list(islice(_unrepeated(hits, distinct), k)) if distinct else hits
+            if len(found[at]) < k and len(rows) == depth:
+                short.append(at)
+        waiting, depth = short, 4 * depth
+    return found
+
+
+def _unrepeated(hits: list[Hit], distinct: str) -> Iterator[Hit]:
+    seen = set()
+    for hit in hits:
+        key = hit.id if distinct == "id" else " ".join((hit.text or hit.title).casefold().split())
+        if key not in seen:
+            seen.add(key)
+            yield hit

@@ -1,0 +1,152 @@
+"""The k best passages for each query, exactly, without scoring those that cannot be among them.
+
+This is MaxScore (Turtle and Flood, 1995), a window of passages at a time. Once k passages are held, the
+terms that together could add only part of the k-th score cannot bring a passage in. Their lists, which are
+the long ones, are only looked into for passages that the other terms have put within reach.
+
+Scores are added as whole numbers. So a sum does not depend on its order, equal passages tie exactly, and
+no bound needs a margin for rounding.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from syntagma.core.arrays import Bools, Doubles, Floats, Ints
+from syntagma.core.jit import kernel
+from syntagma.search.postings import Counts
+from syntagma.search.weights import Queries, Weights
+
+_WINDOW = 8192  # passages whose scores are held at once, in the processor's cache
+_FIRST_WINDOW = 512  # small, so that there is soon a score to beat
+_SKIPPED = (
+    0.6  # the share of the k-th score left to lists that are not read through; at 1, too much is in reach
+)
+_LOOKUP = 12  # postings that can be read in the time of one binary search
+_FULL = 1 << 30  # the highest score that a query could give
+_LAST = (1 << 32) - 1  # a key is a score and then `_LAST - row`, so that the earlier of equals is greater
+
+
+class Ranking(NamedTuple):
+    """Passages and their scores, best first."""
+
+    rows: list[int]
+    scores: list[float]
+
+
+def top(weights: Weights, queries: Queries, k: int, allowed: Bools) -> list[Ranking]:
+    """Rank the allowed passages that hold any of a query's terms. Of equals, the earlier comes first."""
+    postings = weights.postings
+    keys = np.zeros((len(queries.offsets) - 1, k), np.int64)
+    lists = postings.offsets, postings.rows, weights.values, weights.bounds
+    units = _top(*lists, allowed, queries.offsets, queries.terms, queries.weights, keys)
+    keys.sort()
+    keys = keys[:, ::-1]
+    rows, scores = (~keys & _LAST).tolist(), ((keys >> 32) * units).tolist()
+    found = (keys > 0).sum(axis=1).tolist()
+    return [Ranking(row[:n], score[:n]) for row, score, n in zip(rows, scores, found, strict=True)]
+
+
+@kernel
+def _bisect(rows: Counts, low: int, high: int, row: int) -> int:
+    """Return the first place from `low` to `high` that holds `row` or more, or else `high`."""
+    size = high - low
+    while size > 1:
+        half = size >> 1
+        low += half * (rows[np.uint64(low + half - 1)] < row)  # no branch to mispredict
+        size -= half
+    return low + (size == 1 and rows[np.uint64(low)] < row)
+
+
+@kernel
+def _gallop(rows: Counts, low: int, high: int, row: int) -> int:
+    """Like `_bisect`, for a place that is probably near `low`."""
+    step = 64
+    while low + step < high and rows[np.uint64(low + step)] < row:
+        low, step = low + step, 2 * step
+    return _bisect(rows, low, min(low + step, high), row)
+
+
+@kernel
+def _replace_least(heap: Ints, key: int) -> None:
+    place = 0
+    while 2 * place + 1 < len(heap):
+        child = 2 * place + 1
+        child += child + 1 < len(heap) and heap[child + 1] < heap[child]
+        if heap[child] >= key:
+            break
+        heap[place], place = heap[child], child
+    heap[place] = key
+
+
+@kernel
+def _top(
+    offsets: Ints,
+    rows: Counts,
+    values: Floats,
+    bounds: Floats,
+    allowed: Bools,
+    queries: Ints,
+    terms: Ints,
+    weights: Doubles,
+    heaps: Ints,
+) -> Doubles:
+    """Leave the keys of each query's best passages in its row of `heaps`, and return its scores' unit."""
+    units = np.zeros((len(heaps), 1))
+    cursors, rest = np.empty(len(terms), np.int64), np.empty(len(terms) + 1, np.int64)
+    # A total below `base` is left from an earlier window and counts as 0, so totals are never cleared.
+    totals, candidates, base = np.zeros(_WINDOW, np.int64), np.empty(_WINDOW + 1, np.uint32), 0
+    for query in range(len(heaps)):
+        heap, first, last = heaps[query], queries[query], queries[query + 1]
+        for j in range(first, last):
+            units[query, 0] += weights[j] * bounds[terms[j]] / _FULL
+            cursors[j] = offsets[terms[j]]
+        rest[last] = 0  # rest[j] is the most that the terms from j on can add
+        for j in range(last - 1, first - 1, -1):
+            rest[j] = rest[j + 1] + int(weights[j] / units[query, 0] * bounds[terms[j]]) + 1
+        leading, width = last, _FIRST_WINDOW  # the lists of the terms before `leading` are read through
+        while True:
+            bar = heap[0] >> 32
+            while leading > first and rest[leading - 1] <= _SKIPPED * bar:
+                leading -= 1
+            start = _LAST
+            for j in range(first, leading):
+                if cursors[j] < offsets[terms[j] + 1]:
+                    start = min(start, rows[cursors[j]])
+            if start == _LAST:
+                break
+            end, base, found = start + width, base + 4 * _FULL, 0
+            for j in range(first, last):
+                low, high = cursors[j], offsets[terms[j] + 1]
+                factor, reach = weights[j] / units[query, 0], base + bar - rest[leading]
+                if j >= leading:
+                    kept = 0
+                    for i in range(found):
+                        candidates[kept] = candidates[i]
+                        kept += totals[candidates[i]] + rest[j] > base + bar
+                    found, reach = kept, base + 4 * _FULL
+                    if not found:
+                        break
+                    low = _gallop(rows, low, high, start)
+                    cursors[j] = high = _gallop(rows, low, high, end)
+                    if high - low > _LOOKUP * found:
+                        for i in range(found):
+                            p = _bisect(rows, low, high - 1, start + candidates[i])
+                            if rows[p] == start + candidates[i]:
+                                totals[candidates[i]] += int(factor * values[p]) + 1
+                        continue
+                while low < high and rows[np.uint64(low)] < end:
+                    at = np.uint64(rows[np.uint64(low)] - start)
+                    before = max(totals[at], base)
+                    totals[at] = after = before + int(factor * values[np.uint64(low)]) + 1
+                    if after > reach and before <= reach:
+                        candidates[found] = at
+                        found += 1
+                    low += 1
+                cursors[j] = low
+            for i in range(found):
+                key = totals[candidates[i]] - base << 32 | _LAST - start - candidates[i]
+                if key > heap[0] and allowed[start + candidates[i]]:
+                    _replace_least(heap, key)
+            width = min(2 * width, _WINDOW)
+    return units
