@@ -8,6 +8,7 @@ from syntagma.cli.common import load_for
 from syntagma.core.errors import FormatError, SyntagmaError
 from syntagma.core.files import name_of
 from syntagma.core.threads import map_in_order
+from syntagma.formats.lines import read_blocks
 
 if TYPE_CHECKING:
     from syntagma.text.words import Words
@@ -18,7 +19,7 @@ Tokenize = Callable[[list[str]], Iterator[list[str]]]
 
 class _Block(NamedTuple):
     name: str
-    line: int
+    opens: bool  # whether it is its file's first
     text: str
 
 
@@ -29,6 +30,24 @@ def tokenizer(tokenize: bool, pipeline: str | None) -> Tokenize | None:
     )
 
 
+def map_lines(
+    job: Callable[[str], T],
+    files: list[str] | None,
+    tokenize: Tokenize | None,
+    words: int,
+    threads: int | None,
+) -> Iterator[T]:
+    """Run a job on the text of the files' lines, about so many `words` at a time."""
+    return map_in_order(lambda block: job(spaced(block.text, tokenize)), _blocks(files, words), threads)
+
+
+def spaced(text: str, tokenize: Tokenize | None) -> str:
+    """Return whole lines, with a space between the words that any tokenizer finds in them."""
+    if not tokenize:
+        return text
+    return "".join(" ".join(words) + "\n" for words in tokenize(text[:-1].split("\n")))
+
+
 def map_sentences(
     job: "Callable[[Words], T]",
     files: list[str] | None,
@@ -36,25 +55,31 @@ def map_sentences(
     words: int,
     threads: int | None,
 ) -> Iterator[T]:
-    """Run a job on the files' lines, about so many `words` at a time. Its errors get a file and a line."""
-    from syntagma.formats.lines import read_blocks
+    """Like `map_lines`, for a job that takes words. Its errors get a file and a line."""
     from syntagma.text.words import Words
 
-    def blocks() -> Iterator[_Block]:
-        for path in files or ["-"]:
-            line = 1
-            for text in read_blocks(path, 5 * words):
-                yield _Block(name_of(path), line, text)
-                line += text.count("\n")
+    def numbered() -> Iterator[tuple[_Block, int]]:
+        line = 1
+        for block in _blocks(files, words):
+            line = 1 if block.opens else line
+            yield block, line
+            line += block.text.count("\n")
 
-    def run(block: _Block) -> T:
-        batch = Words.of(list(tokenize(block.text[:-1].split("\n")))) if tokenize else Words.split(block.text)
+    def run(item: tuple[_Block, int]) -> T:
+        (name, _, text), line = item
+        batch = Words.of(list(tokenize(text[:-1].split("\n")))) if tokenize else Words.split(text)
         try:
             return job(batch)
         except syntagma.ImpossibleSentence as error:
             cause = f"the sentence is impossible: {error.cause}"
-            raise FormatError(block.name, block.line + error.sentence, cause, error.mend) from None
+            raise FormatError(name, line + error.sentence, cause, error.mend) from None
         except SyntagmaError as error:
-            raise SyntagmaError(f"{block.name}: {error}") from None
+            raise SyntagmaError(f"{name}: {error}") from None
 
-    return map_in_order(run, blocks(), threads)
+    return map_in_order(run, numbered(), threads)
+
+
+def _blocks(files: list[str] | None, words: int) -> Iterator[_Block]:
+    for path in files or ["-"]:
+        for number, text in enumerate(read_blocks(path, 5 * words)):
+            yield _Block(name_of(path), number == 0, text)

@@ -1,0 +1,183 @@
+"""`syntagma train lm`."""
+
+import math
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+import syntagma
+from syntagma.cli.common import (
+    Dev,
+    NewModel,
+    Seed,
+    TextColumns,
+    Threads,
+    Tokenize,
+    Tokenizer,
+    format_report,
+    load_for,
+    refuse_options,
+)
+from syntagma.cli.sentences import tokenizer
+from syntagma.core.errors import SyntagmaError
+from syntagma.formats.lines import read_lines
+
+_METHODS_OF = {"discount": ["kneser-ney"], "pseudocount": ["add-k", "dirichlet"], "joint": ["dirichlet"]}
+
+
+def _option(metavar: str, help: str, least: float | None = None) -> Any:
+    return typer.Option(metavar=metavar, help=help, min=least, show_default=False)
+
+
+def train(
+    files: Annotated[
+        list[str],
+        typer.Argument(metavar="DATA", help="Text with a sentence on each line; for a mixture, the models."),
+    ],
+    output: NewModel,
+    method: Annotated[
+        Literal["kneser-ney", "mle", "add-k", "dirichlet", "mixture"] | None,
+        typer.Option(help="By default, modified kneser-ney."),
+    ] = None,
+    order: Annotated[int | None, _option("N", "The longest n-grams: 5 by default, and up to 32.", 1)] = None,
+    dev: Dev = None,
+    characters: Annotated[bool, typer.Option("--characters", help="Model characters, not words.")] = False,
+    no_start: Annotated[bool, typer.Option("--no-start", help="Put no <s> before each line.")] = False,
+    no_end: Annotated[bool, typer.Option("--no-end", help="Put no </s> after each line.")] = False,
+    discount: Annotated[
+        str | None, _option("D", "Kneser-Ney with one discount: such as 3/4, or `estimated`.")
+    ] = None,
+    pseudocount: Annotated[
+        str | None, _option("K", "Add-k, Dirichlet: what is added to each count, 1 by default.")
+    ] = None,
+    joint: Annotated[
+        bool, typer.Option("--joint", help="Dirichlet: a prior over whole n-grams, with no <s> or </s>.")
+    ] = False,
+    vocabulary: Annotated[
+        str | None, _option("FILE", "The model's words; any other counts as <unk>.")
+    ] = None,
+    vocabulary_size: Annotated[int | None, _option("N", "Smooth over N outcomes, seen or not.", 1)] = None,
+    min_count: Annotated[int | None, _option("N", "Rarer words count as <unk>.", 1)] = None,
+    closed: Annotated[bool, typer.Option("--closed", help="No <unk>: unknown words are impossible.")] = False,
+    prune: Annotated[
+        str | None, _option("COUNTS", "For each order, drop n-grams up to this count: such as 0,0,1.")
+    ] = None,
+    memory: Annotated[
+        str | None, _option("SIZE", "Such as 500M; 2G by default. The rest goes to files in TMPDIR.")
+    ] = None,
+    weights: Annotated[
+        str | None, _option("NUMBERS", "Mixture: such as 0.7,0.3. By default they are fitted on --dev.")
+    ] = None,
+    tokenize: Tokenize = False,
+    pipeline: Tokenizer = None,
+    start: Annotated[
+        str | None,
+        _option(
+            "MODEL",
+            "Fine-tune this Hugging Face causal model, by name or folder; DATA is a table of titles and "
+            "bodies, or plain text, and -o is a folder.",
+        ),
+    ] = None,
+    title: Annotated[str | None, _option("COLUMN", "Fine-tuning: the column of titles.")] = None,
+    text: TextColumns = None,
+    epochs: Annotated[int | None, _option("N", "Fine-tuning: passes over the data.", 1)] = None,
+    learning_rate: Annotated[float | None, _option("X", "Fine-tuning: the peak learning rate.", 0)] = None,
+    seed: Seed = 0,
+    threads: Threads = None,
+) -> None:
+    """Train an n-gram model, mix several, or fine-tune a causal model. An -o that ends in .arpa gets ARPA."""
+    options: dict[str, Any] = {
+        "order": order,
+        "characters": characters,
+        "no_start": no_start,
+        "no_end": no_end,
+    }
+    options |= {"discount": discount, "pseudocount": pseudocount, "joint": joint, "vocabulary": vocabulary}
+    options |= {"vocabulary_size": vocabulary_size, "min_count": min_count, "closed": closed}
+    options |= {"prune": prune, "memory": memory}
+    tuning: dict[str, Any] = {
+        "title": title,
+        "text": text or None,
+        "epochs": epochs,
+        "learning_rate": learning_rate,
+    }
+    if start is not None:
+        from syntagma.cli.generate import fine_tune
+
+        refuse_options(
+            "with --start", method=method, weights=weights, tokenize=tokenize, pipeline=pipeline, **options
+        )
+        return fine_tune(start, files, output, dev=dev, seed=seed, threads=threads, **tuning)
+    refuse_options("without --start", **tuning)
+    if output != "-" and not Path(output).parent.is_dir():
+        raise SyntagmaError(f"{output}: there is no such folder to save the model in. Make it first.")
+    if dev not in (None, "-"):
+        Path(dev).stat()
+    split = tokenizer(tokenize, pipeline)
+
+    def source(*paths: str) -> Iterator[Any]:
+        return (item for path in paths for item in (split(read_lines(path)) if split else [Path(path)]))
+
+    held_out = None if dev is None else [*source(dev)] if dev != "-" or split else [*read_lines(dev)]
+    if method == "mixture":
+        refuse_options("to a mixture", **options)
+        model: Any = _mixture(files, weights, held_out, output, threads)
+    else:
+        method = method or "kneser-ney"
+        unfit = {name: options[name] for name, methods in _METHODS_OF.items() if method not in methods}
+        refuse_options(f"to {method}", weights=weights, **unfit)
+        model = _counted(source(*files), method, options, threads)
+    model.provenance = {**model.provenance, "data": [Path(path).name for path in files]}
+    try:
+        if held_out is not None:
+            scores = model.evaluate(held_out, threads=threads)
+            kept = {name: scores[name] for name in ("perplexity", "perplexity_known", "unknown")}
+            model.provenance["dev"] = {name: x if math.isfinite(x) else str(x) for name, x in kept.items()}
+            fitted = {"weights": model.weights} if method == "mixture" else {}
+            print(format_report({**fitted, "dev": model.provenance["dev"]}), end="", file=sys.stderr)
+    except SyntagmaError as error:
+        raise SyntagmaError(f"{error} The model is saved, without dev scores.") from None
+    finally:
+        (model.save if method == "mixture" or output == "-" else model.export)(output)
+
+
+def _counted(source: Iterator[Any], method: str, options: dict[str, Any], threads: int | None) -> Any:
+    options = {name: value for name, value in options.items() if value is not None}
+    options |= {"start": not options.pop("no_start"), "end": not options.pop("no_end")}
+    if "prune" in options:
+        options["prune"] = _numbers(options["prune"], int, "--prune")
+    if "vocabulary" in options:
+        options["vocabulary"] = Path(options["vocabulary"])
+    model = syntagma.NgramModel.train(source, method=method, threads=threads, progress=True, **options)
+    if orders := model.info().get("fallback_orders"):
+        listed = ", ".join(map(str, orders))
+        print(
+            f"The counts of order {listed} give no estimate of discounts, so fixed ones are used.",
+            file=sys.stderr,
+        )
+    if empty := model.provenance["training"].get("empty_lines"):
+        print(f"Empty lines count as sentences with no words, and there are {empty:,}.", file=sys.stderr)
+    return model
+
+
+def _mixture(files: list[str], weights: str | None, dev: Any, output: str, threads: int | None) -> Any:
+    if weights is None and dev is None:
+        raise typer.BadParameter(
+            "a mixture needs text to fit its weights on, or --weights.", param_hint="--dev"
+        )
+    if ".arpa" in Path(output.lower()).suffixes:
+        raise typer.BadParameter("ARPA cannot hold a mixture. Give another suffix.", param_hint="--output")
+    models = [load_for(path, "counts", "n-gram models") for path in files]
+    if weights is not None:
+        return syntagma.Mixture(models, _numbers(weights, float, "--weights"))
+    return syntagma.Mixture.train(models, dev, threads=threads)
+
+
+def _numbers(text: str, kind: type, option: str) -> list[Any]:
+    try:
+        return [kind(part) for part in text.replace(",", " ").split()]
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is not numbers parted by commas.", param_hint=option) from None

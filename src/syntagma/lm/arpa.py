@@ -1,0 +1,141 @@
+"""Build a trie from an ARPA file, and write any model as one."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from syntagma.core.arrays import Array, Ints, offsets_of
+from syntagma.core.errors import SyntagmaError
+from syntagma.core.files import PathLike
+from syntagma.core.strings import Strings
+from syntagma.formats.arpa import GAPS, LOG_ZERO, ArpaReader, write_arpa
+from syntagma.lm import lookup
+from syntagma.lm.lookup import END, FIRST, FLAT, GAP, ORIGIN, SPARE, START, TOTAL, UNKNOWN, VALUE, WIDTH, WORD
+from syntagma.lm.tokens import SYMBOLS, Tokens, inverse, shuffled
+from syntagma.lm.trie import MOST_COUNT, MOST_ORDER, Trie, layout_of, reals
+from syntagma.text.numbering import Numbering
+
+if TYPE_CHECKING:
+    from syntagma.lm.model import NgramModel
+
+_CHARACTERS = "# tokens: characters"  # other programs pass over this line
+_UNLISTED = -100  # the log10 probability of an unknown word if there is no <unk>, as in KenLM
+
+
+def read(path: PathLike) -> tuple[Tokens, Trie, bool, bool]:
+    """Return a file's vocabulary and n-grams, and whether its sentences have a start and an end."""
+    reader = _Reader(ArpaReader(path))
+    for n in range(2, reader.trie.order + 1):
+        reader.read_order(n)
+    return reader.tokens, reader.trie, reader.start, reader.end
+
+
+class _Reader:
+    """Adds one order at a time, finding each n-gram's context among those before."""
+
+    def __init__(self, file: ArpaReader) -> None:
+        self.file, self.numbering = file, Numbering(SYMBOLS)
+        if len(file.sizes) > MOST_ORDER or max(file.sizes) > MOST_COUNT:
+            cause = f"the limits are order {MOST_ORDER} and {MOST_COUNT:,} n-grams of each order"
+            raise file.fault(cause, "Prune the model, or mend its header")
+        parts = [(self.numbering.add(part.words, GAPS), part.lines, *part[2:]) for part in file.entries(1)]
+        if not parts:
+            raise file.fault("the model has no 1-grams", "List its words")
+        ids, lines, logs, back_offs = map(np.concatenate, zip(*parts, strict=True))
+        order, capitals = shuffled(self.numbering), self.numbering.find("<UNK>")
+        order = order if UNKNOWN in ids else order[order != capitals[0]]  # then `inverse` makes it UNKNOWN
+        self.new_ids = inverse(order, len(self.numbering)).astype(np.int64)
+        self.tokens = Tokens(self.numbering.select(order), _CHARACTERS in file.comments)
+        self._sorted(ids, lines)
+        layout, length = layout_of([len(order), *file.sizes[1:]], counted=False)
+        try:
+            self.trie = Trie(np.zeros(length, np.uint32), layout)
+        except MemoryError:
+            raise file.fault("the header counts more n-grams than memory holds", "Check it", 1) from None
+        self.trie.level(0)[1, FIRST] = len(order)
+        unigrams = self.trie.level(1)[: len(order)]
+        unigrams[:, WORD] = np.arange(len(order))
+        reals(unigrams)[[UNKNOWN, START, END], VALUE] = _UNLISTED, -np.inf, -np.inf
+        reals(unigrams)[self.new_ids[ids], VALUE] = logs
+        if self.trie.order > 1:
+            reals(unigrams)[self.new_ids[ids], SPARE] = back_offs
+        self.start, self.end = bool(START in ids), bool(reals(unigrams)[END, VALUE] > LOG_ZERO)
+
+    def read_order(self, n: int) -> None:
+        parts = [
+            (self._keys(n, part.words, part.lines), part.lines, *part[2:]) for part in self.file.entries(n)
+        ]
+        if not parts:
+            return
+        keys, lines, logs, back_offs = map(np.concatenate, zip(*parts, strict=True))
+        del parts
+        order, nodes, contexts = (
+            self._sorted(keys, lines),
+            self.trie.level(n)[: len(keys)],
+            self.trie.level(n - 1),
+        )
+        nodes[:, WORD], reals(nodes)[:, VALUE] = keys[order], logs[order]  # a key's low half is its word
+        if n < self.trie.order:
+            reals(nodes)[:, SPARE] = back_offs[order]
+        parents = (keys >> np.uint64(32)).view(np.int64)
+        contexts[:, FIRST] = offsets_of(np.bincount(parents, minlength=len(contexts) - 1))
+
+    def _keys(self, n: int, words: bytes, lines: Ints) -> Array:
+        """Return numbers that sort as the n-grams do: their context's place, then their word."""
+        ids = self.numbering.find(words, GAPS)
+        if (ids < 0).any():
+            word = words.split(b" ")[ids.argmin()].decode()
+            mend = "Add it to them, or mend this line"
+            raise self.file.fault(f"{word[:40]!r} is not among the 1-grams", mend, lines[ids.argmin() // n])
+        columns, layout = self.new_ids[ids.reshape(-1, n).T.copy()], self.trie.layout
+        contexts = np.zeros(len(lines), np.int64)
+        for length in range(1, n):
+            contexts, shorter = np.empty_like(contexts), contexts
+            lookup.extend(self.trie.nodes, layout, length, shorter, columns[length - 1], contexts)
+            if not contexts.all():
+                context = " ".join(map(self.tokens.numbering.word, columns[:length, contexts.argmin()]))
+                cause = f"this {n}-gram begins with {context[:80]!r}, which is not among the {length}-grams"
+                raise self.file.fault(cause, "Add it to them, or remove this line", lines[contexts.argmin()])
+        places = (contexts - layout[n - 1, ORIGIN]) // layout[n - 1, WIDTH]
+        return (places << 32 | columns[-1]).view(np.uint64)
+
+    def _sorted(self, keys: Array, lines: Ints) -> Ints:
+        order = np.argsort(keys)
+        if (twice := np.diff(keys[order]) == 0).any():
+            first, second = lines[keys == keys[order[twice.argmax()]]][:2]
+            raise self.file.fault(f"this n-gram is also on line {first}", "Remove one of them", second)
+        return order
+
+
+def write(model: "NgramModel", path: PathLike) -> None:
+    """Write a model as ARPA, in which it gives every sentence the same probability."""
+    if model.mode == FLAT and not model.start and model.order > 1:
+        cause = "with pseudocounts and no <s>, a line's first words are scored in a way that ARPA cannot hold"
+        raise SyntagmaError(f"{cause}. Train with <s>, or save the model under another suffix.")
+    names, sizes = Strings.of(model.tokens.numbering.words()), model.trie.sizes
+    orders = [_batches(model, names, n) for n in range(1, model.order + 1)]
+    if model.order == 1:  # KenLM loads no model without a section of bigrams
+        sizes, orders = [*sizes, 0], [*orders, iter(())]
+    write_arpa(path, f"{_CHARACTERS}\n" * model.characters, sizes, orders)
+
+
+def _batches(model: "NgramModel", names: Strings, n: int) -> Iterator[tuple[list[Strings], Array, Array]]:
+    for words, nodes in model.trie.ngrams(n, 1 << 13):
+        back_offs = reals(nodes)[:, SPARE] if n < model.order else np.zeros(len(nodes))
+        logs = reals(nodes)[:, VALUE]
+        if model.smoothing:
+            logs = model.predict(np.pad(words, ((0, 0), (1, 0)), constant_values=GAP).ravel())[0][n :: n + 1]
+            prior, opens = float(model.smoothing.prior(n + 1)), words[:, 0] == START
+            with np.errstate(all="ignore"):
+                if n < model.order:
+                    _, weights = lookup.shares(
+                        0, 0, back_offs.astype(np.float64), nodes[:, TOTAL], np.float64(prior)
+                    )
+                    back_offs = np.where(nodes[:, TOTAL] > 0, np.log10(weights), 0)
+                if model.mode == FLAT and n < model.order:  # only the longest context counts
+                    uniform = np.log10(np.array(model.smoothing.uniform(model.end), np.float64))
+                    logs = np.where(opens, logs, uniform[words[:, -1].clip(max=len(uniform) - 1)])
+                    back_offs = back_offs * (opens | (n == model.order - 1))
+            logs[words[:, -1] == START] = LOG_ZERO
+        yield [names[column] for column in words.T], logs, back_offs

@@ -1,0 +1,207 @@
+"""N-gram models of words or characters, counted from text or read from an ARPA file.
+
+>>> model = NgramModel.train(["owls hunt mice", "mice hide"], order=3)
+>>> round(model.score("owls hide"), 4), list(model.next_words("owls", k=1))
+(-2.1098, ['hunt'])
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from syntagma.core.arrays import Array, Doubles, Ints
+from syntagma.core.errors import SyntagmaError
+from syntagma.core.files import PathLike, plain_name
+from syntagma.core.model import require
+from syntagma.core.threads import thread_count
+from syntagma.lm import lookup
+from syntagma.lm.contexts import Context, spread, terms_of
+from syntagma.lm.language_model import LanguageModel
+from syntagma.lm.lookup import BACKED_OFF, FIRST_WORD, FLAT, GAP, PRIOR, START, TOTAL, UNKNOWN, VALUE
+from syntagma.lm.recipe import Exact, Recipe, bytes_in
+from syntagma.lm.smoothing import Smoothing
+from syntagma.lm.tokens import Source, Tokens
+from syntagma.lm.trie import Trie
+from syntagma.text.numbering import Ids
+from syntagma.working.model import Working
+
+
+class NgramModel(LanguageModel):
+    """A token's probability depends on the `order - 1` tokens before it."""
+
+    kind = "ngram"
+
+    def __init__(
+        self, tokens: Tokens, trie: Trie, smoothing: Smoothing | None, start: bool, end: bool
+    ) -> None:
+        self.tokens, self.trie, self.order, self.start, self.end = tokens, trie, trie.order, start, end
+        self.smoothing = smoothing  # None for a model read from ARPA, which has no counts
+        self.mode = smoothing.mode if smoothing else BACKED_OFF
+        rule = smoothing.rule(end) if smoothing else np.zeros((1, PRIOR + 1))
+        self._tables = trie.nodes, trie.layout, rule, self.mode
+
+    @classmethod
+    def train(
+        cls,
+        text: Source,
+        *,
+        order: int = 5,
+        method: str = "kneser-ney",
+        characters: bool = False,
+        start: bool = True,
+        end: bool = True,
+        discount: Exact | None = None,
+        pseudocount: Exact | None = None,
+        joint: bool = False,
+        vocabulary: Source | None = None,
+        vocabulary_size: int | None = None,
+        min_count: int = 1,
+        closed: bool = False,
+        prune: int | Sequence[int] = (),
+        memory: int | str = "2G",
+        threads: int | None = None,
+        progress: bool = False,
+    ) -> Self:
+        """Count a file, several `Path`s, or sentences. The defaults give the model that `lmplz` does.
+
+        method           `kneser-ney`, `mle`, `add-k` or `dirichlet`
+        start, end       whether sentences begin with `<s>`, and end with `</s>`
+        discount         Kneser-Ney: one for all counts, or `"estimated"`; by default three are estimated
+        pseudocount      add-k and Dirichlet: what is added to each count, 1 by default
+        joint            Dirichlet: the prior is over whole n-grams, of text with no start or end
+        vocabulary       a file or a list of the model's tokens; any other counts as `<unk>`
+        vocabulary_size  spread the smoothing over this many outcomes, listed or not
+        min_count        rarer tokens count as `<unk>`
+        closed           there is no `<unk>`, so an unknown token has probability 0
+        prune            for each order, the count up to which n-grams are dropped; the last repeats
+        memory           such as `"500M"`; past it, the work goes to temporary files
+        """
+        from syntagma.lm.training import train
+
+        start, end = start and not joint, end and not joint
+        prune = [0, prune][:order] if isinstance(prune, int) else list(prune)
+        words = vocabulary, vocabulary_size, min_count, closed
+        recipe = Recipe(order, method, characters, start, end, discount, pseudocount, joint, *words, prune)
+        tokens, trie, smoothing, facts = train(
+            text, recipe, bytes_in(memory), thread_count(threads), progress
+        )
+        model = cls(tokens, trie, smoothing, start, end)
+        facts |= {"min_count": min_count} if min_count > 1 else {}
+        model.provenance = {"training": facts | ({"prune": recipe.thresholds[1:]} if any(prune) else {})}
+        return model
+
+    @classmethod
+    def read(cls, path: PathLike) -> Self:
+        """Read an ARPA file. `save` then gives a file that opens at once."""
+        from syntagma.lm.arpa import read
+
+        tokens, trie, start, end = read(path)
+        return cls(tokens, trie, None, start, end)
+
+    def export(self, path: PathLike) -> None:
+        """Write ARPA if the name ends in `.arpa` or `.lm`, before any compression suffix; or else `save`."""
+        from syntagma.lm.arpa import write
+
+        if path == "-" or plain_name(path).suffix.lower() in (".arpa", ".lm"):
+            write(self, path)
+        else:
+            self.save(path)
+
+    def counts(self, n: int | None = None) -> dict[tuple[str, ...], int]:
+        """Return the count of each n-gram. Below its highest order, Kneser-Ney counts left contexts."""
+        n = self.order if n is None else n
+        if not self.smoothing or not 1 <= n <= self.order:
+            raise SyntagmaError(f"this model has no counts of {n}-grams. Train one of at least that order.")
+        names = np.array(self.vocabulary, object)
+        return {
+            tuple(ngram): count
+            for words, nodes in self.trie.ngrams(n)
+            for ngram, count in zip(names[words].tolist(), nodes[:, VALUE].tolist(), strict=True)
+            if count
+        }
+
+    def predict(self, tokens: Ids) -> tuple[Doubles, Ints]:
+        return lookup.predict(*self._tables, tokens)[:2]
+
+    def score_lines(self, data: bytes, bos: bool = True, eos: bool = True) -> Doubles:
+        return lookup.score(*self._tables, self.tokens.stream(data), bos and self.start, eos and self.end)
+
+    def _step(self, packed: bytes) -> tuple[float, int, int]:
+        return lookup.step(*self._tables, packed)
+
+    def contexts(self, history: Ids) -> list[Context]:
+        """Return the ends of a history that bear on the next token, the shortest first."""
+        last = lookup.predict(*self._tables, history)[2].tolist()
+        found = [
+            Context(n + 1, *self.trie.family(n, last[n]), self.smoothing)
+            for n in range(1, self.order)
+            if last[n]
+        ]
+        contexts = [self._root, *(context for context in found if not self.smoothing or context.node[TOTAL])]
+        if self.mode != FLAT:
+            return contexts
+        recent = history.tolist()[::-1][: self.order - 1]
+        length = next(
+            (i + (token == START) for i, token in enumerate(recent) if token in (GAP, START)), len(recent)
+        )
+        return [context for context in contexts if context.n == length + 1]
+
+    @cached_property
+    def _root(self) -> Context:
+        return Context(1, *self.trie.family(0, 0), self.smoothing)
+
+    @cached_property
+    def _lowest(self) -> tuple[Doubles, float]:
+        """Each token's probability before any context counts, and that of all the unlisted ones."""
+        uniform = self._tables[2][0, np.minimum(np.arange(len(self.tokens)), FIRST_WORD)]
+        unlisted = 1 - np.count_nonzero(uniform) / self.smoothing.outcomes if self.smoothing else 0.0
+        weight = 1.0 if self.mode == FLAT else spread([self._root], uniform, uniform)
+        return uniform, unlisted * weight
+
+    def spread(self, history: Ids, out: Array) -> None:
+        lowest, unlisted = self._lowest
+        weight = spread(self.contexts(history)[self.mode != FLAT :], lowest, out)
+        out[START], out[UNKNOWN] = 0, out[UNKNOWN] + weight * unlisted
+
+    def fractions(self, history: Ids, tokens: Sequence[int]) -> list[Fraction] | None:
+        if not self.smoothing:
+            return None
+        contexts, uniform = self.contexts(history), self.smoothing.uniform(self.end)
+        lowest = [uniform[min(token, FIRST_WORD)] for token in tokens]
+        return [
+            [share, *(term.probability for term in terms_of(contexts, token, share))][-1]
+            for token, share in zip(tokens, lowest, strict=True)
+        ]
+
+    def _explain(self, tokens: Ids, names: list[str]) -> Working:
+        from syntagma.lm.working import explain_backed_off, explain_counted
+
+        return (explain_counted if self.smoothing else explain_backed_off)(self, tokens, names)
+
+    def describe(self) -> dict[str, Any]:
+        sizes = {"ngrams": {str(n): size for n, size in enumerate(self.trie.sizes, 1)}}
+        return (
+            super().describe() | sizes | (self.smoothing.describe() if self.smoothing else {"method": "arpa"})
+        )
+
+    def pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        settings = {
+            "sizes": self.trie.sizes,
+            "characters": self.characters,
+            "start": self.start,
+            "end": self.end,
+        }
+        smoothing = self.smoothing and self.smoothing.pack()
+        arrays = {"words": self.tokens.numbering.spelling, "nodes": self.trie.nodes}
+        return settings | {"smoothing": smoothing}, arrays
+
+    @classmethod
+    def unpack(cls, settings: dict[str, Any], arrays: dict[str, Array]) -> Self:
+        tokens, counted = Tokens.unpack(arrays["words"], settings["characters"]), bool(settings["smoothing"])
+        trie = Trie.checked(arrays["nodes"], settings["sizes"], counted)
+        require(trie.sizes[0] == len(tokens), "a unigram for each word")
+        smoothing = Smoothing.unpack(settings["smoothing"], trie.order) if counted else None
+        return cls(tokens, trie, smoothing, bool(settings["start"]), bool(settings["end"]))

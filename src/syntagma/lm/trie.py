@@ -1,0 +1,97 @@
+"""All the n-grams of a model, as one array of 32-bit numbers.
+
+The array holds the root, which is the empty context, then the unigrams, the bigrams and so on. Each
+order is sorted by word ids, so a context's children are a run of the next order, and unigram `i` is
+word `i`. A node's address is its place in the array, and its fields are:
+
+| Field | From counts | From ARPA |
+|---|---|---|
+| WORD | the n-gram's last word | the same |
+| VALUE | its count | its log10 probability, a float |
+| FIRST | its first child; the next node's ends the run | the same |
+| SPARE | the count that its children give up, a float | its log10 back-off weight, a float |
+| TOTAL | its children's counts, pruned ones included | absent |
+
+The highest order has only the first two fields. Every other ends with one more node, for its FIRST.
+Counts are kept as they are and smoothed when they are looked up, so training needs a single sort, and
+the working can be exact.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from syntagma.core.arrays import Array, Ints, offsets_of
+from syntagma.core.model import require
+from syntagma.lm.lookup import FIRST, ORIGIN, SIZE, SPARE, TOTAL, VALUE, WIDTH, WORD, Nodes, is_sound
+from syntagma.text.numbering import Ids
+
+MOST_ORDER = 32
+MOST_COUNT = 2**32 - 1
+
+
+def layout_of(sizes: Sequence[int], counted: bool) -> tuple[Ints, int]:
+    """Return the layout of a trie with so many n-grams of each order, and the length of its array."""
+    widths = np.array([(TOTAL if counted else SPARE) + 1] * len(sizes) + [VALUE + 1])
+    levels = np.array([1, *sizes], np.int64)
+    origins = offsets_of(widths * (levels + (widths > FIRST)))
+    return np.stack([origins[:-1], widths, levels], axis=1), int(origins[-1])
+
+
+def reals(field: Array) -> Array:
+    """Return a field that holds floats."""
+    return field.view(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Trie:
+    """Nodes, and where each order lies among them."""
+
+    nodes: Nodes
+    layout: Ints
+
+    @staticmethod
+    def checked(nodes: Nodes, sizes: Sequence[int], counted: bool) -> "Trie":
+        """Take nodes from a file."""
+        require(1 <= len(sizes) <= MOST_ORDER, "an order within the limit")
+        require(all(isinstance(size, int) and 0 <= size <= MOST_COUNT for size in sizes), "sizes of orders")
+        layout, length = layout_of(sizes, counted)
+        require(nodes.dtype == np.uint32 and nodes.shape == (length,), "a node for each n-gram")
+        require(is_sound(nodes, layout), "words and children within range")
+        return Trie(nodes, layout)
+
+    @property
+    def order(self) -> int:
+        """The length of the longest n-grams."""
+        return len(self.layout) - 1
+
+    @property
+    def sizes(self) -> list[int]:
+        """The number of n-grams of each order, from 1."""
+        return list(self.layout[1:, SIZE].tolist())
+
+    def level(self, n: int) -> Nodes:
+        """Return the nodes of one order as rows, with the one that ends it."""
+        origin, width, size = self.layout[n].tolist()
+        return self.nodes[origin : origin + width * (size + (n < self.order))].reshape(-1, width)
+
+    def family(self, n: int, address: int) -> tuple[Nodes, Nodes]:
+        """Return a node of order n, and its children."""
+        place = (address - self.layout[n, ORIGIN]) // self.layout[n, WIDTH]
+        node, following = self.level(n)[place : place + 2]
+        return node, self.level(n + 1)[node[FIRST] : following[FIRST]]
+
+    def ngrams(self, n: int, batch: int = 1 << 15) -> Iterator[tuple[Ids, Nodes]]:
+        """Yield the n-grams in order, a batch at a time: a row of word ids for each, and its node."""
+        if n == 0:
+            yield np.empty((1, 0), np.int32), self.level(0)[:1]
+            return
+        level, done = self.level(n), 0
+        for contexts, _ in self.ngrams(n - 1, batch):
+            firsts = self.level(n - 1)[done : done + len(contexts) + 1, FIRST].astype(np.int64)
+            done += len(contexts)
+            for start in range(firsts[0], firsts[-1], batch):
+                stop = min(start + batch, firsts[-1])
+                parents = contexts.repeat(np.diff(firsts.clip(start, stop)), axis=0)
+                yield np.column_stack([parents, level[start:stop, WORD].astype(np.int32)]), level[start:stop]
