@@ -21,7 +21,8 @@ class _Notice(event.Listener):  # type: ignore[misc]
     given = False
 
     def on_start(self, compilation: Any) -> None:
-        if not self.given and compilation.data["dispatcher"].py_func.__module__.startswith("syntagma."):
+        module = compilation.data["dispatcher"].py_func.__module__ or ""  # users' own kernels come here too
+        if not self.given and module.startswith("syntagma."):
             self.given = True
             message = "syntagma: compiling for this machine, which takes some seconds and is done once."
             logging.getLogger("syntagma").warning(message)
