@@ -1,35 +1,31 @@
 """What every classifier can do. A method supplies its fitting, its scores, its working and its arrays."""
 
 import math
-import re
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import pairwise
 from os import PathLike
 from pkgutil import resolve_name
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from syntagma.classify.calibration import Calibration
 from syntagma.classify.costs import Costs, cost_matrix
+from syntagma.classify.predictions import UNDEFINED, Prediction, Predictions
+from syntagma.classify.row_model import RowModel
 from syntagma.core.arrays import Array, Doubles, Ints
 from syntagma.core.errors import SyntagmaError
-from syntagma.core.model import Model, require
-from syntagma.core.threads import map_in_order
-from syntagma.formats.cells import numbers_of
-from syntagma.formats.examples import Columns, Wanted, read_examples
+from syntagma.core.model import require
+from syntagma.formats.examples import Wanted, read_examples
 from syntagma.formats.records import Column
 from syntagma.text.rows import Row, Rows
 from syntagma.working.model import Step, Working
 
-T = TypeVar("T")
-
 _NETWORK = "syntagma.classify.network:NetworkClassifier"
 METHODS = {
-    "logistic": "syntagma.classify.logistic:LogisticRegression",
+    "logistic": "syntagma.classify.linear:LogisticRegression",
     "naive-bayes": "syntagma.classify.naive_bayes:NaiveBayes",
     "svm": "syntagma.classify.svm:SVM",
     "perceptron": "syntagma.classify.perceptron:PerceptronClassifier",
@@ -38,23 +34,13 @@ METHODS = {
     "gaussian": "syntagma.classify.gaussian:GaussianClassifier",
     **dict.fromkeys(("ffnn", "cnn", "rnn", "cnn-rnn"), _NETWORK),  # its `fit` is told the `architecture`
 }
-UNDEFINED = "undefined"  # what files call the answer when every label is impossible
 SHOWN = 8  # labels in a table of a working
 
 
-class Prediction(NamedTuple):
-    """The label is None if its probability is under the threshold, or if every label is impossible."""
-
-    label: str | None
-    probability: float
-
-
-class Classifier(Model):
-    """Gives a row one of its `labels`. A row is a text, or a tuple of numbers, or a text and then numbers."""
+class Classifier(RowModel):
+    """Gives a row one of its `labels`."""
 
     labels: list[str]
-    numbers: tuple[str, ...] = ()  # the names of the numbers in a row
-    reads_text = True
     calibration: Calibration | None = None
 
     most_folds: ClassVar[int] = 5  # further models that training may fit, for its report and calibration
@@ -124,15 +110,14 @@ class Classifier(Model):
         threshold: float = 0,
         costs: Costs | None = None,
         threads: int | None = None,
-    ) -> list[Prediction]:
+    ) -> Predictions:
         """Classify each row. This is many times faster than calling `classify` for each."""
         matrix = None if costs is None else cost_matrix(costs, self.labels)
-        predictions: list[Prediction] = []
+        labels, probabilities = [], [np.zeros(0)]
         for chosen, shares in self.in_batches(partial(self.decide, costs=matrix), rows, threads):
-            names = self._names[np.where(shares >= threshold, chosen, -1)]
-            pairs = zip(names.ravel().tolist(), shares.ravel().tolist(), strict=True)
-            predictions += map(partial(tuple.__new__, Prediction), pairs)
-        return predictions
+            labels += self._names[np.where(shares >= threshold, chosen, -1)[:, 0]].tolist()
+            probabilities.append(shares[:, 0])
+        return Predictions(labels, np.concatenate(probabilities))
 
     def top(self, row: Row, k: int = 3) -> list[Prediction]:
         """Return the k likeliest labels, best first."""
@@ -151,10 +136,7 @@ class Classifier(Model):
 
     def explain(self, row: Row) -> Working:
         """Show how the likeliest label is reached. A string may end in the row's numbers."""
-        if isinstance(row, str) and self.numbers and self.reads_text:
-            words = row.rsplit(None, len(self.numbers))
-            row = (*words[: -len(self.numbers)], *self._parse(" ".join(words[-len(self.numbers) :]), 1))
-        given = self.rows_of([row])
+        given = self.one_row(row)
         working, scores, shares = self._explain(given), self.scores(given)[0], self._shares(given)[0]
         if np.isnan(shares[0]):
             return working
@@ -197,41 +179,8 @@ class Classifier(Model):
         )
 
     @property
-    def columns(self) -> Columns:
-        """The columns of a table that the model looks for first."""
-        saved = self.provenance.get("columns", {})
-        return Columns(
-            tuple(saved.get("text") or ["text"] * self.reads_text), self.numbers, saved.get("label")
-        )
-
-    @property
     def batch_size(self) -> int:
-        """How many characters to classify at a time."""
-        return (1 << 25) // max(len(self.labels), 128)
-
-    def rows_of(self, given: Rows | Iterable[Row]) -> Rows:
-        """Check that rows suit the model. One that takes only numbers also reads them from strings."""
-        rows = Rows.of(given)
-        if not (self.reads_text or rows.names):
-            parsed = [self._parse(text, number) for number, text in enumerate(rows.texts, 1)]
-            rows = Rows.of(np.reshape(parsed, (len(rows), len(self.numbers))))
-        if len(rows) and len(rows.names) != len(self.numbers):
-            raise SyntagmaError(f"the rows have {len(rows.names)} numbers. {self._wanted}.")
-        if rows.names != self.numbers and sorted(rows.names) == sorted(self.numbers):
-            return Rows(rows.texts, rows.numbers[:, list(map(rows.names.index, self.numbers))], self.numbers)
-        return rows
-
-    def in_batches(
-        self, job: Callable[[Rows], T], rows: Rows | Iterable[Row], threads: int | None
-    ) -> Iterator[T]:
-        """Run a job on batches of the rows, in order."""
-        given = self.rows_of(rows)
-        if len(given) < 2:
-            return map(job, [given] * len(given))
-        sizes = np.fromiter(map(len, given.texts), np.int64, len(given)) + 16 + len(self.numbers)
-        edges = [*np.unique(sizes.cumsum() // self.batch_size, return_index=True)[1].tolist(), len(given)]
-        batches = (given[start:stop] for start, stop in pairwise(edges))
-        return map_in_order(job, batches, threads if len(edges) > 2 else 1)
+        return super().batch_size * 128 // max(len(self.labels), 128)
 
     def decide(self, rows: Rows, k: int = 1, costs: Doubles | None = None) -> tuple[Ints, Doubles]:
         """Return the numbers of each row's k best labels, and their probabilities. Ties go to the first.
@@ -269,16 +218,6 @@ class Classifier(Model):
 
     def _shares(self, rows: Rows) -> Doubles:
         return (self.calibration or Calibration()).probabilities(self.scores(rows))
-
-    def _parse(self, text: str, row: int) -> list[float]:
-        values = numbers_of(re.findall(r"[^\s,;()\[\]]+", text))
-        if len(values) != len(self.numbers) or np.isnan(values).any():
-            raise SyntagmaError(f"row {row} has {text[:40]!r} in place of its numbers. {self._wanted}.")
-        return list(values.tolist())
-
-    @property
-    def _wanted(self) -> str:
-        return f"Give {', '.join(['a text'] * self.reads_text + list(self.numbers[:20]))}"
 
     @cached_property
     def _names(self) -> Any:

@@ -21,7 +21,7 @@ from syntagma.text.phrases import ngram_hashes
 from syntagma.text.sparse import Features, Sparse, Weighting, tally
 from syntagma.text.terms import Terms
 
-CHARACTER_WEIGHT = 0.5  # under TF-IDF; a word has some twenty character n-grams, which would drown it
+CHARACTER_WEIGHT = 0.7  # under TF-IDF; a word has some twenty character n-grams, which would drown it
 
 
 class Grams(NamedTuple):

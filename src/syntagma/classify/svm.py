@@ -1,0 +1,102 @@
+"""Support vector machines. A linear one sets each label against the rest; `kernel_svm` has the others."""
+
+from dataclasses import replace
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from syntagma.classify.classifier import Classifier
+from syntagma.classify.featured import FeatureSettings, check, saved_featuriser
+from syntagma.classify.linear import LinearClassifier
+from syntagma.classify.memory import Memory
+from syntagma.core.arrays import Array, Ints
+from syntagma.core.model import require
+from syntagma.text.rows import Rows
+from syntagma.working.model import Working
+
+
+class SVM(LinearClassifier):
+    """A linear SVM. Its weights are the sum of its support vectors, each times its coefficients."""
+
+    kind = "svm"
+    title = "Linear SVM"
+
+    def __init__(
+        self, labels: list[str], weights: Array, bias: Array, support: Memory, coefficients: Array
+    ) -> None:
+        require(coefficients.shape == (len(support), len(bias)), "coefficients of each support vector")
+        super().__init__(labels, support.featuriser, weights, bias)
+        self.support, self.coefficients = support, coefficients
+
+    @classmethod
+    def fit(
+        cls,
+        rows: Rows,
+        targets: Ints,
+        labels: list[str],
+        *,
+        features: FeatureSettings = None,
+        l2: float | None = None,
+        kernel: Literal["linear", "rbf", "polynomial"] = "linear",
+        gamma: float | None = None,
+        degree: int | None = None,
+        seed: int = 0,
+        threads: int | None = None,
+    ) -> Classifier:
+        """Minimise the summed hinge loss + l2 Σw²; the usual C is 1 / (2 l2), and the bias goes free.
+
+        The other kernels are exp(-gamma |x - y|²) and (gamma x·y + 1) ^ degree. They give a `KernelSVM`.
+        """
+        from syntagma.classify.descent import ascend
+        from syntagma.classify.kernel_svm import KernelSVM
+
+        check("kernel", kernel, kernel in ("linear", "rbf", "polynomial"), "linear, rbf or polynomial")
+        check("l2", l2, l2 is None or 1e-9 <= l2 < 1e9, "more than 0; for a hard margin, 0.0001")
+        check(
+            "gamma",
+            gamma,
+            gamma is None or (0 < gamma < 1e9 and kernel != "linear"),
+            "a kernel, and more than 0",
+        )
+        check(
+            "degree",
+            degree,
+            degree is None or (0 < degree <= 10 and kernel == "polynomial"),
+            "1 to 10, to a polynomial",
+        )
+        if kernel != "linear":
+            options = {"l2": l2 or 0.05, "gamma": gamma, "degree": 0 if kernel == "rbf" else degree or 2}
+            return KernelSVM.fit(rows, targets, labels, features=features, **options)  # type: ignore[arg-type]
+        featuriser, found = cls.featurise(rows, features, len(labels))
+        weights, bias, duals = ascend(found, targets, len(labels), True, 0, l2 or 0.25, None, seed)
+        duals[np.abs(duals) < 1e-6 * np.abs(duals).max()] = (
+            0  # what rounding left of a dual that went back to 0
+        )
+        kept = np.flatnonzero(duals.any(axis=1))
+        model = cls(labels, weights, bias, Memory(rows[kept], targets[kept], featuriser), duals[kept])
+        model.provenance = {"settings": {"l2": l2 or 0.25}}
+        return model
+
+    def describe(self) -> dict[str, Any]:
+        return {**super().describe(), "support_vectors": len(self.support)}
+
+    def _explain(self, row: Rows) -> Working:
+        working, column = super()._explain(row), int(self.scores(row)[0, -len(self.bias) :].argmax())
+        label, dots = (
+            self.labels[column - len(self.bias)],
+            self.support.dots(self.featuriser.transform(row))[0],
+        )
+        note = f"The same score of {label}, from the training examples on or inside the margin. The kernel is x·y."
+        step = self.support.support(
+            note, self.labels, self.coefficients[:, column], dots, float(self.bias[column])
+        )
+        return replace(working, steps=[*working.steps, step])
+
+    def _pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        settings, arrays = super()._pack()
+        return settings, arrays | self.support.pack() | {"coefficients": self.coefficients}
+
+    @classmethod
+    def _unpack(cls, labels: list[str], settings: dict[str, Any], arrays: dict[str, Array]) -> Self:
+        support = Memory.unpack(arrays, saved_featuriser(settings, arrays), len(labels))
+        return cls(labels, arrays["weights"], arrays["bias"], support, arrays["coefficients"])

@@ -1,0 +1,206 @@
+"""Decision trees: grown by scikit-learn's CART, and kept and walked as arrays.
+
+>>> {name: str(impurity([3, 1])) for name, impurity in IMPURITIES.items()}
+{'gini': '3/8', 'entropy': '0.8112781244591328', 'error': '1/4'}
+"""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+
+from syntagma.classify.classifier import SHOWN, answer_of, omitted
+from syntagma.classify.featured import FeatureSettings, MatrixClassifier, check, saved_featuriser
+from syntagma.core.arrays import Array, Doubles, Floats, Ints
+from syntagma.core.jit import kernel
+from syntagma.core.model import require
+from syntagma.text.featuriser import Featuriser
+from syntagma.text.rows import Rows
+from syntagma.text.sparse import Sparse
+from syntagma.working.model import Cell, Step, Working
+
+SPLITS = 25  # the most that are shown
+IMPURITIES: dict[str, Callable[[list[int]], Any]] = {
+    "gini": lambda counts: 1 - Fraction(sum(count**2 for count in counts), sum(counts) ** 2),
+    "entropy": lambda counts: sum(n * math.log2(sum(counts) / n) for n in counts if n) / sum(counts),
+    "error": lambda counts: 1 - Fraction(max(counts), sum(counts)),
+}
+
+
+class DecisionTree(MatrixClassifier):
+    """A row of `nodes` is a feature, the child for values up to the threshold, and the other; or three -1s.
+
+    `reached` counts the training examples of each label at each node.
+    """
+
+    kind = "tree"
+    title = "Decision tree"
+    FEATURES: ClassVar = {"weighting": "counts", "signs": True, "scaling": "none"}
+
+    def __init__(
+        self, labels: list[str], featuriser: Featuriser, nodes: Ints, thresholds: Doubles, reached: Array
+    ) -> None:
+        n, (splits,) = len(nodes), np.nonzero(nodes[:, 0] >= 0)
+        require(
+            (nodes.shape, thresholds.shape, reached.shape) == ((n, 3), (n,), (n, len(labels))), "whole nodes"
+        )
+        require(
+            (nodes < (featuriser.width, n, n)).all() and (nodes[splits, 1:] > splits[:, None]).all(), "a tree"
+        )
+        require(reached.min() >= 0 and reached.any(axis=1).all(), "examples at each node")
+        super().__init__(labels, featuriser, reached[0].astype(np.int64))
+        self.nodes, self.thresholds, self.reached = nodes.astype(np.int64), thresholds, reached
+
+    @classmethod
+    def fit(
+        cls,
+        rows: Rows,
+        targets: Ints,
+        labels: list[str],
+        *,
+        features: FeatureSettings = None,
+        criterion: Literal["gini", "entropy"] = "gini",
+        depth: int | None = None,
+        min_leaf: int = 1,
+        seed: int = 0,
+        threads: int | None = None,
+    ) -> Self:
+        """Split until the leaves are pure, or are at `depth`, or would have under `min_leaf` examples."""
+        from sklearn.tree import DecisionTreeClassifier
+
+        check("criterion", criterion, criterion in ("gini", "entropy"), "gini or entropy")
+        check(
+            "depth or min_leaf", (depth, min_leaf), min_leaf > 0 and (depth is None or depth > 0), "1 or more"
+        )
+        featuriser, found = cls.featurise(rows, features, 1)
+        grower = DecisionTreeClassifier(
+            criterion=criterion, max_depth=depth, min_samples_leaf=min_leaf, random_state=seed
+        )
+        tree = grower.fit(found.matrix(), targets).tree_
+        nodes = np.column_stack([tree.feature, tree.children_left, tree.children_right]).clip(-1)
+        reached = np.rint(tree.value[:, 0] * tree.n_node_samples[:, None]).astype(np.int32)
+        model = cls(labels, featuriser, nodes, tree.threshold.copy(), reached)
+        model.provenance = {
+            "settings": {"criterion": criterion, "min_leaf": min_leaf},
+            "depth": int(tree.max_depth),
+        }
+        return model
+
+    def describe(self) -> dict[str, Any]:
+        return {**super().describe(), "leaves": int((self.nodes[:, 0] < 0).sum())}
+
+    def _leaves(self, matrix: Any) -> Ints:
+        leaves = np.zeros(matrix.shape[0], np.int64)
+        _walk(*Sparse.of(matrix), self.nodes, self.thresholds, np.zeros(matrix.shape[1], np.float32), leaves)
+        return leaves
+
+    def _scores(self, matrix: Any) -> Doubles:
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(self._shares_at[self._leaves(matrix)]))
+
+    def _pulls(self, matrix: Any, chosen: Ints) -> Any:
+        """Credit each test that a row passed with the rise in its label's share."""
+        from scipy.sparse import coo_array
+
+        rows, nodes, credits = np.arange(len(chosen)), self._leaves(matrix), []
+        while len(rows):
+            above = self._parents[nodes]
+            rises = self._shares_at[nodes, chosen[rows]] - self._shares_at[above, chosen[rows]]
+            passed = self.nodes[above, 2] == nodes
+            credits.append((rises[passed], rows[passed], self.nodes[above[passed], 0]))
+            rows, nodes = rows[above > 0], above[above > 0]
+        rises, *places = map(np.concatenate, zip(*credits, strict=True))
+        return coo_array((rises, places), shape=matrix.shape)
+
+    def _working(self, title: str, matrix: Any) -> Working:
+        path, values = self._leaves(matrix).tolist(), matrix.toarray()[0]
+        while path[-1]:
+            path.append(int(self._parents[path[-1]]))
+        leaf, splits = self.reached[path[0]].tolist(), list(zip(path[:0:-1], path[-2::-1], strict=True))
+        ranked = sorted(range(len(splits)), key=lambda at: (values[self.nodes[splits[at][0], 0]] == 0, -at))
+        tests: list[list[Cell]] = []
+        impurities: list[list[Cell]] = []
+        for at in sorted(ranked[:SPLITS]):
+            node, child = splits[at]
+            feature, *children = self.nodes[node].tolist()
+            test = f"{self.featuriser.names[feature]} > {self.thresholds[node]:.6g}"
+            before, sides = self.reached[node].tolist(), self.reached[children].tolist()
+            passed = "yes" if child == children[1] else "no"
+            tests.append(
+                [test, at + 1, float(values[feature]), passed, sum(before), int(self.reached[child].sum())]
+            )
+            impurities.append([test])
+            for impurity in IMPURITIES.values():
+                impurities[-1] += [
+                    impurity(before),
+                    sum(sum(side) * impurity(side) for side in sides) / sum(before),
+                ]
+        cut, order = (
+            omitted(SPLITS, len(splits), "tests"),
+            np.argsort(np.negative(leaf), kind="stable")[:SHOWN],
+        )
+        shares = [(self.labels[at], leaf[at], Fraction(leaf[at], sum(leaf))) for at in order if leaf[at]]
+        columns = ["test", *(f"{name} {when}" for name in IMPURITIES for when in ("before", "after"))]
+        note = "Before a split, and after it with each side weighted by its examples. Entropy is in bits."
+        steps = [
+            Step(
+                "Path",
+                "From the root.",
+                ("test", "depth", "value", "true", "examples", "go on"),
+                tests,
+                omitted=cut,
+            ),
+            Step("Impurity", note, columns, impurities, omitted=cut),
+            Step("Leaf", "The training examples that end here.", ("label", "examples", "share"), shares),
+        ]
+        return Working(
+            title, answer_of(self.labels, leaf), shares[0][2], [("share of the leaf", shares[0][2])], steps
+        )
+
+    @cached_property
+    def _parents(self) -> Ints:
+        parents, (splits,) = np.zeros(len(self.nodes), np.int64), np.nonzero(self.nodes[:, 0] >= 0)
+        parents[self.nodes[splits, 1:]] = splits[:, None]
+        return parents
+
+    @cached_property
+    def _shares_at(self) -> Doubles:
+        return np.asarray(self.reached / self.reached.sum(axis=1, keepdims=True))
+
+    def _pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        return self.packed({}, nodes=self.nodes, thresholds=self.thresholds, reached=self.reached)
+
+    @classmethod
+    def _unpack(cls, labels: list[str], settings: dict[str, Any], arrays: dict[str, Array]) -> Self:
+        return cls(
+            labels,
+            saved_featuriser(settings, arrays),
+            arrays["nodes"],
+            arrays["thresholds"],
+            arrays["reached"],
+        )
+
+
+@kernel
+def _walk(
+    offsets: Ints,
+    columns: Ints,
+    values: Doubles,
+    nodes: Ints,
+    thresholds: Doubles,
+    dense: Floats,
+    leaves: Ints,
+) -> None:
+    """Find each row's leaf. Values are compared in single precision, as they were when the tree was grown."""
+    for row in range(len(leaves)):
+        for i in range(offsets[row], offsets[row + 1]):
+            dense[columns[i]] = values[i]
+        node = 0
+        while nodes[node, 0] >= 0:
+            node = nodes[node, 1 + (dense[nodes[node, 0]] > thresholds[node])]
+        leaves[row] = node
+        for i in range(offsets[row], offsets[row + 1]):
+            dense[columns[i]] = 0
