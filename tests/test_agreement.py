@@ -6,7 +6,7 @@ import krippendorff
 import numpy as np
 import pytest
 from pytest import approx
-from sklearn.metrics import cohen_kappa_score
+from sklearn.metrics import cohen_kappa_score, confusion_matrix
 from statsmodels.stats import inter_rater
 from typer.testing import CliRunner
 
@@ -38,10 +38,13 @@ def test_two_annotators():
     assert scores["confusion"] == {"yes": {"yes": 80, "no": 40}, "no": {"yes": 20, "no": 860}}
 
 
-@pytest.mark.parametrize("times", [1, 5])
-def test_the_interval_matches_kappas_standard_error(times):
-    peer = inter_rater.cohens_kappa(times * np.array([[80, 40], [20, 860]]))
-    ours = agreement(FIRST * times, SECOND * times)["intervals"]["cohen_kappa"]
+@pytest.mark.parametrize("labels", [2, 100])
+def test_the_interval_matches_kappas_standard_error(labels):
+    """With 100 labels there are too many patterns of answers to hold, so items go into buckets."""
+    first, noise = np.random.default_rng(0).integers(labels, size=(2, 8000))
+    second = np.where(np.arange(8000) % 2, first, noise)
+    peer = inter_rater.cohens_kappa(confusion_matrix(first, second))
+    ours = agreement(first, second)["intervals"]["cohen_kappa"]
     assert list(ours.values()) == approx([peer.kappa_low, peer.kappa_upp], abs=peer.std_kappa / 2)
 
 
@@ -90,6 +93,8 @@ def agree(tmp_path):
             "id,tweet,source,Ann,Bo\n1,a b,web,Yes,yes\n2,c,web,yes ,no\n3,d,app,no,NO\n4,e,web,no,no\n",
             (),
         ),
+        ("Ann,Bo,age,stars\nyes,yes,3,3\nyes,no,1,2\nno,no,4,1\nno,no,2,2\n", ()),
+        ("Ann,Bo,year\n1,1,2020\n1,0,2019\n0,0,2020\n0,0,2021\n", ()),
         ("Round one;\r\n\r\nAnn;Bo\r\n1;1.0\r\n1;0.0\r\n;\r\n0;0.0\r\n0;0.0\r\n0;NA\r\n", ()),
         ("n,Ann,Bo\n0,1,1\n1,1,0\n2,0,0\n3,0,0\n4,0,\n5,,\n", ()),
         ("Ann,Bo\nyes,yes\nyes,no\nno,no\nno,no\nno,NA\n", ("--missing", "NA")),
@@ -106,7 +111,7 @@ def test_tables_as_people_keep_them(agree, text, options):
 
 def test_labels_may_be_taken_as_typed(agree):
     text = "Ann,Bo\na,A\nb,b\nN/A,N/A\n"
-    with pytest.raises(FormatError, match=r":4: 'N/A' may be a label"):
+    with pytest.raises(FormatError, match=r":4: column 'Ann' holds 'N/A', which may be a label"):
         agree(text)
     assert agree(text, "--exact")["raw_agreement"] == approx(2 / 3)
     assert agree(text, "--missing", "n/a")["merged_labels"] == ["'A' / 'a'"]

@@ -1,7 +1,9 @@
 """Tables with a row for each item and a column for each annotator, among other columns."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -13,67 +15,47 @@ _OTHER_NAMES = re.compile(
     rf"(.*[ _])?(id|index|no\.?|number|date|time)|#|unnamed: \d+|({'|'.join(TEXT_NAMES)}|item|unit|row|note"
     r"|subject|word|token|annotator|coder|rater|worker)s?"
 )
-_NO_ANSWER = {"na", "n/a", "#n/a", "nan", "null", "<na>"}
+NO_ANSWER = frozenset({"na", "n/a", "#n/a", "nan", "null", "<na>"})  # as R, Excel and pandas write it
 
 
-def annotator_columns(table: Table, blank: Collection[str]) -> list[int]:
-    """Return the places of the columns that hold answers, judged by their names and their cells.
-
-    Such a column shares its answers with another. Measurements need not, unless they count the rows.
-    """
-    named = [at for at, name in enumerate(table.header) if not _OTHER_NAMES.fullmatch(name.casefold())]
-    cells = {at: _strings(table, at) for at in named}
-    answers = {at: {cell.strip().casefold() for cell in set(cells[at])} - {"", *blank} for at in named}
-    places = []
-    for at in named:
-        distinct = sorted(answers[at] - _NO_ANSWER)
-        if not distinct:
-            continue
-        if not np.isnan(numbers_of(distinct, decimal_comma=table.separator == ";")).any():
-            if not _counts_rows(cells[at]):
-                places.append(at)
-        elif any(not answers[other].isdisjoint(distinct) for other in named if other != at):
-            places.append(at)
-    return places
-
-
-def read_answers(
-    table: Table, annotators: Sequence[Column] | None, missing: Collection[str], *, exact: bool, numbers: bool
-) -> dict[str, list[str] | list[float]]:
-    """Return each annotator's answers, as `numbers` or as text. No answer is NaN or empty.
-
-    Among words, a cell such as `NA` may be a label or no answer, so it must be `missing` or taken as `exact`.
-    """
-    blank = {cell.strip().casefold() for cell in missing}
-    places = annotator_columns(table, blank) if annotators is None else list(map(table.find, annotators))
-    places = list(dict.fromkeys(places))
+def annotator_columns(table: Table, annotators: Sequence[Column] | None) -> dict[str, list[str]]:
+    """Return the cells of these columns, or else of all that seem to hold answers, by their names."""
+    places = _answering(table) if annotators is None else list(dict.fromkeys(map(table.find, annotators)))
     if len(places) < 2:
         cause = f"agreement needs two or more columns of answers, and {len(places)} can be made out"
         mend = f"Give a column for each annotator, or choose with --annotator among: {table.listing()}"
         raise SyntagmaError(f"{table.name}: {cause}. {mend}.")
-    columns = [_strings(table, at) for at in places]
-    forms = {cell: cell.strip().casefold() for column in columns for cell in set(column)}
-    doubtful = set() if exact else (_NO_ANSWER - blank).intersection(forms.values())
-    others = sorted(set(forms.values()) - {"", *blank, *doubtful})
-    if doubtful and not numbers and np.isnan(numbers_of(others, decimal_comma=True)).any():
-        row, cell = min(
-            (row, cell) for each in columns for row, cell in enumerate(each) if forms[cell] in doubtful
-        )
-        mend = f"Add --missing {cell.strip()} if it is none, or --exact if it is a label"
-        raise table.error(row, f"{cell.strip()!r} may be a label, or may stand for no answer", mend)
-    kept = {cell: "" if form in blank or form in doubtful else cell.strip() for cell, form in forms.items()}
-    names = [table.header[at] for at in places]
-    names = [
-        name if name and names.count(name) == 1 else f"column {at + 1}"
-        for name, at in zip(names, places, strict=True)
-    ]
-    answers = Table(
-        table.name, names, [list(map(kept.get, each)) for each in columns], table.lines, table.separator
-    )
+    alone = {name for name in table.header if name and table.header.count(name) == 1}
     return {
-        name: answers.numbers(name, blanks=True).tolist() if numbers else answers.strings(name)
-        for name in names
+        table.header[at] if table.header[at] in alone else f"column {at + 1}": _strings(table, at)
+        for at in places
     }
+
+
+def _answering(table: Table) -> list[int]:
+    """Take the columns of words that share some; or else those of numbers whose ranges meet."""
+    named = [at for at, name in enumerate(table.header) if not _OTHER_NAMES.fullmatch(name.casefold())]
+    cells = {at: _strings(table, at) for at in named}
+    answers = {at: {cell.strip().casefold() for cell in set(cells[at])} - {"", *NO_ANSWER} for at in named}
+    users = Counter(chain.from_iterable(answers.values()))
+    sharing = [
+        at for at in named if any(users[cell] > 1 for cell in answers[at]) and not _counts_rows(cells[at])
+    ]
+    values = {at: numbers_of(list(answers[at]), decimal_comma=table.separator == ";") for at in named}
+    ranges = {
+        at: (min(x), max(x))
+        for at, x in values.items()
+        if len(x) and not np.isnan(x).any() and not _counts_rows(cells[at])
+    }
+    if sum(at not in ranges for at in sharing) > 1:
+        common = {cell for at in sharing if at not in ranges for cell in answers[at]}
+        return [at for at in sharing if not common.isdisjoint(answers[at])]
+    meeting = (
+        at
+        for at, (low, high) in ranges.items()
+        if sum(a <= high and low <= b for a, b in ranges.values()) > 1
+    )
+    return sorted({*sharing, *meeting})
 
 
 def _strings(table: Table, at: int) -> list[str]:
@@ -83,6 +65,6 @@ def _strings(table: Table, at: int) -> list[str]:
 
 def _counts_rows(cells: list[str]) -> bool:
     """Say whether these are whole numbers that only rise, and too many for that to be chance."""
-    if len(cells) < 6 or not all(cell.strip().isdecimal() for cell in cells):
+    if len(cells) < 6 or not all(cell.strip().isdecimal() for cell in cells[:100]):
         return False
-    return bool((np.diff(numbers_of(cells)) > 0).all())
+    return bool((np.diff(numbers_of(cells[:100])) > 0).all())

@@ -59,15 +59,21 @@ def buckets(items: int, seed: int) -> Ints:
 
 
 def sum_by(groups: Ints, size: int, weights: Array | None = None, rows: int = 1) -> Doubles:
-    """Add up each row's weights by their group, as (rows, size). Rows may share their `groups`."""
-    places = (groups + size * np.arange(rows)[:, None]).ravel()
+    """Add up each row's weights by their group, as (rows, size)."""
+    places = groups if rows == 1 else (groups + size * np.arange(rows)[:, None]).ravel()
     sums = np.bincount(places, None if weights is None else weights.ravel(), rows * size)
     return sums.reshape(rows, size).astype(float, copy=False)
 
 
 def _draw(counts: Ints, resamples: int, rng: np.random.Generator) -> Doubles:
-    items = int(counts.sum())
-    if items > 8 * len(counts):  # one binomial for each cell is then cheaper than one pick for each item
-        return rng.multinomial(items, counts / items, resamples).astype(float)
-    cells = np.arange(len(counts)).repeat(counts)
-    return sum_by(cells[rng.integers(items, size=(resamples, items))], len(counts), rows=resamples)
+    """A binomial costs as much as many picks, so small cells are drawn as one, and then item by item."""
+    large = counts > 8
+    items = np.flatnonzero(~large).repeat(counts[~large])
+    shares = np.append(counts[large], len(items)) / counts.sum()
+    totals = rng.multinomial(counts.sum(), shares, resamples)
+    small = totals[:, -1] * bool(len(items))
+    picks = items[rng.integers(max(len(items), 1), size=small.sum())]
+    picks += (len(counts) * np.arange(resamples)).repeat(small)
+    drawn = sum_by(picks, resamples * len(counts)).reshape(resamples, -1)
+    drawn[:, large] = totals[:, :-1]
+    return drawn

@@ -24,8 +24,8 @@ class Ranking(NamedTuple):
     @staticmethod
     def of(scores: Array, positive: Bools) -> "Ranking":
         """Odd levels are the positives' distinct scores, and even ones the gaps around them."""
-        values, counts = np.unique(scores[positive], return_counts=True)
-        others = np.sort(scores[~positive])
+        values, counts = np.unique(scores.compress(positive), return_counts=True)
+        others = np.sort(scores.compress(~positive))
         edges = np.stack([others.searchsorted(values, side) for side in ("left", "right")], axis=1)
         positives = np.zeros(2 * len(values) + 1, np.int64)
         positives[1::2] = counts
@@ -53,7 +53,7 @@ def area(positives: Array, negatives: Array) -> Array:
 
 def by_threshold(scores: Array, right: Bools, gold: int, thresholds: Iterable[float]) -> dict[str, Any]:
     """Give `precision_recall` when only answers that score above each threshold are given."""
-    hits = scores[right]
+    hits = scores.compress(right)
     return {
         f"{threshold:g}": precision_recall(
             int(np.count_nonzero(hits > threshold)), gold, int(np.count_nonzero(scores > threshold))

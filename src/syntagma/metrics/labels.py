@@ -18,7 +18,7 @@ from syntagma.metrics.bootstrap import RESAMPLES, intervals, point, sum_by
 from syntagma.metrics.confusion import by_class, confusion, macro
 from syntagma.metrics.curves import Ranking, area, by_threshold
 from syntagma.metrics.numbers import require_pairs
-from syntagma.metrics.spellings import similar_labels
+from syntagma.metrics.spellings import distinct, similar_labels
 
 THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 _SHARES = ("precision", "recall", "f1")
@@ -71,9 +71,11 @@ def label_scores(
         sure, table = _probabilities(probabilities, guess, columns, len(names))
         scores["calibration_error"] = _calibration_error(sure, truth == guess)
         if table is not None:
-            scores["log_loss"] = float(-np.log(table[np.arange(len(truth)), truth].clip(1e-15)).mean())
+            scores["log_loss"] = float(
+                -np.log(table.ravel()[np.arange(len(truth)) * len(names) + truth].clip(1e-15)).mean()
+            )
         if table is not None and chosen is not None:
-            sure, right, wanted = table[:, chosen], truth == chosen, int((truth == chosen).sum())
+            sure, right, wanted = table[:, chosen].copy(), truth == chosen, int((truth == chosen).sum())
             if 0 < wanted < len(truth):
                 ranking = Ranking.of(sure, right)
                 scores |= {"roc_auc": float(area(*ranking)), "average_precision": ranking.average_precision()}
@@ -94,10 +96,10 @@ def _numbered(*sides: Iterable[Any]) -> tuple[list[str], Ints, Ints, Ints]:
 
     If the gold side spells a label in one way and the system in one other, that is one label.
     """
-    lists = [side.tolist() if hasattr(side, "tolist") else list(side) for side in sides]
-    require_pairs(len(lists[0]), len(lists[1]))
-    named = [{label: str(label) for label in set(side)} for side in lists]
-    wanted, given = {*named[0].values()}, {*named[1].values(), *named[2].values()}
+    found, rows = zip(*map(distinct, sides), strict=True)
+    require_pairs(len(rows[0]), len(rows[1]))
+    named = [list(map(str, side)) for side in found]
+    wanted, given = {*named[0]}, {*named[1], *named[2]}
     respelled = {
         (set(group) - wanted).pop(): (set(group) & wanted).pop()
         for group in similar_labels(wanted | given)
@@ -105,10 +107,9 @@ def _numbered(*sides: Iterable[Any]) -> tuple[list[str], Ints, Ints, Ints]:
     }
     names = sorted((wanted | given) - set(respelled))
     places = {name: place for place, name in enumerate(names)}
-    indexes = [{label: places[respelled.get(name, name)] for label, name in side.items()} for side in named]
     truth, guess, columns = (
-        np.fromiter(map(index.__getitem__, side), np.int64, len(side))
-        for index, side in zip(indexes, lists, strict=True)
+        np.array([places[respelled.get(name, name)] for name in side], np.int64)[own]
+        for side, own in zip(named, rows, strict=True)
     )
     return names, truth, guess, columns
 
@@ -165,7 +166,7 @@ def _probabilities(given: ArrayLike, guess: Ints, columns: Ints, k: int) -> tupl
         table = np.zeros((len(guess), k), values.dtype)
         table[:, columns] = values
         values = table
-    return values[rows, guess], values
+    return values.ravel()[rows * k + guess], values
 
 
 def _calibration_error(sure: Array, right: Array) -> float:

@@ -1,4 +1,4 @@
-"""Labels that are spelled in more than one way.
+"""The distinct labels among many answers, and those that are spelled in more than one way.
 
 >>> similar_labels(["Card lost", "card  lost", "1", "1.0", "refund"])
 [['1', '1.0'], ['Card lost', 'card  lost']]
@@ -7,8 +7,31 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from syntagma.core.arrays import Ints
 
 _WHOLE = re.compile(r"^([-+]?\d+)[.,]0{1,2}$")
+
+
+def distinct(answers: Iterable[Any]) -> tuple[list[Any], Ints]:
+    """Return the different answers, and the place of each answer among them.
+
+    >>> distinct(["to", "be", "to"])
+    (['to', 'be'], array([0, 1, 0]))
+    """
+    given: Any = np.asarray(answers) if hasattr(answers, "dtype") else list(answers)
+    if isinstance(given, np.ndarray) and given.dtype.kind in "biuf":
+        if given.dtype.kind == "i" and 0 <= given.min(initial=0) <= given.max(initial=0) < len(given):
+            used = np.bincount(given) > 0
+            return np.flatnonzero(used).tolist(), (used.cumsum() - 1)[given]
+        values = np.unique(given)
+        return values.tolist(), values.searchsorted(given)
+    given = given.tolist() if isinstance(given, np.ndarray) else given
+    places = {answer: place for place, answer in enumerate(dict.fromkeys(given))}
+    return list(places), np.fromiter(map(places.__getitem__, given), np.int64, len(given))
 
 
 def plain(label: str) -> str:
