@@ -39,11 +39,12 @@ def optimise(
     decay: float,
     title: str,
     progress: bool,
+    adam_rates: tuple[float, float] = (0.003, 0.006),
 ) -> None:
     """Take one step for each batch, at rates that rise quickly and then fall to zero.
 
-    Hidden layers learn by Muon at `rate`, embeddings by AdaGrad, and all else by AdamW. `decay` pulls the
-    matrices of layers towards zero.
+    Hidden layers learn by Muon at `rate`, embeddings by AdaGrad, and last layers and all else by AdamW at
+    `adam_rates`. `decay` pulls the matrices of layers towards zero.
     """
     layers = [layer for layer in network.modules() if isinstance(layer, Dense)]
     hidden = [layer.weight for layer in layers if not isinstance(layer, Output)]
@@ -51,10 +52,11 @@ def optimise(
     tables = [layer.weight for layer in network.modules() if isinstance(layer, nn.Embedding)]
     rest = [tensor for tensor in network.parameters() if tensor not in {*hidden, *last, *tables}]
     groups = [
-        {"params": last, "lr": 0.003, "weight_decay": decay},
-        {"params": rest, "lr": 0.006, "weight_decay": 0},
+        {"params": last, "lr": adam_rates[0], "weight_decay": decay},
+        {"params": rest, "lr": adam_rates[1], "weight_decay": 0},
     ]
-    optimisers = [Muon(hidden, rate, decay), torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)]
+    optimisers: list[torch.optim.Optimizer] = [Muon(hidden, rate, decay)] if hidden else []
+    optimisers += [torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)]
     optimisers += [RowAdaGrad(table, 0.1) for table in tables]
 
     def share(step: int) -> float:
