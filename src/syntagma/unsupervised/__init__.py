@@ -1,0 +1,1 @@
+"""Learning without labels: clusters, projections, and a recommender."""

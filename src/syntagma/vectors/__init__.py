@@ -1,0 +1,1 @@
+"""Word vectors: training them, and asking them for neighbours, analogies and document vectors."""
