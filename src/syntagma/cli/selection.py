@@ -121,14 +121,23 @@ def _choices(context: typer.Context, given: str, readers: Readers) -> tuple[str,
         cause = f"{given!r} is not an option and its values"
         raise typer.BadParameter(f"{cause}, such as l2=0.1,1,10.", param_hint="--try")
     name = str(found.name)
-    if context.params[name] not in (None, False, (), []):
+
+    def parsed(*words: str) -> Any:
+        return context.command.make_context(
+            context.info_name, ["-", "-o", "-", *words], context.parent
+        ).params[name]
+
+    if context.params[name] != parsed():
         refuse_options(f"with --try {given}", **{flag[2:]: True})
 
     def read(text: str) -> Any:
         if text == "none" and name in _NOTHING:
             return _NOTHING[name]
-        value = found.type.convert(text, found, context)
-        features = feature_settings({name: [value] if found.multiple else value})
+        is_flag = getattr(found, "is_flag", False)
+        if is_flag and text not in ("yes", "no"):
+            raise typer.BadParameter(f"the values of {flag} are yes and no.", param_hint="--try")
+        value = text == "yes" if is_flag else parsed(f"{flag}={text}")
+        features = feature_settings({name: value})
         return features[name] if features else readers[name](value) if name in readers else value
 
     return name, [read(text.strip()) for text in listed.split(",")]
