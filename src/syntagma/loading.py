@@ -17,9 +17,27 @@ KINDS = {
     "crf": "syntagma.tagging.linear:CRF",
     "structured-perceptron": "syntagma.tagging.linear:Perceptron",
     "hmm": "syntagma.tagging.hmm:HMM",
+    "ngram": "syntagma.lm.model:NgramModel",
+    "mixture": "syntagma.lm.mixture:Mixture",
+    "naive-bayes": "syntagma.classify.naive_bayes:NaiveBayes",
+    "logistic": "syntagma.classify.linear:LogisticRegression",
+    "perceptron": "syntagma.classify.perceptron:PerceptronClassifier",
+    "voted-perceptron": "syntagma.classify.perceptron:VotedPerceptron",
+    "kernel-svm": "syntagma.classify.kernel_svm:KernelSVM",
+    "svm": "syntagma.classify.svm:SVM",
+    "knn": "syntagma.classify.neighbours:NearestNeighbours",
+    "tree": "syntagma.classify.tree:DecisionTree",
+    "gaussian": "syntagma.classify.gaussian:GaussianClassifier",
+    "network": "syntagma.classify.network:NetworkClassifier",
+    "regressor": "syntagma.classify.regressor:Regressor",
+    "index": "syntagma.search.index:Index",
+    "vectors": "syntagma.vectors.model:Vectors",
+    "recommender": "syntagma.unsupervised.recommender:Recommender",
 }
 TYPED_KINDS = ("hmm", "naive-bayes")  # those that a TOML file may hold; their classes have `from_typed`
-FOREIGN = {".arpa": "ngram", ".lm": "ngram", ".vec": "vectors", ".bin": "vectors"}  # these have `read`
+# The kind that each of other tools' formats holds; their classes have `read`.
+FOREIGN = {".arpa": "ngram", ".lm": "ngram", ".vec": "vectors", ".bin": "vectors"}
+FOREIGN |= {".cfg": "grammar", ".pcfg": "grammar", ".fcfg": "grammar"}
 
 
 def load(path: PathLike | None = None, *, any_language: bool = False) -> Any:
@@ -61,7 +79,11 @@ def _start_of(path: PathLike) -> bytes:
 
 
 def _load_saved(path: PathLike) -> Any:
-    file, name = ModelFile.read(path), name_of(path)
+    return model_of(ModelFile.read(path), name_of(path))
+
+
+def model_of(file: ModelFile, name: str) -> Any:
+    """Rebuild the model that a file holds; errors call it `name`."""
     if file.kind not in KINDS:
         raise ModelError(name, f"this version knows no model of kind {file.kind!r}", "Upgrade syntagma")
     model_class = _class_of(file.kind)

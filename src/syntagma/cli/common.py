@@ -46,6 +46,9 @@ TextColumns = Annotated[
 LabelColumn = Annotated[
     str | None, typer.Option("--label", metavar="COLUMN", help="The column of answers, by name or number.")
 ]
+Ranking = Annotated[
+    Literal["bm25", "tfidf", "dense", "fusion"] | None, typer.Option("--method", help="How an index ranks.")
+]
 Tokenize = Annotated[bool, typer.Option("--tokenize", help="Split each line with a pipeline's tokenizer.")]
 Tokenizer = Annotated[
     str | None,
@@ -67,7 +70,11 @@ def refuse_options(why: str, **options: object) -> None:
     """Stop, as for wrong usage, if any of these options was given."""
     for name, value in options.items():
         if value is not None and value is not False:
-            raise typer.BadParameter(f"it does not apply {why}.", param_hint=f"--{name.replace('_', '-')}")
+            raise typer.BadParameter(f"it does not apply {why}.", param_hint=_flag(name))
+
+
+def _flag(name: str) -> str:
+    return "--fix" if name == "fixed" else f"--{name.replace('_', '-')}"
 
 
 def call_with(function: Callable[..., Any], why: str, *arguments: Any, **options: Any) -> Any:

@@ -1,6 +1,6 @@
 """`syntagma evaluate` and `syntagma compare`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -10,6 +10,7 @@ from syntagma.cli.common import (
     LabelColumn,
     ModelPath,
     Output,
+    Ranking,
     ReportFormat,
     TextColumns,
     Threads,
@@ -26,6 +27,14 @@ Strict = Annotated[
         "--strict", help="Drop ill-formed entities, which by default count as conlleval reads them."
     ),
 ]
+Positive = Annotated[
+    str | None, typer.Option(metavar="LABEL", help="The label that precision, recall and ROC AUC are of.")
+]
+Resamples = Annotated[
+    int | None,
+    typer.Option(min=0, max=10**6, metavar="N", help="Bootstrap resamples: 1000, or 0 for no intervals."),
+]
+ResampleSeed = Annotated[int | None, typer.Option(min=0, metavar="N", help="Seed of the bootstrap.")]
 
 
 def evaluate(
@@ -44,17 +53,22 @@ def evaluate(
     strict: Strict = False,
     text: TextColumns = None,
     label: LabelColumn = None,
+    positive: Positive = None,
+    resamples: Resamples = None,
+    seed: ResampleSeed = None,
     queries: Annotated[
         str | None, typer.Option(metavar="FILE", help="For an index: the queries that GOLD judges.")
     ] = None,
+    method: Ranking = None,
     style: ReportFormat = "table",
     threads: Threads = None,
     output: Output = "-",
 ) -> None:
     """Run a model on gold data, and score it."""
     loaded = syntagma.load(model, any_language=True)
-    options = {"input": given, "entities": entities, "column": column, "strict": strict}
-    options |= {"text": text, "label": label, "queries": queries, "threads": threads}
+    options: dict[str, Any] = {"input": given, "entities": entities, "column": column, "strict": strict}
+    options |= {"text": text, "label": label, "queries": queries, "method": method, "threads": threads}
+    options |= {"positive": positive, "resamples": resamples, "seed": seed}
     scores = call_with(loaded.evaluate, f"to a model of kind {loaded.kind}", gold, **options)
     write([format_report(scores, style)], output)
 
@@ -66,6 +80,13 @@ def compare(
     ],
     column: Column = None,
     strict: Strict = False,
+    label: LabelColumn = None,
+    numbers: Annotated[
+        bool, typer.Option("--numbers", help="Score the answers as numbers, even if they are whole.")
+    ] = False,
+    positive: Positive = None,
+    resamples: Resamples = None,
+    seed: ResampleSeed = None,
     style: ReportFormat = "table",
     output: Output = "-",
 ) -> None:
@@ -73,12 +94,29 @@ def compare(
 
     Two CoNLL-U files get the CoNLL 2018 scores, unless --column picks one column of tags.
     Any other tagged files get accuracy and a confusion table, and entities get precision, recall and F1.
+    Labels (a table, a label a line, or what `classify` wrote) get accuracy, F1 and more; numbers get RMSE.
+    A TREC run gets MAP, nDCG and more, against judgements.
     """
+    from syntagma.formats.answers import hold_labels
+    from syntagma.formats.judgements import is_run
+
+    options = {"label": label, "positive": positive, "numbers": numbers, "resamples": resamples, "seed": seed}
+    if is_run(predicted):
+        refuse_options("to a run", column=column, strict=strict, **options)
+        scores = syntagma.compare_runs(gold, predicted)
+    elif label or positive or numbers or (column is None and not strict and hold_labels(gold, predicted)):
+        refuse_options("to labels", column=column, strict=strict)
+        scores = call_with(syntagma.compare_labels, "to labels", gold, predicted, **options)
+    else:
+        refuse_options("to tagged files", **options)
+        scores = _compare_tagged(gold, predicted, column, strict)
+    write([format_report(scores, style)], output)
+
+
+def _compare_tagged(gold: str, predicted: str, column: str | None, strict: bool) -> dict[str, Any]:
     from syntagma.formats.columns import is_conllu
 
     if column is None and is_conllu(gold) and is_conllu(predicted):
         refuse_options("to parses; add --column NER", strict=strict)
-        scores = syntagma.compare_parses(gold, predicted)
-    else:
-        scores = syntagma.compare_tags(gold, predicted, column=column, strict=strict)
-    write([format_report(scores, style)], output)
+        return syntagma.compare_parses(gold, predicted)
+    return syntagma.compare_tags(gold, predicted, column=column, strict=strict)

@@ -1,10 +1,22 @@
 """`syntagma explain`."""
 
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import typer
 
-from syntagma.cli.common import ModelPath, Output, Tokenize, Tokenizer, load_for, refuse_options, write
+import syntagma
+from syntagma.cli.common import (
+    ModelPath,
+    Output,
+    Ranking,
+    Tokenize,
+    Tokenizer,
+    call_with,
+    load_for,
+    refuse_options,
+    write,
+)
 from syntagma.cli.sentences import tokenizer
 from syntagma.cli.tagging import LexiconFile
 from syntagma.core.files import read_text
@@ -19,13 +31,28 @@ def explain(
     style: Annotated[
         Literal["text", "json"], typer.Option("--format", help="How to write the working.")
     ] = "text",
-    fix: Annotated[
+    fixed: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="N=TAG", help="A tagger must give word N, counted from 1, this tag; may be repeated."
+            "--fix",
+            metavar="N=TAG",
+            help="A tagger must give word N, counted from 1, this tag; may be repeated.",
         ),
     ] = None,
     lexicon: LexiconFile = None,
+    top_k: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Show which tokens top-k keeps after INPUT.")
+    ] = None,
+    top_p: Annotated[
+        str | None, typer.Option(metavar="P", help="Show which tokens top-p keeps: 0.9, or 3/4.")
+    ] = None,
+    temperature: Annotated[
+        float | None, typer.Option(min=0, metavar="T", help="Show the next token's chances at this one.")
+    ] = None,
+    method: Ranking = None,
+    document: Annotated[
+        str | None, typer.Option(metavar="ID", help="For an index: explain this document, not the best hit.")
+    ] = None,
     tokenize: Tokenize = False,
     pipeline: Tokenizer = None,
     output: Output = "-",
@@ -35,17 +62,20 @@ def explain(
 
     loaded = load_for(model, "explain", "one that explains itself")
     given: Any = read_text("-") if text == ["-"] else " ".join(text)
-    if hasattr(loaded, "tag_many"):
-        if split := tokenizer(tokenize, pipeline):
-            given = next(split([given.replace("\n", " ")]))
-        working = loaded.explain(
-            given, lexicon=read_lexicon(lexicon) if lexicon else None, fixed=_fixed(fix or [])
-        )
-    else:
-        refuse_options(
-            f"to a {loaded.kind}", fix=fix or None, lexicon=lexicon, tokenize=tokenize, pipeline=pipeline
-        )
-        working = loaded.explain(given)
+    function, why = loaded.explain, f"to a model of kind {loaded.kind}"
+    if not hasattr(loaded, "batch_words"):
+        refuse_options(why, tokenize=tokenize, pipeline=pipeline)
+    if split := tokenizer(tokenize, pipeline):
+        given = next(split([given.replace("\n", " ")]))
+    if (top_k, top_p, temperature) != (None, None, None) and hasattr(loaded, "predictor"):
+        function = partial(syntagma.explain_sampling, loaded)
+        given = given if isinstance(given, str) else " ".join(given)
+    options: dict[str, Any] = {
+        "lexicon": read_lexicon(lexicon) if lexicon else None,
+        "fixed": _fixed(fixed) if fixed else None,
+    }
+    options |= {"top_k": top_k, "top_p": top_p, "temperature": temperature}
+    working = call_with(function, why, given, **options, method=method, document=document)
     write([working.render(style)], output)
 
 

@@ -9,7 +9,7 @@ from syntagma.core.corpus import Corpus
 from syntagma.core.document import Document
 from syntagma.core.strings import Strings
 from syntagma.formats.conllu import gaps_of, lay_out
-from syntagma.metrics.entities import precision_recall
+from syntagma.metrics.confusion import precision_recall
 from syntagma.metrics.parses import compare_parses
 from syntagma.pipeline.treebank import Treebank
 

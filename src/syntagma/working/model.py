@@ -52,7 +52,7 @@ class Step:
     rows: Sequence[Sequence[Cell]] = ()  # the first cell of a row is its key
     results: Mapping[str, Cell] = field(default_factory=dict)
     omitted: str = ""  # what was cut to keep the step short
-    shape: Literal["table", "trellis"] = "table"  # what the table may be drawn as
+    shape: Literal["table", "trellis", "chart"] = "table"  # what the table may be drawn as
 
     def cell(self, key: Cell, column: str) -> Cell:
         """Return a cell of the first row that has this key."""
