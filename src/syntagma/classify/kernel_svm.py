@@ -29,7 +29,6 @@ class KernelSVM(MatrixClassifier):
     kind = "kernel-svm"
     title = "SVM with a kernel"
     FEATURES: ClassVar = {"ngrams": 2, "signs": True}
-    most_folds = 2
 
     def __init__(
         self,

@@ -28,11 +28,11 @@ def explain(model: "LinearClassifier", row: Rows) -> Working:
     note = "A label's score is its bias, plus each feature's value times its weight for that label."
     if binary:
         note += f" The answer is {labels[0]} if that is above 0, and otherwise {model.labels[0]}."
+    else:
+        note += f" The weights are those of {labels[0]}, and of its closest rival, {labels[1]}."
     if not present:
         note = "No feature of the text is known, so the answer comes from the biases alone."
-    given = dict(
-        zip(["value", *(f"weight for {label}" for label in labels)], [matrix.data, *weights.T], strict=True)
-    )
+    given = dict(zip(("value", "weight", "rival's weight"), [matrix.data, *weights.T], strict=False))
     steps = [_sums("Weights times features", note, present, given, labels, products, bias)]
     if model.featuriser.chars and len(features.words.columns):
         direct, words, spellings, types, _ = features

@@ -20,7 +20,7 @@ from syntagma.core.model import require
 from syntagma.text.rows import Rows
 from syntagma.working.model import Step, Working
 
-METRICS, MOST, LISTED = ("cosine", "euclidean"), 1000, 20
+DISTANCES, MOST, LISTED = ("cosine", "euclidean"), 1000, 20
 
 
 class NearestNeighbours(MatrixClassifier):
@@ -30,10 +30,12 @@ class NearestNeighbours(MatrixClassifier):
     title = "Nearest neighbours"
     FEATURES: ClassVar = {"signs": True}
 
-    def __init__(self, labels: list[str], examples: Memory, neighbours: int, metric: str) -> None:
-        require(0 < neighbours <= len(examples) and metric in METRICS, "a number of neighbours and a metric")
+    def __init__(self, labels: list[str], examples: Memory, neighbours: int, distance: str) -> None:
+        require(
+            0 < neighbours <= len(examples) and distance in DISTANCES, "a number of neighbours and a distance"
+        )
         super().__init__(labels, examples.featuriser, np.bincount(examples.targets))
-        self.examples, self.neighbours, self.metric = examples, neighbours, metric
+        self.examples, self.neighbours, self.distance = examples, neighbours, distance
 
     @classmethod
     def fit(
@@ -44,26 +46,26 @@ class NearestNeighbours(MatrixClassifier):
         *,
         features: FeatureSettings = None,
         neighbours: int = 5,
-        metric: Literal["cosine", "euclidean"] | None = None,
+        distance: Literal["cosine", "euclidean"] | None = None,
         seed: int = 0,
         threads: int | None = None,
     ) -> Self:
-        """Keep the examples. The metric is the cosine for texts alone, and with numbers it is Euclidean."""
+        """Keep the examples. Distance goes by the cosine for texts alone, and with numbers it is Euclidean."""
         check("neighbours", neighbours, 0 < neighbours <= MOST, f"1 to {MOST:,}")
-        check("metric", metric, metric in (None, *METRICS), "cosine or euclidean")
+        check("distance", distance, distance in (None, *DISTANCES), "cosine or euclidean")
         examples = Memory(rows, targets, cls.featurise(rows, features, 1)[0])
-        return cls(labels, examples, min(neighbours, len(rows)), metric or METRICS[bool(rows.names)])
+        return cls(labels, examples, min(neighbours, len(rows)), distance or DISTANCES[bool(rows.names)])
 
     @property
     def breadth(self) -> int:
         return len(self.examples)
 
     def describe(self) -> dict[str, Any]:
-        return {**super().describe(), "neighbours": self.neighbours, "metric": self.metric}
+        return {**super().describe(), "neighbours": self.neighbours, "distance": self.distance}
 
     def _nearest(self, matrix: Any) -> tuple[Ints, Doubles, Doubles]:
         """Return each row's neighbours, nearest first, with their distances and their votes of 1 or 0."""
-        if self.metric == "cosine":
+        if self.distance == "cosine":
             table = self.examples.dots(matrix)
             table /= -np.sqrt(self.examples.squares).clip(1e-30)
         else:
@@ -76,7 +78,7 @@ class NearestNeighbours(MatrixClassifier):
         for rank in range(self.neighbours):
             nearest[:, rank] = at = table.argmin(axis=1)
             found[:, rank], table[every, at] = table[every, at], np.inf
-        if self.metric == "euclidean":
+        if self.distance == "euclidean":
             return nearest, np.sqrt(found), np.ones_like(found)
         votes = (found != 0) | (found[:, :1] == 0)  # an example that shares nothing says nothing
         distances = 1 + found / np.sqrt(squares_of(matrix)).clip(1e-30)[:, None]
@@ -109,7 +111,7 @@ class NearestNeighbours(MatrixClassifier):
             for at, d in zip(voters, distances[votes > 0], strict=True)
         ]
         note = "Distance is 1 - cosine, and an example with no feature in common has no vote."
-        if self.metric == "euclidean":
+        if self.distance == "euclidean":
             note = "Distance is Euclidean, between the features after any scaling."
         tally = [(self.labels[at], counts[at], Fraction(counts[at], len(voters))) for at in order]
         steps = [
@@ -137,9 +139,9 @@ class NearestNeighbours(MatrixClassifier):
         return Working(title, answer, tally[0][2], parts, steps)
 
     def _pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        return self.packed({"neighbours": self.neighbours, "metric": self.metric}, **self.examples.pack())
+        return self.packed({"neighbours": self.neighbours, "distance": self.distance}, **self.examples.pack())
 
     @classmethod
     def _unpack(cls, labels: list[str], settings: dict[str, Any], arrays: dict[str, Array]) -> Self:
         examples = Memory.unpack(arrays, saved_featuriser(settings, arrays), len(labels))
-        return cls(labels, examples, int(settings["neighbours"]), settings["metric"])
+        return cls(labels, examples, int(settings["neighbours"]), settings["distance"])

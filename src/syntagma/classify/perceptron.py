@@ -90,6 +90,11 @@ class VotedPerceptron(MatrixClassifier):
         super().__init__(labels, mistakes.featuriser, counts)
         self.mistakes, self.updates, self.constant = mistakes, updates.astype(np.int64), constant
 
+    @classmethod
+    def fit(cls, rows: Rows, targets: Ints, labels: list[str], **settings: Any) -> Classifier:
+        """Fit as `PerceptronClassifier` does."""
+        return PerceptronClassifier.fit(rows, targets, labels, variant="voted", **settings)
+
     @property
     def breadth(self) -> int:
         return len(self.mistakes) + len(self.labels)

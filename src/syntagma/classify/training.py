@@ -79,7 +79,7 @@ def train(
         if calibrate and np.isfinite(scores.max(axis=1)).sum() >= FEWEST_TO_CALIBRATE:
             model.calibration = Calibration.fit(scores, truth)
         gold, guesses = np.array(labels, object)[[truth, scores.argmax(axis=1)],]
-        provenance["held_out"] = held = summary(label_scores(gold, guesses, resamples=0))
+        provenance["held_out"] = held = _summary(label_scores(gold, guesses, resamples=0))
         if held["accuracy"] <= held["majority_baseline"]:
             warnings.append(
                 "on held-out rows the model does no better than always giving the commonest label."
@@ -92,14 +92,13 @@ def train(
     return model
 
 
-def summary(scores: dict[str, Any]) -> dict[str, Any]:
+def _summary(scores: dict[str, Any]) -> dict[str, Any]:
     """Cut `label_scores` down to what says whether a model is any good."""
     table = scores["confusion"]
     mistakes = [(n, gold, guess) for gold, row in table.items() for guess, n in row.items() if guess != gold]
     commonest = sorted(mistakes, key=lambda mistake: -mistake[0])[:5]
-    return {key: scores[key] for key in ("examples", "accuracy", "majority_baseline", "macro_f1")} | {
-        "most_confused": [f"{gold} → {guess} ({n})" for n, gold, guess in commonest]
-    }
+    kept = {key: scores[key] for key in ("examples", "accuracy", "majority_baseline", "macro_f1")}
+    return kept | {"most_confused": {f"{gold} → {guess}": n for n, gold, guess in commonest} or None}
 
 
 def _check(counts: Counter[str], rows: int) -> None:

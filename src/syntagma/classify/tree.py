@@ -5,7 +5,7 @@
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
@@ -20,9 +20,10 @@ from syntagma.core.model import require
 from syntagma.text.featuriser import Featuriser
 from syntagma.text.rows import Rows
 from syntagma.text.sparse import Sparse
-from syntagma.working.model import Cell, Step, Working
+from syntagma.working.model import Cell, Number, Step, Working
 
 SPLITS = 25  # the most that are shown
+EXACT = 200  # examples at a split whose impurities are still written as fractions
 IMPURITIES: dict[str, Callable[[list[int]], Any]] = {
     "gini": lambda counts: 1 - Fraction(sum(count**2 for count in counts), sum(counts) ** 2),
     "entropy": lambda counts: sum(n * math.log2(sum(counts) / n) for n in counts if n) / sum(counts),
@@ -132,12 +133,7 @@ class DecisionTree(MatrixClassifier):
             tests.append(
                 [test, at + 1, float(values[feature]), passed, sum(before), int(self.reached[child].sum())]
             )
-            impurities.append([test])
-            for impurity in IMPURITIES.values():
-                impurities[-1] += [
-                    impurity(before),
-                    sum(sum(side) * impurity(side) for side in sides) / sum(before),
-                ]
+            impurities.append([test, *_impurities(before, sides)])
         cut, order = (
             omitted(SPLITS, len(splits), "tests"),
             np.argsort(np.negative(leaf), kind="stable")[:SHOWN],
@@ -182,6 +178,13 @@ class DecisionTree(MatrixClassifier):
             arrays["thresholds"],
             arrays["reached"],
         )
+
+
+def _impurities(before: list[int], sides: list[list[int]]) -> Iterator[Number]:
+    """Yield each impurity before a split, and after it."""
+    for impurity in IMPURITIES.values():
+        both = impurity(before), sum(sum(side) * impurity(side) for side in sides) / sum(before)
+        yield from both if sum(before) <= EXACT else map(float, both)
 
 
 @kernel
