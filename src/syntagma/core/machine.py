@@ -33,3 +33,24 @@ def bit_length(typing: Any, number: Any) -> Any:
         return builder.sub(ir.IntType(64)(64), builder.ctlz(values[0], cgutils.false_bit))
 
     return types.int64(types.uint64), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def trailing_zeros(typing: Any, number: Any) -> Any:
+    """Return how many of a 64-bit number's lowest bits are 0, which is 64 for 0."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], cgutils.false_bit)
+
+    return types.uint64(types.uint64), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def eight_bytes(typing: Any, data: Any, at: Any) -> Any:
+    """Return `data[at : at + 8]` as one number, whose lowest byte is the first. Nothing is checked."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = builder.gep(context.make_array(data)(context, builder, values[0]).data, [values[1]])
+        return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+
+    return types.uint64(data, at), emit

@@ -98,7 +98,7 @@ class LanguageModel(Model):
     def score_lines(self, data: bytes, bos: bool = True, eos: bool = True) -> Doubles:
         """Return `score` for each line of UTF-8 text that ends with a line break."""
         tokens = self._framed(data, bos, eos)
-        return add_up(tokens, self.predict(tokens)[0])
+        return add_up(tokens, self.predict(tokens)[0], True)
 
     def log_probabilities(self, sentences: Sequence[str], *, threads: int | None = None) -> Doubles:
         """Return `score_many` in natural logs, as `rerank` takes them."""

@@ -1,8 +1,8 @@
 """The kernels that read a trie of n-grams, whose layout `trie.py` describes.
 
 A lookup is a chain of cache misses, so no token is followed to its end alone. A block of tokens goes
-through each order together, and through each probe of its searches together: one probe's memory is
-fetched while the others are worked on.
+through each order together, and through each probe of its searches together, so that many
+misses are served at once.
 
 A stream of *tokens* holds word ids. Each sentence opens with START, or with GAP if it has no start
 symbol, and one more such mark closes the stream. Marks are never predicted.
@@ -20,6 +20,7 @@ from syntagma.core.machine import prefetch
 from syntagma.text.numbering import BREAK, Ids
 
 Nodes = NDArray[np.uint32]
+Lengths = NDArray[np.int8]
 
 GAP, UNKNOWN, START, END, FIRST_WORD = range(-1, 4)
 WORD, VALUE, FIRST, SPARE, TOTAL = range(5)  # the fields of a node
@@ -27,7 +28,8 @@ ORIGIN, WIDTH, SIZE = range(3)  # the columns of a layout, which has a row for e
 PRIOR = 4  # row n of a rule has the discounts of counts 0 to 3, then this; row 0 has the uniform shares
 INTERPOLATED, FLAT, BACKED_OFF = range(3)  # every order counts; only the longest does; as in ARPA
 
-_BLOCK = 1024
+_GUESS, _LOW, _HIGH, _WANTED, _DENSITY, _NUMBER, _SEEN = range(7)  # the fields of a search
+_BLOCK = 512  # tokens
 _u = np.uint64  # an unsigned index needs no test for wrapping round
 
 
@@ -68,119 +70,131 @@ def frame(stream: Ids, start: bool, end: bool) -> Ids:
     return tokens[:n]
 
 
-@inline
-def _guess(word: int, low: int, high: int, least: int, most: int) -> int:
-    """Where `word` should be among nodes `low` up to `high`, whose words lie from `least` to `most`."""
-    return low + int((word - least + 0.5) / (most - least + 1) * (high - low))
-
-
 @kernel
 def extend(nodes: Nodes, layout: Ints, n: int, contexts: Ints, words: Ints, found: Ints) -> None:
     """Find the address of each context's child for a word, or 0. The children are n-grams.
 
-    Word ids are as good as random, so interpolation search takes about log log (children) probes.
+    Word ids are as good as random, so how far a probe's word is from the one wanted tells how far to
+    jump. That takes about log log (children) probes. A search's fields are floats, to suit SIMD.
     """
-    origin, width, last = layout[n, ORIGIN], layout[n, WIDTH], layout[1, SIZE] - 1
+    origin, width = layout[n, ORIGIN], layout[n, WIDTH]
     if n == 1:
         for i in range(len(words)):
             found[i] = origin + width * words[i] if words[i] != GAP else 0
-            prefetch(nodes, found[i] + VALUE)
         return
-    step, searches = layout[n - 1, WIDTH], np.empty((min(len(words), _BLOCK), 6), np.int64)
+    step, unit = layout[n - 1, WIDTH], 1 / layout[1, SIZE]
+    table, unfinished = (
+        np.empty((_SEEN + 1, _BLOCK + 24)),
+        np.empty(_BLOCK, np.uint64),
+    )  # rows off one cache set
     for base in range(0, len(words), _BLOCK):
-        live = _u(0)
-        for i in range(base, min(base + _BLOCK, len(words))):
-            first = contexts[_u(i)] + FIRST
-            low, high = np.int64(nodes[_u(first)]), np.int64(nodes[_u(first + step)])
-            guess = _guess(words[_u(i)], low, high, 0, last)
-            prefetch(nodes, origin + width * guess)
-            searches[live, 0], searches[live, 1], searches[live, 2] = i, low, high
-            searches[live, 3], searches[live, 4], searches[live, 5] = 0, last, guess
-            found[_u(i)] = 0
-            live += _u(low < high)
-        while live:
-            left = _u(0)
-            for s in range(live):
-                i, low, high = searches[s, 0], searches[s, 1], searches[s, 2]
-                least, most, guess = searches[s, 3], searches[s, 4], searches[s, 5]
-                word, at = words[_u(i)], origin + width * guess
-                seen = np.int64(nodes[_u(at)])
-                found[_u(i)] = at * (seen == word)
-                later = (seen - word) >> 63  # all ones or all zeros: a branch here could not be predicted
-                low, least = low + ((guess + 1 - low) & later), least + ((seen + 1 - least) & later)
-                high, most = guess + ((high - guess) & later), seen + ((most - seen) & later)
-                guess = _guess(word, low, high, least, most)
-                prefetch(nodes, origin + width * guess)
-                searches[left, 0], searches[left, 1], searches[left, 2] = i, low, high
-                searches[left, 3], searches[left, 4], searches[left, 5] = least, most, guess
-                left += _u((seen != word) & (low < high))
-            live = left
+        size = _u(min(len(words) - base, _BLOCK))
+        for s in range(size):
+            first = contexts[_u(base) + s] + FIRST
+            table[_LOW, s], table[_HIGH, s] = nodes[_u(first)], np.int64(nodes[_u(first + step)]) - 1
+            table[_WANTED, s], table[_NUMBER, s] = words[_u(base) + s], base + np.int64(s)
+        for s in range(size):
+            table[_DENSITY, s] = (table[_HIGH, s] - table[_LOW, s] + 1) * unit  # children for each word id
+            table[_GUESS, s] = table[_LOW, s] + np.floor(table[_WANTED, s] * table[_DENSITY, s])
+        while size:
+            for s in range(size):  # nothing here waits for anything else, so the cache misses overlap
+                table[_SEEN, s] = nodes[_u(origin + width * np.int64(table[_GUESS, s]))]
+            live = 0
+            for s in range(size):  # a finished search stays where it is
+                guess, low, high = table[_GUESS, s], table[_LOW, s], table[_HIGH, s]
+                gap = table[_WANTED, s] - table[_SEEN, s] if low <= high else 0.0
+                low, high = guess + 1 if gap > 0 else low, guess - 1 if gap < 0 else high
+                aim = np.rint(guess + gap * table[_DENSITY, s])
+                aim = low if aim < low else aim
+                aim = high if aim > high else aim
+                table[_GUESS, s], table[_LOW, s], table[_HIGH, s] = aim if low <= high else guess, low, high
+                live += (gap != 0) & (low <= high)
+            if 2 * live <= size:
+                left = _u(0)
+                for s in range(size):
+                    at, fits = origin + width * np.int64(table[_GUESS, s]), table[_LOW, s] <= table[_HIGH, s]
+                    hit = table[_WANTED, s] == table[_SEEN, s]
+                    prefetch(nodes, at + (width + FIRST) * hit)  # the far end of what the next order reads
+                    found[_u(np.int64(table[_NUMBER, s]))], unfinished[left] = at * (hit & fits), s
+                    left += _u(fits > hit)
+                for s in range(left):
+                    for field in range(_SEEN):
+                        table[field, s] = table[field, unfinished[s]]
+                size = left
 
 
 @kernel
-def predict(nodes: Nodes, layout: Ints, rule: Doubles, mode: int, tokens: Ids) -> tuple[Doubles, Ints, Ints]:
-    """Return each token's log10 probability, the length of its longest listed n-gram, and `last`.
+def predict(
+    nodes: Nodes, layout: Ints, rule: Doubles, mode: int, tokens: Ids
+) -> tuple[Doubles, Lengths, Ints]:
+    """Return each token's probability (its log10 if BACKED_OFF) and longest listed n-gram, and `last`.
 
-    `last[n]` is the address of the n-gram that ends the stream, or 0. Marks get 0 for both numbers.
+    `last[n]` is the address of the n-gram that ends the stream, or 0. A mark is certain, and of length 0.
     """
     order, room = len(layout) - 1, min(len(tokens), _BLOCK)
-    logs, lengths = np.empty(len(tokens)), np.empty(len(tokens), np.int64)
+    values, lengths = np.empty(len(tokens)), np.empty(len(tokens), np.int8)
     last, p, work = np.zeros(order + 1, np.int64), np.empty(room), np.empty((7, room + 1), np.int64)
     block, reach, matched = work[0], work[1], work[2]  # for each token of a block
     places, contexts, words, found = work[3], work[4], work[5], work[6]  # for each whose context is listed
     done = 0
     while done < len(tokens):
         base = max(done - order + 1, 0)  # blocks overlap by a context
-        size, live, length = min(len(tokens) - base, room), min(len(tokens) - base, room), 0
+        size = live = min(len(tokens) - base, room)
+        length = 0
         for t in range(size):
             word = tokens[_u(base + t)]
-            length = word == START if word in (GAP, START) else min(length + 1, order)
-            block[t], reach[t], p[t] = word, length, rule[0, min(max(word, 0), FIRST_WORD)]
-            places[t], contexts[t], words[t], matched[t] = t, 0, word, 0
-        block[size] = GAP
-        last[:] = 0
+            is_word = (word != GAP) & (word != START)
+            length = min(length + 1, order) if is_word else word == START
+            block[t], reach[t], p[t] = (
+                word if is_word else GAP,
+                length,
+                rule[0, _u(min(max(word, 0), FIRST_WORD))],
+            )
+            places[t], contexts[t], words[t] = t, 0, word
+            prefetch(nodes, layout[1, ORIGIN] + layout[1, WIDTH] * word + FIRST)
+        block[size], matched[:], last[:] = GAP, 0, 0
         for n in range(1, order + 1):
             extend(nodes, layout, n, contexts[:live], words[:live], found)
-            left = _u(0)
+            last[n] = found[live - 1] if places[live - 1] == size - 1 else 0
+            left, discounts, prior = _u(0), rule[n], rule[n, PRIOR]
             for i in range(live):
                 place, context, at = _u(places[i]), _u(contexts[i]), _u(found[i])
-                value, spare = (
-                    nodes[at + _u(VALUE)],
-                    _real(nodes[context + _u(SPARE)]),
-                )  # the root's value is 0
+                value = nodes[at + _u(VALUE)]  # the root's is 0
+                spare = _real(nodes[context + _u(SPARE)])
                 if mode == BACKED_OFF:
                     p[place] = _real(value) if at else p[place] + spare
                 elif mode == INTERPOLATED or n == reach[place]:
                     total = nodes[context + _u(TOTAL)]
                     if total:
-                        own, weight = _shares(value, rule[n, min(value, 3)], spare, total, rule[n, PRIOR])
+                        own, weight = _shares(value, discounts[_u(min(value, 3))], spare, total, prior)
                         p[place] = own + weight * p[place]
-                matched[place] += (n - matched[place]) * (at != 0)
-                if places[i] == size - 1:
-                    last[n] = found[i]
+                matched[place] = max(matched[place], n * (at != 0))
                 word = block[place + _u(1)]
-                places[left], contexts[left], words[left] = places[i] + 1, found[i], word
-                left += _u((at != 0) & (word != GAP) & (word != START))
+                places[left], contexts[left], words[left] = place + _u(1), at, word
+                left += _u((at != 0) & (word != GAP))
             live = np.int64(left)
             if not live:
                 break
-        for t in range(done - base, size):
-            if block[t] in (GAP, START):
-                logs[base + t], lengths[base + t] = 0, 0
-            else:
-                logs[base + t] = p[t] if mode == BACKED_OFF else min(math.log(p[t]), 0) * math.log10(math.e)
-                lengths[base + t] = matched[t]
+        for t in range(_u(done - base), _u(size)):
+            values[_u(base) + t] = p[t] if block[t] != GAP else mode != BACKED_OFF
+            lengths[_u(base) + t] = matched[t] * (block[t] != GAP)
         done = base + size
-    return logs, lengths, last
+    return values, lengths, last
 
 
 @kernel
-def add_up(tokens: Ids, logs: Doubles) -> Doubles:
-    """Return the sum over each sentence."""
-    totals, n, total = np.empty(len(tokens)), 0, 0.0
+def add_up(tokens: Ids, values: Doubles, are_logs: bool) -> Doubles:
+    """Return each sentence's log10 probability, from its tokens' probabilities or their logs."""
+    totals, n, total, product = np.empty(len(tokens)), 0, 0.0, 1.0
     for t in range(1, len(tokens)):
-        total += logs[t]
-        if tokens[t] in (GAP, START):
+        if are_logs:
+            total += values[t]
+        else:
+            product *= values[t]
+        ends = tokens[t] == GAP or tokens[t] == START
+        if ends or product < 1e-50:
+            total, product = total + math.log10(product), 1.0
+        if ends:
             totals[n], n, total = total, n + 1, 0.0
     return totals[:n].copy()
 
@@ -191,7 +205,7 @@ def score(
 ) -> Doubles:
     """Return the log10 probability of each line of a stream, in one call from Python."""
     tokens = frame(stream, start, end)
-    return add_up(tokens, predict(nodes, layout, rule, mode, tokens)[0])
+    return add_up(tokens, predict(nodes, layout, rule, mode, tokens)[0], mode == BACKED_OFF)
 
 
 @kernel
@@ -200,14 +214,14 @@ def step(nodes: Nodes, layout: Ints, rule: Doubles, mode: int, packed: bytes) ->
     tokens = np.frombuffer(packed, np.int32).copy()
     for t in range(len(tokens)):  # a state may come from another model
         tokens[t] = min(max(tokens[t], GAP), layout[1, SIZE] - 1)
-    logs, lengths, last = predict(nodes, layout, rule, mode, tokens)
+    values, lengths, last = predict(nodes, layout, rule, mode, tokens)
     n = len(layout) - 2
     while n and mode != FLAT:
         at = last[n]
         if at and (nodes[at + FIRST] < nodes[at + layout[n, WIDTH] + FIRST] or _real(nodes[at + SPARE])):
             break
         n -= 1
-    return logs[-1], lengths[-1], n
+    return values[-1] if mode == BACKED_OFF else math.log10(values[-1]), lengths[-1], n
 
 
 @kernel

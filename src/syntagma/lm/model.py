@@ -40,7 +40,7 @@ class NgramModel(LanguageModel):
         self.tokens, self.trie, self.order, self.start, self.end = tokens, trie, trie.order, start, end
         self.smoothing = smoothing  # None for a model read from ARPA, which has no counts
         self.mode = smoothing.mode if smoothing else BACKED_OFF
-        rule = smoothing.rule(end) if smoothing else np.zeros((1, PRIOR + 1))
+        rule = smoothing.rule(end) if smoothing else np.zeros((self.order + 1, PRIOR + 1))
         self._tables = trie.nodes, trie.layout, rule, self.mode
 
     @classmethod
@@ -124,7 +124,9 @@ class NgramModel(LanguageModel):
         }
 
     def predict(self, tokens: Ids) -> tuple[Doubles, Ints]:
-        return lookup.predict(*self._tables, tokens)[:2]
+        values, lengths, _ = lookup.predict(*self._tables, tokens)
+        with np.errstate(divide="ignore"):
+            return np.log10(values, out=values) if self.smoothing else values, lengths
 
     def score_lines(self, data: bytes, bos: bool = True, eos: bool = True) -> Doubles:
         return lookup.score(*self._tables, self.tokens.stream(data), bos and self.start, eos and self.end)

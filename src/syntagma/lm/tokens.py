@@ -8,7 +8,10 @@ A character model sees its text spelled out, with `<sp>` between words, and is t
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
+from itertools import repeat
+from operator import contains
 
 import numpy as np
 
@@ -93,6 +96,9 @@ def line_of(sentence: Sentence) -> bytes:
 
 def lines_of(sentences: Sequence[Sentence]) -> bytes:
     """Return a line of UTF-8 for each sentence."""
+    with suppress(TypeError, UnicodeEncodeError):  # they are seldom anything but plain lines
+        if not any(map(contains, sentences, repeat("\n"))):
+            return b"\n".join([*map(str.encode, sentences), b""])  # type: ignore[arg-type]
     return b"".join(map(line_of, sentences))
 
 

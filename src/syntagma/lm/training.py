@@ -5,6 +5,7 @@ writes the trie. Whatever outgrows its share of memory goes to a temporary file.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -138,8 +139,8 @@ class _Training:
         unigrams[::-1, FIRST] = np.minimum.accumulate(unigrams[::-1, FIRST])
         put(0, 0, counter.root()[None])
         put(1, 0, unigrams)
-        for n, size in enumerate([1, *sizes[:-1]]):
-            put(n, size, np.array([[0, 0, sizes[n], 0, 0]], np.uint32))
+        for n, (size, children) in enumerate(pairwise([1, *sizes, 0])):
+            put(n, size, np.array([[0, 0, children, 0, 0]], np.uint32))
         return Trie(shelf.array(), layout)
 
 

@@ -12,7 +12,8 @@ word `i`. A node's address is its place in the array, and its fields are:
 | SPARE | the count that its children give up, a float | its log10 back-off weight, a float |
 | TOTAL | its children's counts, pruned ones included | absent |
 
-The highest order has only the first two fields. Every other ends with one more node, for its FIRST.
+The highest order has only the first two fields. Each order ends with one more node, which closes the
+last run of children and may be probed for an empty one.
 Counts are kept as they are and smoothed when they are looked up, so training needs a single sort, and
 the working can be exact.
 """
@@ -35,7 +36,7 @@ def layout_of(sizes: Sequence[int], counted: bool) -> tuple[Ints, int]:
     """Return the layout of a trie with so many n-grams of each order, and the length of its array."""
     widths = np.array([(TOTAL if counted else SPARE) + 1] * len(sizes) + [VALUE + 1])
     levels = np.array([1, *sizes], np.int64)
-    origins = offsets_of(widths * (levels + (widths > FIRST)))
+    origins = offsets_of(widths * (levels + 1))
     return np.stack([origins[:-1], widths, levels], axis=1), int(origins[-1])
 
 
@@ -74,7 +75,7 @@ class Trie:
     def level(self, n: int) -> Nodes:
         """Return the nodes of one order as rows, with the one that ends it."""
         origin, width, size = self.layout[n].tolist()
-        return self.nodes[origin : origin + width * (size + (n < self.order))].reshape(-1, width)
+        return self.nodes[origin : origin + width * (size + 1)].reshape(-1, width)
 
     def family(self, n: int, address: int) -> tuple[Nodes, Nodes]:
         """Return a node of order n, and its children."""

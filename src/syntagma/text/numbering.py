@@ -18,19 +18,24 @@ from numpy.typing import NDArray
 
 from syntagma.core.arrays import Array, Hashes, Ints
 from syntagma.core.jit import inline, kernel
+from syntagma.core.machine import eight_bytes, prefetch, trailing_zeros
 
 Ids = NDArray[np.int32]
 Bytes = NDArray[np.uint8]
 
 UNSEEN, BREAK = -1, -2
 
+_u = np.uint64
+_SEED, _ONES = _u(0x243F6A8885A308D3), _u(0x0101010101010101)
+_AHEAD = 12  # words between asking for memory and reading it
+
 
 def gaps_of(characters: str) -> int:
-    """Return the set of characters that part words, as bits. None of them may be above the space."""
-    return sum(1 << ord(character) for character in characters)
+    """Return the line break and these characters, none above the space, as the bits that part words."""
+    return sum(1 << ord(character) for character in {*characters, "\n"})
 
 
-WHITE_SPACE, LINES = gaps_of(" \t\n\v\f\r"), gaps_of("\n")
+WHITE_SPACE, LINES = gaps_of(" \t\v\f\r"), gaps_of("")
 
 
 class Numbering:
@@ -96,18 +101,19 @@ class Numbering:
         data = text.encode("utf-8", "surrogatepass") if isinstance(text, str) else text
         if (needed := self._offsets[self._count] + len(data) + 1) > len(self._spelling):
             self._spelling = _extended(self.spelling, 2 * needed)
-        ids, at, done = np.empty(len(data), np.int32), 0, 0
-        while at < len(data):
+        scan = _scan(data, gaps)
+        ids, done = np.empty(len(scan[0]), np.int32), 0
+        while done < len(ids):
             if self._count == len(self._keys):
                 self._grow(self._count + 1)
             tables = self._slots, self._keys, self._spelling, self._offsets
-            at, done, self._count = _add(data, gaps, at, ids, done, self._count, *tables)
-        return ids[:done].copy()
+            done, self._count = _add(data, gaps, scan, ids, done, self._count, tables)
+        return ids
 
     def _grow(self, least: int) -> None:
         room = 1 << max(least, 255).bit_length()
         self._keys, self._offsets = _extended(self.hashes, room), _extended(self.offsets, room + 1)
-        self._slots = np.full(2 * room, UNSEEN, np.int32)
+        self._slots = np.full(4 * room, UNSEEN, np.int32)
         _refill(self._slots, self.hashes)
 
 
@@ -123,79 +129,100 @@ def _extended(array: Array, size: int) -> Array:
     return longer
 
 
-@inline
-def _is_gap(byte: int, gaps: int) -> bool:
-    return byte <= 32 and (gaps >> byte) & 1 == 1
+@kernel
+def _scan(data: bytes, gaps: int) -> tuple[Hashes, Ints]:
+    """Return the hash and the start of each word. A line break is a word whose hash is 0.
+
+    Eight bytes are taken at a time, so that most words cost no branch that depends on their length.
+    """
+    hashes, starts = np.empty(len(data) + 1, np.uint64), np.empty(len(data) + 1, np.int64)
+    at, start, count, state = 0, 0, _u(0), _SEED
+    while at <= len(data):
+        chunk = _ONES * _u(10)  # past its end, the text is taken to go on with line breaks
+        if at + 8 <= len(data):
+            chunk = eight_bytes(data, at)
+        else:
+            for i in range(len(data) - 1, at - 1, -1):
+                chunk = chunk << _u(8) | _u(data[i])
+        low = (chunk - _ONES * _u(33)) & ~chunk & _ONES * _u(128)  # marks the first byte that is 32 or less
+        if not low:
+            state, at = _mix(state, chunk), at + 8
+            continue
+        bits = trailing_zeros(low) - _u(7)
+        byte = chunk >> bits & _u(255)
+        state, at = _mix(state, chunk & ((_u(1) << bits) - _u(1))), at + np.int64(bits >> _u(3)) + 1
+        if not gaps >> np.int64(byte) & 1:  # a control character inside a word
+            state = _mix(state, byte)
+            continue
+        hashes[count], starts[count] = state | _u(1), start
+        count += _u(at - 1 > start)
+        if byte == 10 and at <= len(data):
+            hashes[count] = 0
+            count += _u(1)
+        start, state = at, _SEED
+    return hashes[:count], starts[:count]
 
 
 @inline
-def _hash_word(data: bytes, gaps: int, at: int) -> tuple[np.uint64, int]:
-    """Return the hash of the word that begins here, and where it ends."""
-    state = np.uint64(0x243F6A8885A308D3)
-    while at < len(data) and not _is_gap(data[np.uint64(at)], gaps):
-        turned = (state << np.uint64(29)) | (state >> np.uint64(35))
-        state = (turned ^ np.uint64(data[np.uint64(at)])) * np.uint64(0x9E3779B97F4A7C15)
-        at += 1
-    return state, at
+def _mix(state: np.uint64, chunk: np.uint64) -> np.uint64:
+    state = (state ^ chunk) * _u(0x9E3779B97F4A7C15)
+    state = (state ^ state >> _u(32)) * _u(0xD6E8FEB86659FD93)
+    return state ^ state >> _u(32)
 
 
 @inline
 def _slot_of(slots: Ids, keys: Hashes, key: np.uint64) -> np.uint64:
     """Probe linearly for the slot that holds this hash, or else is free."""
-    mask = np.uint64(len(slots) - 1)
-    slot = (key >> np.uint64(32)) & mask
+    mask = _u(len(slots) - 1)
+    slot = key >> _u(8) & mask
     while slots[slot] >= 0 and keys[np.uint32(slots[slot])] != key:
-        slot = (slot + np.uint64(1)) & mask
+        slot = (slot + _u(1)) & mask
     return slot
+
+
+@inline
+def _look_ahead(slots: Ids, keys: Hashes, hashes: Hashes, i: int) -> None:
+    if i + 2 * _AHEAD < len(hashes):
+        mask = _u(len(slots) - 1)
+        prefetch(slots, hashes[_u(i + 2 * _AHEAD)] >> _u(8) & mask)
+        prefetch(keys, slots[hashes[_u(i + _AHEAD)] >> _u(8) & mask])
 
 
 @kernel
 def _find(data: bytes, gaps: int, slots: Ids, keys: Hashes) -> Ids:
-    ids, at, done = np.empty(len(data), np.int32), 0, 0
-    while at < len(data):
-        if not _is_gap(data[at], gaps):
-            key, at = _hash_word(data, gaps, at)
-            ids[done] = slots[_slot_of(slots, keys, key)]
-            done += 1
-        if at < len(data) and data[at] == 10:
-            ids[done] = BREAK
-            done += 1
-        at += 1
-    return ids[:done]
+    hashes, _ = _scan(data, gaps)
+    ids = np.empty(len(hashes), np.int32)
+    for i in range(len(hashes)):
+        _look_ahead(slots, keys, hashes, i)
+        ids[i] = slots[_slot_of(slots, keys, hashes[i])] if hashes[i] else BREAK
+    return ids
 
 
 @kernel
 def _add(
     data: bytes,
     gaps: int,
-    at: int,
+    scan: tuple[Hashes, Ints],
     ids: Ids,
     done: int,
     count: int,
-    slots: Ids,
-    keys: Hashes,
-    spelling: Bytes,
-    offsets: Ints,
-) -> tuple[int, int, int]:
-    """Go on from byte `at` and id `done` until the text ends or `keys` is full; return all three counters."""
-    while at < len(data) and count < len(keys):
-        if not _is_gap(data[at], gaps):
-            start = at
-            key, at = _hash_word(data, gaps, at)
-            slot = _slot_of(slots, keys, key)
-            if slots[slot] < 0:
-                slots[slot], keys[count], offsets[count + 1] = count, key, offsets[count] + at - start + 1
-                for i in range(at - start):
-                    spelling[offsets[count] + i] = data[start + i]
-                count += 1
-                spelling[offsets[count] - 1] = 10
-            ids[done] = slots[slot]
-            done += 1
-        if at < len(data) and data[at] == 10:
-            ids[done] = BREAK
-            done += 1
-        at += 1
-    return at, done, count
+    tables: tuple[Ids, Hashes, Bytes, Ints],
+) -> tuple[int, int]:
+    """Go on from word `done` until the text ends or the tables are full. Return `done` and `count`."""
+    (hashes, starts), (slots, keys, spelling, offsets) = scan, tables
+    while done < len(hashes) and count < len(keys):
+        _look_ahead(slots, keys, hashes, done)
+        key = hashes[done]
+        slot = _slot_of(slots, keys, key)
+        if key and slots[slot] < 0:
+            at, end = starts[done], offsets[count]
+            while at < len(data) and not (data[at] <= 32 and gaps >> data[at] & 1):
+                spelling[end], at, end = data[at], at + 1, end + 1
+            slots[slot], keys[count], spelling[end], offsets[count + 1] = count, key, 10, end + 1
+            count += 1
+        ids[done] = slots[slot] if key else BREAK
+        done += 1
+    return done, count
 
 
 @kernel
