@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Annotated, Any, Literal
 
@@ -98,7 +99,7 @@ def write(texts: Iterable[str], output: str) -> None:
 def format_report(report: Mapping[str, Any], style: str = "table") -> str:
     """Lay out scores or a description, as a table of keys and values or as JSON."""
     if style == "json":
-        return json.dumps(report, ensure_ascii=False) + "\n"
+        return json.dumps(_finite(report), ensure_ascii=False) + "\n"
     grids = {key: value for key, value in report.items() if _is_grid(key, value)}
     rows = list(_rows({key: value for key, value in report.items() if key not in grids}, ""))
     width = max(len(key) for key, _ in rows)
@@ -106,6 +107,15 @@ def format_report(report: Mapping[str, Any], style: str = "table") -> str:
     for key, grid in grids.items():
         lines += ["", *_aligned(_confusion(grid) if key == "confusion" else _grid(key, grid))]
     return "".join(line.rstrip() + "\n" for line in lines)
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no infinity, so it is written as the string "inf"."""
+    if isinstance(value, Mapping):
+        return {key: _finite(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_finite, value))
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _is_grid(key: str, value: Any) -> bool:

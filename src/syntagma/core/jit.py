@@ -6,7 +6,9 @@ of the annotated type: anything else compiles a second version.
 """
 
 import logging
+import sys
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any, TypeVar, cast
 
 from numba import njit
@@ -32,6 +34,14 @@ class _Notice(event.Listener):  # type: ignore[misc]
 
 
 event.register("numba:compile", _Notice())
+
+# Numba imports all of scipy.linalg, a quarter of a command's start, to choose how to compile `np.convolve`.
+# No kernel of ours calls that. A user's might, so only the command line is spared it.
+_BLAS = "scipy.linalg.cython_blas"
+if "syntagma.cli" in sys.modules and _BLAS not in sys.modules:
+    sys.modules[_BLAS] = cast(Any, None)
+    import_module("numba.np.arraymath")
+    del sys.modules[_BLAS]
 
 
 def _compile(function: F, **options: Any) -> F:
