@@ -222,7 +222,7 @@ def test_threads_do_not_change_a_recommender():
 )
 def test_ratings_as_people_save_them(text, tmp_path):
     (tmp_path / "ratings").write_text(text)
-    wanted = Recommender.train([(1, 7, 4.5), (2, 7, 1), (2, 8, 2)])
+    wanted = Recommender.train(np.array([(1, 7, 4.5), (2, 7, 1), (2, 8, 2)]))
     assert Recommender.train(tmp_path / "ratings").recommend(1) == wanted.recommend("1") != []
 
 

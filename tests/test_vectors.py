@@ -104,7 +104,7 @@ def test_words_of_one_topic_come_together(options):
 @pytest.mark.parametrize("method", ["skip-gram", "cbow"])
 def test_threads_give_the_same_vectors_for_the_same_seed(method, monkeypatch):
     """P22, with several threads."""
-    monkeypatch.setattr(sampling, "PIECE", 256)
+    monkeypatch.setattr(sampling, "PIECE", 128)
     first, again, other = (
         Vectors.train(topics(3000), method=method, dimensions=20, threads=4, seed=seed) for seed in (1, 1, 2)
     )

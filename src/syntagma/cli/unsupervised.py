@@ -176,17 +176,15 @@ def recommend(
         )
         users, items = (ids_of(table, column) for column in columns.values())
         _note_unknown(loaded.items, items, "item")
-        table = table.with_columns(predicted=_short(loaded.predict_many(zip(users, items, strict=True))))
+        ratings = loaded.predict_many(zip(users, items, strict=True))
     else:
         refuse_options("without --pairs", user=user, item=item)
         users = users or loaded.users.names
         rows = [(each, *found) for each in users for found in loaded.recommend(each, k or 10)]
         who, what, ratings = ([row[at] for row in rows] for at in range(3))
-        table = Table(
-            model, ["user", "item", "predicted"], [who, what, _short(ratings)], range(len(rows)), "\t"
-        )
+        table = Table(model, ["user", "item"], [who, what], range(len(rows)), "\t")
     _note_unknown(loaded.users, users, "user")
-    write([table.format(output, header=table.has_header)], output)
+    write([table.with_columns(predicted=_short(ratings)).format(output, header=table.has_header)], output)
 
 
 def _note_unknown(party: Any, names: list[str], role: str) -> None:

@@ -63,5 +63,7 @@ def ids_of(table: Table, column: str) -> list[str]:
 
 
 def plain_id(name: object) -> str:
-    """Ids are compared as text, without the space round them, and with accents composed."""
+    """Ids are compared as text, without the space round them, and with accents composed; 7.0 is 7."""
+    if isinstance(name, float) and name.is_integer():
+        name = int(name)
     return unicodedata.normalize("NFC", str(name).strip())

@@ -14,16 +14,19 @@ from syntagma.core.files import PathLike, name_of
 from syntagma.formats.dialect import is_number
 from syntagma.formats.examples import Columns, Wanted, listed
 from syntagma.formats.lines import read_lines
-from syntagma.formats.records import LABEL_NAMES, TEXT_NAMES, Table, is_table, read_table
+from syntagma.formats.records import LABEL_NAMES, TEXT_NAMES, Column, Table, is_table, read_table
 from syntagma.text.featuriser import Featuriser
 from syntagma.text.rows import Row, Rows
 
 Data = PathLike | Table | Rows | Iterable[Row]
 
 _SAMPLE = 200  # rows that show what a file or a column holds
-_NOT_MEASURES = {"", "id", "_id", "index", "cluster", *LABEL_NAMES}
+_is_key = re.compile(r"(?i:|(.*[ _])?id|index|cluster)|.*[a-z]I[dD]").fullmatch  # of a column's name
 _is_record = re.compile(
-    r'\s*\{\s*"|__label__|.*\t|(.*[,;])?\s*[-+]?[\d.]+\s*([,;].*\d.*)?$|[^ ]*[,;][^ ]*$'
+    r"""\s*\{\s*" | __label__ | .*\t                  # JSON, fastText, or cells between tabs
+    | (.*[,;])? \s*[-+]?[\d.]+\s* ([,;].*\d.*)? $     # cells that hold numbers
+    | [^ ]* [,;] [^ ]* $                              # cells without spaces""",
+    re.VERBOSE,
 ).match
 
 
@@ -120,16 +123,18 @@ def _read(path: PathLike, names: list[str]) -> Table:
     return Table(name_of(path), ["1"], [texts], [number + 1 for number in filled], "\t")
 
 
-def _measures(table: Table) -> list[int]:
+def _measures(table: Table) -> list[Column]:
     """Return the columns of numbers, but for ids and labels; or none, if the table has a column of text."""
     top = replace(table, columns=[column[:_SAMPLE] for column in table.columns])
-    found = []
+    found: list[Column] = []
     for place, name in enumerate(table.header, 1):
-        cells = [cell for cell in top.strings(place) if cell.strip()]
+        column = name if name and table.header.count(name) == 1 else place
+        cells = [cell for cell in top.strings(column) if cell.strip()]
         if name.casefold() in TEXT_NAMES or sum(len(cell.split()) for cell in set(cells)) > 3 * len(cells):
             return []
-        if 2 * sum(bool(is_number(cell)) for cell in cells) > len(cells):  # a stray word is then an error
-            found += [place] * (
-                name.casefold() not in _NOT_MEASURES and not re.search(r"[ _](?i:id)$|[a-z]I[dD]$", name)
-            )
+        numeric = 2 * sum(bool(is_number(cell)) for cell in cells) > len(
+            cells
+        )  # a stray word is an error later
+        if numeric and not (name.casefold() in LABEL_NAMES or _is_key(name)):
+            found.append(column)
     return found

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Doubles, Ints, offsets_of
+from syntagma.core.arrays import Array, Bools, Doubles, Ints, offsets_of
 from syntagma.core.progress import track
 from syntagma.core.threads import map_in_order
 from syntagma.metrics.numbers import rmse
@@ -39,6 +39,10 @@ class Ratings(NamedTuple):
     users: Ints
     items: Ints
     values: Doubles
+
+    def where(self, kept: Bools) -> "Ratings":
+        """Return some of the ratings."""
+        return Ratings(self.users[kept], self.items[kept], self.values[kept])
 
 
 class _Stack(NamedTuple):
@@ -89,7 +93,7 @@ class Solver:
         list(map_in_order(solve, stacks, self._threads if side.vectors.size > 10_000 else 1))
 
 
-def _ridge(design: Doubles, wanted: Doubles, penalty: float) -> Doubles:
+def _ridge(design: Doubles, wanted: Doubles, penalty: float) -> Array:
     """Return (XᵀX + λI)⁻¹ Xᵀy for a stack of X and y; or, if that is smaller, its equal Xᵀ (XXᵀ + λI)⁻¹ y."""
     _, n, factors = design.shape
     if n < factors:
@@ -113,16 +117,13 @@ def choose_penalty(
     """Lower λ until the error on a held-out tenth rises. Return the best, and the items' parameters there.
 
     It starts where noise alone would leave every vector at zero. The vectors' λ is scaled by the ratings'
-    spread, so that their unit does not matter.
+    spread, so that their unit does not matter. That of the biases, which need less, is at most 3.
     """
     size, spread = len(ratings.values), float(ratings.values.std()) or 1.0
     if size < _FEWEST:
         return Penalty(spread, 1.0), None
     held = np.random.default_rng(seed).permutation(size) < size // 10
-    dev, solver = (
-        Ratings(*(each[held] for each in ratings)),
-        Solver(Ratings(*(each[~held] for each in ratings)), shape, factors, seed, threads),
-    )
+    dev, solver = ratings.where(held), Solver(ratings.where(~held), shape, factors, seed, threads)
     highest = float(np.sqrt(size / np.array(shape)).sum())
     errors, best = [np.inf], (Penalty(spread, 1.0), solver.items)
     for step in track(range(16), "Choosing λ", progress):

@@ -26,7 +26,7 @@ from syntagma.unsupervised.factorisation import Penalty, Ratings, Side, Solver, 
 from syntagma.working.model import Working
 
 Id = str | int
-Given = PathLike | Iterable[tuple[Id, Id, float] | os.PathLike[str]]
+Given = PathLike | Iterable[tuple[Id, Id, float] | PathLike]
 
 
 class Recommendation(NamedTuple):
@@ -81,7 +81,7 @@ class Recommender(Model):
         threads: int | None = None,
         progress: bool = False,
     ) -> Self:
-        """Fit (user, item, rating) rows, a file or `Path`s, in which `user`, `item` and `label` name columns.
+        """Fit (user, item, rating) rows, or files, in which `user`, `item` and `label` name columns.
 
         `l2` is λ; by default it is chosen on a tenth of the ratings, which then join the rest.
         """
@@ -144,7 +144,7 @@ class Recommender(Model):
 
     def _predict(self, who: Ints, what: Ints) -> Doubles:
         raw = self.mean + predictions(self.users.side, self.items.side, who, what)
-        return raw.clip(*self.limits) if self.limits else raw
+        return np.asarray(raw.clip(self.limits[0], self.limits[1]) if self.limits else raw)
 
     def recommend(self, user: Id, k: int = 10) -> list[Recommendation]:
         """Return the k best items that a user has not rated. An unknown user gets the best liked."""
@@ -228,6 +228,8 @@ def _gathered(
     given: Given, wanted: Mapping[str, Column | None], usual: dict[str, str]
 ) -> tuple[list[str], list[str], Doubles, dict[str, str]]:
     """Return the users, the items, the ratings, and the names of the columns if there are any."""
+    if hasattr(given, "itertuples"):  # a data frame
+        given = given.itertuples(index=False)
     rows: list[Any] = [given] if isinstance(given, str | os.PathLike) else list(given)
     if not rows:
         raise SyntagmaError("there are no ratings. Give a user, an item and a rating on each row.")

@@ -50,11 +50,9 @@ def explain(vectors: "Vectors", given: str | Sequence[str]) -> Working:
 
 def _neighbours(vectors: "Vectors", query: str, words: list[str], found: "list[Neighbour]") -> Step:
     asked = words if len(words) > 1 else []
-    rows = [[word, cosine, *(vectors.similarity(word, each) for each in asked)] for word, cosine in found]
-    columns = ("word", "cosine", *(f"with {word}" for word in asked))
-    return Step(
-        "Nearest words", f"All {len(vectors):,} words are ranked by their cosine with {query}.", columns, rows
-    )  # type: ignore[arg-type]
+    rows = [(word, cosine, *(vectors.similarity(word, each) for each in asked)) for word, cosine in found]
+    note = f"All {len(vectors):,} words are ranked by their cosine with {query}."
+    return Step("Nearest words", note, ("word", "cosine", *(f"with {word}" for word in asked)), rows)
 
 
 def _products(query: str, other: str, first: Doubles, second: Doubles, cosine: float) -> Step:

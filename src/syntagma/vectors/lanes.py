@@ -6,19 +6,21 @@ Numba's cache does not watch this file, so a change here needs a change in the k
 """
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from syntagma.core.arrays import Floats
 
 LANES = 16  # one cache line
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _VECTOR = ir.VectorType(_FLOAT, LANES)
+_intrinsic: Callable[[Any], Any] = extending.intrinsic  # takes a function from types to code
 
 
 class Lanes(types.Type):  # type: ignore[misc]
@@ -50,7 +52,7 @@ for _name, _instruction in (("add", "fadd"), ("sub", "fsub"), ("mul", "fmul")):
     _define(getattr(operator, f"i{_name}"), _instruction)
 
 
-@intrinsic
+@_intrinsic
 def row(typing: Any, table: Any, number: Any) -> Any:
     """Return a row of a `new_table`, to be indexed by lane group. Nothing is checked."""
 
@@ -63,7 +65,7 @@ def row(typing: Any, table: Any, number: Any) -> Any:
     return types.CPointer(_lanes)(table, number), emit
 
 
-@intrinsic
+@_intrinsic
 def registers(typing: Any) -> Any:
     """Return room for eight values. They stay in registers if every loop over them has a fixed length."""
 
@@ -73,7 +75,7 @@ def registers(typing: Any) -> Any:
     return types.CPointer(_lanes)(), emit
 
 
-@intrinsic
+@_intrinsic
 def spread(typing: Any, number: Any) -> Any:
     """Return a number in every lane."""
 
@@ -85,7 +87,7 @@ def spread(typing: Any, number: Any) -> Any:
     return _lanes(number), emit
 
 
-@intrinsic
+@_intrinsic
 def total(typing: Any, lanes: Any) -> Any:
     """Return the sum of the lanes."""
 
@@ -100,7 +102,7 @@ def total(typing: Any, lanes: Any) -> Any:
     return types.float32(lanes), emit
 
 
-@intrinsic
+@_intrinsic
 def prefetch(typing: Any, pointer: Any, at: Any) -> Any:
     """Ask for `pointer[at]` to be brought into the cache, without waiting for it."""
 

@@ -19,7 +19,7 @@ from syntagma.vectors.corpus import Corpus
 from syntagma.vectors.lanes import LANES, new_table, prefetch, registers, row, spread, total
 
 PIECE = 1 << 14  # words of text for one thread in one round
-MOST_THREADS, FEWEST_ROUNDS = 16, 100  # threads work on stale rows, which must not grow too stale
+MOST_THREADS, FEWEST_ROUNDS = 16, 200  # threads work on stale rows, which must not grow too stale
 POOL = 1 << 12  # a piece's negatives come from a fresh, even sample of this size, which stays in the cache
 GROUP = 6  # output vectors in one step: the true word and five negatives
 _REACH, _STEPS = 8, 64  # the sigmoid is tabulated from -8 to 8, at 64 points a unit
@@ -59,9 +59,9 @@ def learn(
     seeds, shifts = rng.integers(2**63, size=len(starts)), rng.random(len(starts), np.float32)
     shards = min(threads, MOST_THREADS, len(starts) // FEWEST_ROUNDS)
 
-    def noise(size: int, shift: float) -> Ints:
+    def noise(size: int, shift: float) -> Array:
         """Return words at even steps through the distribution count ** 0.75."""
-        return bounds.searchsorted((np.arange(size) + shift) * (bounds[-1] / size), "right")
+        return np.searchsorted(bounds, (np.arange(size) + shift) * (bounds[-1] / size), "right")
 
     def run(piece: int, copies: Copies | None = None) -> None:
         start, end = starts[piece], starts[piece] + sizes[piece]
@@ -83,10 +83,10 @@ def learn(
 
 
 @inline
-def _random(state: np.uint64, below: int) -> tuple[np.uint64, int]:
+def _random(state: np.uint64, below: int) -> tuple[np.uint64, np.int64]:
     """Step Knuth's linear congruential generator, and scale its top 32 bits to a whole number."""
     state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return state, np.int64((state >> np.uint64(32)) * np.uint64(below) >> np.uint64(32))  # type: ignore[return-value]
+    return state, np.int64((state >> np.uint64(32)) * np.uint64(below) >> np.uint64(32))
 
 
 @kernel
@@ -199,7 +199,7 @@ def _update(
     group: int,
     errors: Floats,
 ) -> None:
-    """inputs += errors @ targets, and targets += errors.T @ inputs, each from the other's old values."""
+    """inputs += errors @ targets, and targets += errors.T @ inputs, each by the other's values before."""
     old, change, ahead = registers(), registers(), min(t + 1, len(targets) - 1)
     for at in range(table.shape[1] // LANES):
         for k in range(GROUP):
