@@ -50,6 +50,9 @@ LabelColumn = Annotated[
 Ranking = Annotated[
     Literal["bm25", "tfidf", "dense", "fusion"] | None, typer.Option("--method", help="How an index ranks.")
 ]
+Beam = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Keep the N best partial answers at each step.")
+]
 Tokenize = Annotated[bool, typer.Option("--tokenize", help="Split each line with a pipeline's tokenizer.")]
 Tokenizer = Annotated[
     str | None,

@@ -6,6 +6,7 @@ import typer
 
 import syntagma
 from syntagma.cli.common import (
+    Beam,
     Column,
     LabelColumn,
     ModelPath,
@@ -60,6 +61,7 @@ def evaluate(
         str | None, typer.Option(metavar="FILE", help="For an index: the queries that GOLD judges.")
     ] = None,
     method: Ranking = None,
+    beam: Beam = None,
     style: ReportFormat = "table",
     threads: Threads = None,
     output: Output = "-",
@@ -68,7 +70,7 @@ def evaluate(
     loaded = syntagma.load(model, any_language=True)
     options: dict[str, Any] = {"input": given, "entities": entities, "column": column, "strict": strict}
     options |= {"text": text, "label": label, "queries": queries, "method": method, "threads": threads}
-    options |= {"positive": positive, "resamples": resamples, "seed": seed}
+    options |= {"positive": positive, "resamples": resamples, "seed": seed, "beam": beam}
     scores = call_with(loaded.evaluate, f"to a model of kind {loaded.kind}", gold, **options)
     write([format_report(scores, style)], output)
 

@@ -7,6 +7,7 @@ import typer
 
 import syntagma
 from syntagma.cli.common import (
+    Beam,
     ModelPath,
     Output,
     Ranking,
@@ -53,6 +54,14 @@ def explain(
     document: Annotated[
         str | None, typer.Option(metavar="ID", help="For an index: explain this document, not the best hit.")
     ] = None,
+    beam: Beam = None,
+    heads: Annotated[
+        str | None,
+        typer.Option(metavar="'2 0 2'", help="For a parser: show the oracle's moves for this tree."),
+    ] = None,
+    relations: Annotated[
+        str | None, typer.Option(metavar="'nsubj root obj'", help="With --heads: each word's relation.")
+    ] = None,
     tokenize: Tokenize = False,
     pipeline: Tokenizer = None,
     output: Output = "-",
@@ -75,6 +84,7 @@ def explain(
         "fixed": _fixed(fixed) if fixed else None,
     }
     options |= {"top_k": top_k, "top_p": top_p, "temperature": temperature}
+    options |= {"beam": beam, "heads": heads, "relations": relations}
     working = call_with(function, why, given, **options, method=method, document=document)
     write([working.render(style)], output)
 
