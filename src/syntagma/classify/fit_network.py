@@ -14,7 +14,7 @@ from syntagma.neural.recurrent import Recurrent
 from syntagma.neural.runner import Graph
 
 _BATCH = 64  # texts
-_STEPS = 1200  # by default, about so many batches
+_EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 8, 60, 4000  # by default; much data gets fewer passes, and little more
 _RATE, _ADAM_RATES, _DECAY, _SMOOTHING = 0.01, (0.015, 0.015), 0.1, 0.1
 _FORGET, _BLANK = 0.1, 0.01  # the shares of words, and of whole texts, that are hidden in training
 _POOL = 16  # batches whose texts are sorted by length together, to need little padding
@@ -39,20 +39,19 @@ class TextNetwork(nn.Module):
         elif self.recurrent is not None:
             if self.filters:  # zeros at the end give each word a window of every size
                 ends = (functional.pad(x, (0, 0, 0, size - 1)) for size in self.shape.windows)
-                x = self.dropout(torch.cat(list(map(self._convolve, self.filters, ends)), dim=2))
+                x = torch.cat([self._convolve(*each) for each in enumerate(ends)], dim=2)
             text = _most(self.recurrent(x, lengths), lengths)
         else:
             spans = (None if lengths is None else lengths - size + 1 for size in self.shape.windows)
-            pairs = zip(self.filters, spans, strict=True)
-            text = torch.cat([_most(self._convolve(layer, x), span) for layer, span in pairs], dim=1)
+            text = torch.cat([_most(self._convolve(at, x), span) for at, span in enumerate(spans)], dim=1)
         scores: Tensor = self.output(self.dropout(text))
         return functional.pad(scores, (1, 0)) if self.shape.outputs == 1 else scores  # σ(z) = softmax(0, z)
 
-    def _convolve(self, layer: nn.Module, x: Tensor) -> Tensor:
-        size = layer.in_features // self.shape.dimensions  # type: ignore[operator]
+    def _convolve(self, branch: int, x: Tensor) -> Tensor:
+        size = self.shape.windows[branch]
         steps = x.shape[1] - size + 1
         windows = torch.cat([x[:, at : at + steps] for at in range(size)], dim=2)
-        found: Tensor = layer(windows.flatten(0, 1))
+        found: Tensor = self.filters[branch](windows.flatten(0, 1))
         return found.relu().view(-1, steps, self.shape.filters)
 
 
@@ -98,7 +97,8 @@ def fit_network(
         scores = network(*inputs(texts, noisy=True)).float()
         return functional.cross_entropy(scores, torch.from_numpy(targets[texts]), label_smoothing=_SMOOTHING)
 
-    epochs = epochs or min(max(_STEPS * _BATCH // len(sizes), 3), 30)
+    each = -(-len(sizes) // _BATCH)
+    epochs = epochs or max(min(_EPOCHS, _MOST_STEPS // each), _FEWEST_STEPS // each, 2)
     steps = [batch for _ in range(epochs) for batch in _batches(sizes, rng)]
     whole = network if freeze else nn.ModuleList([network, embedding])
     optimise(whole, steps, loss, _RATE, _DECAY, "Network", progress, _ADAM_RATES)

@@ -29,7 +29,7 @@ _SIZES: dict[str, dict[str, Any]] = {
     "ffnn": {"hidden": 256},
     "cnn": {"windows": (1, 2, 3), "filters": 100},
     "rnn": {"hidden": 96},
-    "cnn-rnn": {"windows": (1, 3), "filters": 96, "hidden": 96},
+    "cnn-rnn": {"windows": (1, 3), "filters": 64, "hidden": 96},
 }
 
 

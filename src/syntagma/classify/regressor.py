@@ -71,9 +71,10 @@ class Regressor(RowModel):
         seed: int = 0,
         threads: int | None = None,
     ) -> Self:
-        """Minimise the summed squared error, plus for ridge `l2` (by default 1) times the squared weights.
+        """Minimise the summed squared error, plus for ridge `l2` times the squared weights.
 
-        The `intercept` is fitted by default, and never penalised. `features` are fields of a `Featuriser`.
+        By default `l2` is 1, or with texts 0.5, and there is an `intercept`, which is never penalised.
+        `features` are fields of a `Featuriser`.
         With `report`, further models are fitted to parts of the rows, for the `held_out` scores in `info()`.
         """
         given = Rows.of(rows)
@@ -83,10 +84,11 @@ class Regressor(RowModel):
         for name, value in {"l2": l2, "intercept": intercept, "features": features or None}.items():
             if value is not None and name not in METHODS[method]:
                 raise SyntagmaError(f"the method {method} has no setting {name}. Leave that out.")
-        l2 = float(method == "ridge" if l2 is None else l2)
+        if l2 is None:
+            l2 = 0 if method != "ridge" else 0.5 if any(given.texts) else 1
         if not 0 <= l2 < math.inf:
             raise SyntagmaError(f"l2 is {l2}. Give a number from 0 up.")
-        settings = {"method": method, "l2": l2, "intercept": intercept is not False}
+        settings = {"method": method, "l2": float(l2), "intercept": intercept is not False}
         settings["reads_text"] = any(given.texts) or not given.names
 
         def fit_without(held: Array) -> tuple[Self, Doubles]:
@@ -95,7 +97,8 @@ class Regressor(RowModel):
             return model, model.predict_many(given[held], threads=1)
 
         parts = _held_out(given, seed) if report else []
-        (model, _), *trials = map_in_order(fit_without, [np.arange(0), *parts], threads)
+        fits: list[tuple[Self, Doubles]] = list(map_in_order(fit_without, [np.arange(0), *parts], threads))
+        (model, _), *trials = fits
         warnings, model.provenance = (
             list(model.provenance.get("warnings", ())),
             {"examples": len(y), "seed": seed},
@@ -116,7 +119,7 @@ class Regressor(RowModel):
     def _fit(cls, rows: Rows, y: Doubles, settings: dict[str, Any], features: Mapping[str, Any]) -> Self:
         method, l2, intercept = settings["method"], settings["l2"], settings["intercept"]
         wordy, converged = any(rows.texts), True
-        usual: dict[str, Any] = {"ngrams": 2, "chars": (3, 5)} if wordy else {}
+        usual: dict[str, Any] = {"ngrams": 2, "chars": (2, 5), "signs": True} if wordy else {}
         usual["scaling"] = "standard" if intercept and (wordy or l2) else "none"
         featuriser = Featuriser(**usual | dict(features) if METHODS[method] else {"ngrams": 0})
         if METHODS[method]:

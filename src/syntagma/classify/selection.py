@@ -17,7 +17,8 @@ from typing import Any
 import numpy as np
 
 from syntagma.classify import regressor, splits
-from syntagma.classify.classifier import UNDEFINED, Classifier, method_named
+from syntagma.classify.classifier import Classifier, method_named
+from syntagma.classify.predictions import UNDEFINED
 from syntagma.classify.regressor import Regressor
 from syntagma.classify.training import names_of
 from syntagma.core.arrays import Array, Ints
@@ -95,8 +96,8 @@ def choose(
         held = _Task.of(kind, *dev, seed, threads)
     parts = [] if len(held.rows) else task.folds(folds, len(candidates))
     found: dict[str, list[Array]] = {name: [] for name in candidates}
-    for name, part in track(list(product(candidates, parts or [None])), "Trials", progress):
-        sides = (task, held) if part is None else (task.without(part), task.only(part))
+    for name, part in track(list(product(candidates, parts or [np.arange(0)])), "Trials", progress):
+        sides = (task.without(part), task.only(part) if parts else held)
         found[name].append(task.predict(*sides, candidates[name]))
     scored = task.only(np.concatenate(parts)) if parts else held
     trials = {name: scored.scores(np.concatenate(guesses), RESAMPLES) for name, guesses in found.items()}

@@ -1,6 +1,6 @@
 """`syntagma train regressor`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -32,7 +32,7 @@ def train(
     skip_unlabelled: features.SkipUnlabelled = False,
     l2: Annotated[
         float | None,
-        features.option("C", "Ridge: the penalty on the squared weights; 1 by default.", least=0),
+        features.option("C", "Ridge: the penalty on squared weights; 1, or with texts 0.5.", least=0),
     ] = None,
     intercept: Annotated[bool | None, typer.Option(help="Whether to fit one, as by default.")] = None,
     ngrams: features.Ngrams = None,
@@ -63,7 +63,7 @@ def train(
     options = dict(context.params)
     selection, chosen = selection_settings(context, options, {}), features.feature_settings(options)
     given = {"l2": l2, "intercept": intercept, "features": chosen or None}
-    settings = {name: value for name, value in given.items() if value is not None}
+    settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if method:
         unused = (name for name in settings if name not in METHODS[method])
         refuse_options(

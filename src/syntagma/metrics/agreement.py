@@ -161,7 +161,7 @@ def _values(level: Level, labels: list[Any], codes: Ints, times: Ints) -> Double
     """Place the labels on a line. Ranks stand at the middles of their answers, when all are sorted."""
     if level == "ordinal":
         counts = sum_by(codes.ravel() + 1, len(labels) + 1, np.tile(times, len(codes)))[0, 1:]
-        return counts.cumsum() - counts / 2
+        return np.asarray(counts.cumsum() - counts / 2)
     return None if level == "nominal" else np.array(labels, float)
 
 

@@ -99,7 +99,7 @@ class Muon(torch.optim.Optimizer):
 def _orthogonal(matrices: Tensor) -> Tensor:
     """Bring the singular values of each matrix near 1, by five steps of x ← ax + b(xxᵀ)x + c(xxᵀ)²x."""
     tall = matrices.shape[1] > matrices.shape[2]
-    x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
+    x: Tensor = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
     x = x.to(torch.bfloat16 if _BFLOAT16 else x.dtype)
     x = x.mT.contiguous() if tall else x
     for _ in range(5):

@@ -24,7 +24,7 @@ class Recurrent(nn.Module):
     def _node(self, x: Tensor) -> Tensor:
         def stacked(name: str) -> Tensor:  # PyTorch orders the gates i, f, c, o, and ONNX i, o, f, c
             sides = torch.stack([getattr(side, name) for side in (self.ahead, self.back)])
-            return sides.unflatten(1, (4, self.hidden))[:, [0, 3, 1, 2]].flatten(1, 2)
+            return torch.unflatten(sides, 1, (4, self.hidden))[:, [0, 3, 1, 2]].flatten(1, 2)
 
         biases = torch.cat([stacked("bias_ih_l0"), stacked("bias_hh_l0")], dim=1)
         states = torch.onnx.ops.symbolic(
