@@ -113,6 +113,7 @@ def test_any_file_is_read_or_refused(folder, pieces):
         '\ufeffWord 1,Word 2,Human (mean),1,2\r\n"old","new",1.5,1,2\r\ntiger,cat,7,8,6\r\n,,,,\r\n',
         "Judgements of May 2020\n\nfirst;second;score\nold;new;1,5\ntiger;cat;7\n",
         "word1\tword2\tPOS\tconc\tSimLex999\nold\tnew\tA\t2.7\t1.5\ntiger\tcat\tN\t5\t7\n",
+        "score,b,a\n1.5,old,new\n7,tiger,cat\n",
         ",word1,word2,similarity\n0,old,new,1.5\n1,tiger,cat,7\n",
     ],
 )
@@ -130,7 +131,9 @@ def test_analogies_and_faults(tmp_path):
         "a b c d\na b c\n": ":2: this line has 3",
         "a b 1\nc d x\ne f 2\n": ":2: column 'score' holds 'x'",
     }
-    for text, message in (faults | {"# none\n": "no questions"}).items():
+    for text, message in (
+        faults | {"a b n/a\nc d 1\ne f 2\n": ":1: column", "# none\n": "no questions"}
+    ).items():
         path.write_text(text)
         with pytest.raises(SyntagmaError, match=message):
             read_questions(path)

@@ -16,7 +16,9 @@ from syntagma.formats.lines import read_lines
 from syntagma.formats.records import Table
 from syntagma.text.words import split_words
 
-_SCORE = re.compile("score|sim|mean|rating|gold", re.IGNORECASE).search  # in the name of a column of scores
+_SCORES = "score|^sim|mean|rating|gold|human"
+_is_score = re.compile(_SCORES, re.IGNORECASE).search  # of a column's name
+_is_heading = re.compile(rf"{_SCORES}|^(word|term|w)[\W_]?[12ab]$", re.IGNORECASE).search
 
 
 class Pairs(NamedTuple):
@@ -41,11 +43,9 @@ def read_questions(path: PathLike) -> Pairs | Analogies:
     }
     separator = max("\t;, ", key=lambda each: sum(line.count(each) > 1 for line in lines.values()))
     rows = {number: row for number, line in lines.items() if (row := _cells(line, separator))}
-    shapes = {
-        number: tuple(bool(is_number(cell)) for cell in row[2:]) for number, row in rows.items() if row[2:]
-    }
-    if shapes and any(usual := mode(reversed(shapes.values()))):  # titles and headers have other shapes
-        return _pairs(name, rows, next(number for number in shapes if shapes[number] == usual), separator)
+    shapes = [tuple(bool(is_number(cell)) for cell in row) for row in rows.values() if len(row) > 2]
+    if shapes and any(numeric := mode(reversed(shapes))):  # titles and headers have other shapes
+        return _pairs(name, rows, numeric, separator)
     analogies, section = Analogies([], []), ""
     for number, row in rows.items():
         if row[0].startswith(":"):
@@ -70,17 +70,27 @@ def _cells(line: str, separator: str) -> list[str]:
     return cells
 
 
-def _pairs(name: str, rows: dict[int, list[str]], start: int, separator: str) -> Pairs:
-    """The score is the first number after two words, unless a header points to another."""
-    first, header = rows[start], next((row for number, row in reversed(rows.items()) if number < start), [])
-    numeric = [at for at, cell in enumerate(first) if is_number(cell)]
-    skip = int(numeric[0] == 0 and len(first) > 3)  # a column of row numbers
-    places = [at for at in numeric if at >= skip + 2] or numeric[-1:]
-    column = next((at for at in places if len(header) == len(first) and _SCORE(header[at])), places[0])
-    body = {number: row for number, row in rows.items() if number >= start and row != header}
-    for number, row in body.items():
-        if len(row) != len(first):
-            cause = f"this line has {len(row)} fields, and line {start} has {len(first)}"
-            raise FormatError(name, number, cause, "Give two words and then a score")
-    scores = Table(name, ["score"], [[row[column] for row in body.values()]], list(body), separator)
-    return Pairs([row[skip : skip + 2] for row in body.values()], scores.numbers("score"))
+def _pairs(name: str, rows: dict[int, list[str]], numeric: tuple[bool, ...], separator: str) -> Pairs:
+    """The words are the first two columns that are not `numeric`; the score is so named, or the next."""
+    header: list[str] = []
+    for number, row in rows.items():
+        if len(row) == len(numeric) and tuple(bool(is_number(cell)) for cell in row) == numeric:
+            break
+        if len(row) == len(numeric) and any(map(_is_heading, row)):
+            header, rows = (
+                row,
+                {below: each for below, each in rows.items() if below > number and each != row},
+            )
+            break
+    worded = [at for at, number in enumerate(numeric) if not number][:2]
+    first, second = worded if len(worded) == 2 else (0, 1)
+    places = sorted(
+        (at for at, number in enumerate(numeric) if number),
+        key=lambda at: (not (header and _is_score(header[at])), at <= second),
+    )
+    for number, row in rows.items():
+        if len(row) != len(numeric) or not (row[first] and row[second]):
+            cause = f"this line has {sum(map(bool, row))} fields, and most have {len(numeric)}"
+            raise FormatError(name, number, cause, "Give two words and a score; start a comment with #")
+    scores = Table(name, ["score"], [[row[places[0]] for row in rows.values()]], list(rows), separator)
+    return Pairs([[row[first], row[second]] for row in rows.values()], scores.numbers("score"))
