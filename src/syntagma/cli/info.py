@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import syntagma
-from syntagma.cli.common import ModelPath, Output, ReportFormat, format_report, load_for, write
+from syntagma.cli.common import ModelPath, Output, ReportFormat, call_with, format_report, load_for, write
 
 
 def info(
@@ -22,6 +22,11 @@ def export(
     output: Annotated[
         str, typer.Option("-o", "--output", metavar="FILE", help="Its suffix chooses the format.")
     ],
+    cnf: Annotated[bool, typer.Option("--cnf", help="Put a grammar in Chomsky normal form.")] = False,
 ) -> None:
-    """Convert a language model to or from .arpa, or word vectors to or from .vec and .bin."""
-    load_for(model, "export", "an n-gram model or word vectors").export(output)
+    """Convert a model to or from another tool's format.
+
+    N-gram models have .arpa, word vectors .vec and .bin, and grammars .cfg and .pcfg.
+    """
+    loaded = load_for(model, "export", "an n-gram model, word vectors or a grammar")
+    call_with(loaded.export, f"to a model of kind {loaded.kind}", output, cnf=cnf)
