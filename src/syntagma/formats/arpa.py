@@ -49,7 +49,7 @@ class ArpaReader:
     """Reads the header at once. Then call `entries` for each order in turn."""
 
     def __init__(self, path: PathLike) -> None:
-        self.name, self._blocks = name_of(path), map(str.encode, read_blocks(path, 1 << 20))
+        self.name, self._blocks = name_of(path), map(str.encode, read_blocks(path))
         self._data, self._at, self._line = b"", 0, 0  # `_line` counts the lines before byte `_at`
         self.comments: list[str] = []
         self.sizes: list[int] = []

@@ -12,6 +12,7 @@ from syntagma.core.strings import Strings
 from syntagma.formats.arpa import GAPS, LOG_ZERO, ArpaReader, write_arpa
 from syntagma.lm import lookup
 from syntagma.lm.lookup import END, FIRST, FLAT, GAP, ORIGIN, SPARE, START, TOTAL, UNKNOWN, VALUE, WIDTH, WORD
+from syntagma.lm.sorting import sort_in_place
 from syntagma.lm.tokens import SYMBOLS, Tokens, inverse, shuffled
 from syntagma.lm.trie import MOST_COUNT, MOST_ORDER, Trie, layout_of, reals
 from syntagma.text.numbering import Numbering
@@ -47,14 +48,14 @@ class _Reader:
         order = order if UNKNOWN in ids else order[order != capitals[0]]  # then `inverse` makes it UNKNOWN
         self.new_ids = inverse(order, len(self.numbering)).astype(np.int64)
         self.tokens = Tokens(self.numbering.select(order), _CHARACTERS in file.comments)
-        self._sorted(ids, lines)
+        self._sorted(self.new_ids[ids], lines)
         layout, length = layout_of([len(order), *file.sizes[1:]], counted=False)
         try:
             self.trie = Trie(np.zeros(length, np.uint32), layout)
         except MemoryError:
             raise file.fault("the header counts more n-grams than memory holds", "Check it", 1) from None
         self.trie.level(0)[1, FIRST] = len(order)
-        unigrams = self.trie.level(1)[: len(order)]
+        unigrams = self.trie.level(1)[:-1]
         unigrams[:, WORD] = np.arange(len(order))
         reals(unigrams)[[UNKNOWN, START, END], VALUE] = _UNLISTED, -np.inf, -np.inf
         reals(unigrams)[self.new_ids[ids], VALUE] = logs
@@ -70,18 +71,14 @@ class _Reader:
             return
         keys, lines, logs, back_offs = map(np.concatenate, zip(*parts, strict=True))
         del parts
-        order, nodes, contexts = (
-            self._sorted(keys, lines),
-            self.trie.level(n)[: len(keys)],
-            self.trie.level(n - 1),
-        )
-        nodes[:, WORD], reals(nodes)[:, VALUE] = keys[order], logs[order]  # a key's low half is its word
+        keys, order = self._sorted(keys, lines)
+        nodes, contexts = self.trie.level(n)[:-1], self.trie.level(n - 1)
+        nodes[:, WORD], reals(nodes)[:, VALUE] = keys & MOST_COUNT, logs[order]
         if n < self.trie.order:
             reals(nodes)[:, SPARE] = back_offs[order]
-        parents = (keys >> np.uint64(32)).view(np.int64)
-        contexts[:, FIRST] = offsets_of(np.bincount(parents, minlength=len(contexts) - 1))
+        contexts[:, FIRST] = offsets_of(np.bincount(keys >> 32 & MOST_COUNT, minlength=len(contexts) - 1))
 
-    def _keys(self, n: int, words: bytes, lines: Ints) -> Array:
+    def _keys(self, n: int, words: bytes, lines: Ints) -> Ints:
         """Return numbers that sort as the n-grams do: their context's place, then their word."""
         ids = self.numbering.find(words, GAPS)
         if (ids < 0).any():
@@ -98,14 +95,17 @@ class _Reader:
                 cause = f"this {n}-gram begins with {context[:80]!r}, which is not among the {length}-grams"
                 raise self.file.fault(cause, "Add it to them, or remove this line", lines[contexts.argmin()])
         places = (contexts - layout[n - 1, ORIGIN]) // layout[n - 1, WIDTH]
-        return (places << 32 | columns[-1]).view(np.uint64)
+        return np.asarray(places << 32 | columns[-1])
 
-    def _sorted(self, keys: Array, lines: Ints) -> Ints:
-        order = np.argsort(keys)
-        if (twice := np.diff(keys[order]) == 0).any():
-            first, second = lines[keys == keys[order[twice.argmax()]]][:2]
+    def _sorted(self, keys: Ints, lines: Ints) -> tuple[Ints, Ints]:
+        """Return the keys in order, and where each came from."""
+        rows = np.column_stack([keys, np.arange(len(keys))])
+        sort_in_place(rows.view(np.uint64))
+        keys, order = rows.T
+        if (twice := keys[1:] == keys[:-1]).any():
+            first, second = lines[order[twice.argmax() :][:2]]
             raise self.file.fault(f"this n-gram is also on line {first}", "Remove one of them", second)
-        return order
+        return keys, order
 
 
 def write(model: "NgramModel", path: PathLike) -> None:

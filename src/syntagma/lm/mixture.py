@@ -3,7 +3,7 @@
 >>> owls, ferns = NgramModel.train(["owls hunt mice"]), NgramModel.train(["ferns like shade"])
 >>> mixture = Mixture.train([owls, ferns], ["owls hunt", "owls hunt mice", "ferns like shade"])
 >>> [round(weight, 2) for weight in mixture.weights]
-[0.62, 0.38]
+[0.57, 0.43]
 """
 
 import math

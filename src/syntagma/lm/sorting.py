@@ -31,7 +31,7 @@ def sort_rows(batches: Iterable[Rows], most: int, width: int, room: int, threads
     capacity = max(min(most, room // (16 * width)), 1)
     runs, edges = Shelf(np.uint64, 0), [0]
     for run in _runs(batches, capacity, width):
-        _sort(run, threads)
+        sort_in_place(run, threads)
         if capacity >= most:
             return Shelf.holding(run)
         runs.append(run)
@@ -39,7 +39,7 @@ def sort_rows(batches: Iterable[Rows], most: int, width: int, room: int, threads
         del run
     merged = Shelf(np.uint64, 0)
     for rows in _merge(runs, edges, width, min(capacity // 2, _MERGED)):
-        _sort(rows, threads)
+        sort_in_place(rows, threads)
         merged.append(rows)
     return merged
 
@@ -69,7 +69,8 @@ def _merge(runs: Shelf, edges: list[int], width: int, batch: int) -> Iterator[Ro
         left = [(a + len(head), b) for head, (a, b) in zip(heads, left, strict=True) if a + len(head) < b]
 
 
-def _sort(rows: Rows, threads: int) -> None:
+def sort_in_place(rows: Rows, threads: int = 1) -> None:
+    """Sort rows that are in memory, with as much again for scratch."""
     scratch, cuts = np.empty_like(rows), [0, len(rows)]
     if threads > 1 and len(rows) > _MERGED // 4:
         edges = np.empty((1 << _DIGIT) + 1, np.int64)
