@@ -10,7 +10,14 @@ from syntagma.core.arrays import Doubles
 
 _FORMULA = re.compile(r"\s*[=+\-@]")
 _INERT = re.compile(r"[+\-]?[\d.,]+([eE][+\-]?\d+)?|[=+\-@]+")  # a number, or signs with nothing to act on
-_GROUPED = re.compile(r"\s*[-+]?[1-9]\d{0,2}[.,]\d{3}\s*")  # 1,234 may be about a thousand, or about one
+_SPACES = " \xa0\u202f'"  # each may part thousands
+_MARKED = re.compile(f"[,{_SPACES}]")
+_WRITTEN = {  # a number with each decimal mark
+    mark: re.compile(
+        rf"[-+−]?([1-9]\d{{0,2}}([{other}{_SPACES}]\d{{3}})+|\d*)([{mark}]\d+)?([eE][-+]?\d+)?"
+    ).fullmatch
+    for mark, other in ((".", ","), (",", "."))
+}
 
 
 def as_cell(text: str, separator: str) -> str:
@@ -29,16 +36,22 @@ def as_cell(text: str, separator: str) -> str:
 def numbers_of(cells: Sequence[str], *, decimal_comma: bool = False) -> Doubles:
     """Read a column of numbers. A cell that is not plainly one finite number gives NaN.
 
-    Commas are decimal if the file's separator says so, or if one of them cannot be parting thousands.
+    `1,500` may be read in two ways. Other cells of the column decide, or failing that `decimal_comma`.
 
-    >>> numbers_of(["1,5", "2,125"]).tolist(), numbers_of(["1,500", "2", "inf"]).tolist()
-    ([1.5, 2.125], [nan, 2.0, nan])
+    >>> for column in ["1,5", "2,125"], ["1,500", "2.5"], ["1.250,5", "1 000"], ["1,500", "2", "inf"]:
+    ...     print(numbers_of(column).tolist())
+    [1.5, 2.125]
+    [1500.0, 2.5]
+    [1250.5, 1000.0]
+    [nan, 2.0, nan]
     """
-    commas = [cell for cell in cells if "," in cell]
-    if commas and (decimal_comma or not all(map(_GROUPED.fullmatch, commas))):
-        pointed = any("." in cell and not _GROUPED.fullmatch(cell) for cell in cells)
-        if not pointed:
-            cells = ["" if "." in cell else cell.replace(",", ".") for cell in cells]
+    if _MARKED.search("".join(cells)):
+        cells = [cell.strip() for cell in cells]
+        fits = [tuple(mark for mark in ".," if _WRITTEN[mark](cell)) for cell in cells]
+        shown = {marks[0] for marks in fits if len(marks) == 1} or {"," if decimal_comma else None}
+        if len(shown) == 1 and (mark := shown.pop()):
+            plain = {ord(other): None for other in ".," + _SPACES} | {ord(mark): "."}
+            cells = [cell.translate(plain) if fit else cell for cell, fit in zip(cells, fits, strict=True)]
     values = np.fromiter(map(_number, cells), np.float64, len(cells))
     return np.where(np.isfinite(values), values, np.nan)
 

@@ -65,6 +65,8 @@ class Table:
             return int(name) - 1
         if len(places) == 1:
             return places[0]
+        if not any(self.header):
+            raise SyntagmaError(f"{self.name}: the file holds no table. Check that it was saved whole.")
         cause = f"{len(places)} columns are" if places else "no column is"
         raise SyntagmaError(
             f"{self.name}: {cause} called {name!r}. Give the name or number of one of: {self.listing()}."
@@ -92,7 +94,7 @@ class Table:
             if cells[row].strip() or not blanks:
                 found = f"holds {cells[row][:40]!r}" if cells[row].strip() else "is empty"
                 cause = f"column {self.header[self.find(column)]!r} {found}, and needs a plain number"
-                raise self.error(row, cause, "Write it like 1234.5, with no unit or thousands separator")
+                raise self.error(row, cause, "Write it like 1234.5, with no unit or other marks")
         return values
 
     def error(self, row: int, cause: str, mend: str) -> FormatError:
