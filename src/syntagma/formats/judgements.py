@@ -64,11 +64,12 @@ def read_run(path: PathLike) -> Run:
 def read_judgements(path: PathLike) -> Judgements:
     """Read rows of query, document and grade. TREC's have one more field, after the query."""
     judgements: Judgements = {}
+    widths: tuple[int, ...] = (3, 4)
     for line, fields in _judgement_rows(path):
-        if len(fields) not in (3, 4) or not all(fields) or not (grade := _number(fields[-1])).is_integer():
-            mend = "Write the query's id, the document's id and a whole number"
+        if len(fields) not in widths or not all(fields) or not (grade := _number(fields[-1])).is_integer():
+            mend = "Write the query's id, the document's id and a whole number, alike on every line"
             raise FormatError(name_of(path), line, "this is not a judgement", mend)
-        query, document = trec_id(fields[0]), trec_id(fields[-2])
+        query, document, widths = trec_id(fields[0]), trec_id(fields[-2]), (len(fields),)
         if judgements.setdefault(query, {}).setdefault(document, int(grade)) != grade:
             cause = f"document {document!r} has had another grade for query {query!r}"
             raise FormatError(name_of(path), line, cause, "Keep one")

@@ -64,7 +64,10 @@ class Filter:
             case "pos":
                 raise SyntagmaError(f"{text!r} must list universal tags: {', '.join(sorted(TAGS))}.")
             case "frequency" if bounds := re.fullmatch(rf"{_BOUND}\.\.{_BOUND}", value):
-                return Filter("frequency", bounds.groups(""))
+                low, high = bounds.groups("")
+                if low and high and low.isdecimal() == high.isdecimal() and Fraction(low) > Fraction(high):
+                    raise SyntagmaError(f"{text!r} would keep nothing. Put the lower bound first.")
+                return Filter("frequency", (low, high))
         raise SyntagmaError(f"{text!r} is not a filter. Write one like these: {_USAGE}.")
 
     @cached_property

@@ -94,7 +94,7 @@ def one_line(text: str) -> str:
 
 
 def snippet_of(text: str, matches: list[Match], width: int = WIDTH) -> str:
-    """Cut out about `width` characters round the most distinct matches, which come in order, and mark them."""
+    """Cut out about `width` characters round the most distinct matches, and mark those in it."""
     held: Counter[str] = Counter()
     first, most, low, high = 0, 0, 0, 0
     for _, end, term in matches:

@@ -246,8 +246,8 @@ class Index(Model):
             target, now = Path(path).resolve(), stamp_of(path)
             if now and self._seen.get(target, now) != now:
                 raise SyntagmaError(
-                    f"{path}: another writer has changed this index since it was read, so it is left as it is. "
-                    "Make your changes inside `with Index.updating(path) as index:`, or save under another name."
+                    f"{path}: another writer has changed this index since it was read, so it is not saved. "
+                    "Make changes inside `with Index.updating(path) as index:`, or save under another name."
                 )
             super().save(path)
             self._seen[target] = stamp_of(path)

@@ -105,7 +105,7 @@ class Shelf:
 
 
 def locked(path: PathLike) -> AbstractContextManager[object]:
-    """Keep other processes and threads from writing this file. The lock ends with a process that is killed."""
+    """Keep other processes and threads from writing this file. A killed process loses its lock."""
     from filelock import FileLock
 
     target = Path(path).resolve()

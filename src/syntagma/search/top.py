@@ -17,12 +17,10 @@ from syntagma.core.jit import kernel
 from syntagma.search.postings import Counts
 from syntagma.search.weights import Queries, Weights
 
-_WINDOW = 8192  # passages whose scores are held at once, in the processor's cache
+_WINDOW = 16384  # passages whose scores are held at once, in the processor's cache
 _FIRST_WINDOW = 512  # small, so that there is soon a score to beat
-_SKIPPED = (
-    0.6  # the share of the k-th score left to lists that are not read through; at 1, too much is in reach
-)
-_LOOKUP = 12  # postings that can be read in the time of one binary search
+_SKIPPED = 0.4  # of the k-th score is left to the skipped terms; with more, too many passages are in reach
+_LOOKUP = 40  # postings that can be read in the time of one binary search
 _FULL = 1 << 30  # the highest score that a query could give
 _LAST = (1 << 32) - 1  # a key is a score and then `_LAST - row`, so that the earlier of equals is greater
 
@@ -80,6 +78,41 @@ def _replace_least(heap: Ints, key: int) -> None:
 
 
 @kernel
+def _read(
+    rows: Counts,
+    values: Floats,
+    factor: float,
+    span: tuple[int, int],
+    window: tuple[int, int, int, int],
+    totals: Ints,
+    candidates: Counts,
+    found: int,
+) -> tuple[int, int]:
+    """Add a span of postings to the totals, and append to `candidates` each that rises above `reach`.
+
+    Stop at the window's end. Return the place there, and the new number of candidates.
+    """
+    (low, high), (start, end, base, reach) = span, window
+
+    def add(place: int, found: int) -> int:
+        at, share = np.uint64(rows[np.uint64(place)] - start), int(factor * values[np.uint64(place)]) + 1
+        before = max(totals[at], base)
+        totals[at] = before + share
+        if np.uint64(reach - before) < np.uint64(share):  # before <= reach < before + share
+            candidates[np.uint64(found)] = at
+            found += 1
+        return found
+
+    while low + 8 <= high and rows[np.uint64(low + 7)] < end:
+        for i in range(8):  # unrolled, with one test for all
+            found = add(low + i, found)
+        low += 8
+    while low < high and rows[low] < end:
+        found, low = add(low, found), low + 1
+    return low, found
+
+
+@kernel
 def _top(
     offsets: Ints,
     rows: Counts,
@@ -95,7 +128,11 @@ def _top(
     units = np.zeros((len(heaps), 1))
     cursors, rest = np.empty(len(terms), np.int64), np.empty(len(terms) + 1, np.int64)
     # A total below `base` is left from an earlier window and counts as 0, so totals are never cleared.
-    totals, candidates, base = np.zeros(_WINDOW, np.int64), np.empty(_WINDOW + 1, np.uint32), 0
+    totals, candidates, base = (
+        np.zeros(min(_WINDOW, len(allowed)), np.int64),
+        np.empty(_WINDOW + 1, np.uint32),
+        0,
+    )
     for query in range(len(heaps)):
         heap, first, last = heaps[query], queries[query], queries[query + 1]
         for j in range(first, last):
@@ -103,22 +140,22 @@ def _top(
             cursors[j] = offsets[terms[j]]
         rest[last] = 0  # rest[j] is the most that the terms from j on can add
         for j in range(last - 1, first - 1, -1):
-            rest[j] = rest[j + 1] + int(weights[j] / units[query, 0] * bounds[terms[j]]) + 1
+            rest[j] = rest[j + 1] + int(np.float32(weights[j] / units[query, 0]) * bounds[terms[j]]) + 1
         leading, width = last, _FIRST_WINDOW  # the lists of the terms before `leading` are read through
         while True:
             bar = heap[0] >> 32
             while leading > first and rest[leading - 1] <= _SKIPPED * bar:
                 leading -= 1
-            start = _LAST
+            start = np.int64(_LAST)
             for j in range(first, leading):
                 if cursors[j] < offsets[terms[j] + 1]:
                     start = min(start, rows[cursors[j]])
             if start == _LAST:
                 break
-            end, base, found = start + width, base + 4 * _FULL, 0
+            end, base, found = start + width, base + 4 * _FULL, np.int64(0)
             for j in range(first, last):
                 low, high = cursors[j], offsets[terms[j] + 1]
-                factor, reach = weights[j] / units[query, 0], base + bar - rest[leading]
+                factor, reach = np.float32(weights[j] / units[query, 0]), base + bar - rest[leading]
                 if j >= leading:
                     kept = 0
                     for i in range(found):
@@ -135,15 +172,10 @@ def _top(
                             if rows[p] == start + candidates[i]:
                                 totals[candidates[i]] += int(factor * values[p]) + 1
                         continue
-                while low < high and rows[np.uint64(low)] < end:
-                    at = np.uint64(rows[np.uint64(low)] - start)
-                    before = max(totals[at], base)
-                    totals[at] = after = before + int(factor * values[np.uint64(low)]) + 1
-                    if after > reach and before <= reach:
-                        candidates[found] = at
-                        found += 1
-                    low += 1
-                cursors[j] = low
+                window = start, end, base, reach
+                cursors[j], found = _read(
+                    rows, values, factor, (low, high), window, totals, candidates, found
+                )
             for i in range(found):
                 key = totals[candidates[i]] - base << 32 | _LAST - start - candidates[i]
                 if key > heap[0] and allowed[start + candidates[i]]:
