@@ -134,10 +134,12 @@ def test_number_scores_equal_scikit_learns():
     assert number_scores([0.1] * 3, [1, 2, 3])["r2"] is None
 
 
-def test_a_label_that_each_side_spells_in_its_own_way_is_one():
+def test_spellings_are_one_label_unless_they_are_told_apart():
     assert label_scores(["Spam", "1.0"], ["spam", 1])["accuracy"] == 1
-    mixed = label_scores(["a", "A"], ["a", "a"])
-    assert (mixed["accuracy"], mixed["similar_labels"]) == (0.5, ["'A' / 'a'"])
+    stray = label_scores(["spam", "Spam."], ["spam", "spam"])
+    assert (stray["confusion"], stray["merged_labels"]) == ({"spam": {"spam": 2}}, ["'Spam.' / 'spam'"])
+    for apart in (label_scores("aAaA", "aAAa"), label_scores("aA", "aa", labels="aA")):
+        assert (apart["accuracy"], apart["similar_labels"]) == (0.5, ["'A' / 'a'"])
 
 
 @pytest.mark.parametrize(
@@ -177,7 +179,8 @@ GOLDS = [
 ]
 PREDICTIONS = [
     "lost card\nfees\nfees\nfees\n",
-    "lost card\t0.9000\nfees\t1.0000\nfees\t0.4000\nfees\t0.7500\n",
+    "lost card\t0.9000\nfees\t1.0000\nfees\t0.4000\treview\nfees\t0.7500\n",
+    "Gone!,lost card,0.9,gone\nWhy pay?,fees,1.0,pay\nMoney back.,fees,0.4,money\nThe rate.,fees,0.75,rate\n",
     "text,label,label_2,probability\nmy card is gone,x,lost card,0.9\nwhy pay more,x,fees,1\n"
     "'=money back,x,fees,0.4\nthe rate,x,fees,0.75\n",
 ]

@@ -21,7 +21,8 @@ _is_record = re.compile(r'^(\{\s*"|\[\s*(\{|$))|__label__').search  # of JSON, o
 _is_conllu_word = re.compile(r"1(\t[^\t]*){5}\t(\d+|_)\t\D[^\t]*(\t[^\t]*){2}").fullmatch
 _PREDICTED = re.compile(r"(label|prediction|predicted([ _]label)?|pred)(_\d+)?", re.IGNORECASE).fullmatch
 _SURE = re.compile(r"(probability|confidence)(_\d+)?", re.IGNORECASE).fullmatch
-_SHARE = re.compile(r"0[.,]\d+|1[.,]0+1?|\d(\.\d+)?e-\d+|nan").fullmatch
+_SHARE = re.compile(r"0[.,]\d+|1[.,]0+1?|\d(\.\d+)?[eE][-+]\d+|nan").fullmatch
+_is_prediction = re.compile(r"[^\t]+\t([01]\.\d+([eE][-+]\d+)?|nan)(\t|$)").match  # a line from `classify`
 _WORD_COLUMN = re.compile(
     r"words?|tokens?|form|sent(ence)?[ _]?(#|id|idx|no|number)", re.IGNORECASE
 ).fullmatch
@@ -59,7 +60,7 @@ def read_pair(gold: PathLike, predicted: PathLike, label: Column | None) -> tupl
     If both files have ids or texts, those must be the same, and they decide the order.
     """
     names = [*_ANSWER_NAMES, *([] if label is None else [str(label).casefold()])]
-    first, second = (_read(path, names) for path in (gold, predicted))
+    first, second = _read(gold, names, False), _read(predicted, names, True)
     first, second = _headless(first, second), _headless(second, first)
     for table in (first, second):
         if not len(table):
@@ -71,10 +72,14 @@ def read_pair(gold: PathLike, predicted: PathLike, label: Column | None) -> tupl
     return Answers(first, _gold_column(first, label)), replace(found, table=_ordered(found, first))
 
 
-def _read(path: PathLike, names: list[str]) -> Table:
+def _read(path: PathLike, names: list[str], predicted: bool) -> Table:
     """Read a table, or a bare list of answers, whose first line is a header only if it is one of `names`."""
     lines = list(read_lines(path, keepends=True))
     sample = [line.strip() for line in lines[:2000] if line.strip()]
+    if predicted and sample and all(map(_is_prediction, sample)):
+        rows = {at: line.strip().split("\t", 2) for at, line in enumerate(lines, 1) if line.strip()}
+        columns = [[row[0] for row in rows.values()], ["".join(row[1:2]) for row in rows.values()]]
+        return Table(name_of(path), ["label", "probability"], columns, list(rows))
     parted = any(2 * sum(mark in line for line in sample) > len(sample) for mark in "\t;,|")
     numbers = not is_table(path) and all(map(is_number, sample[1:]))  # their commas are decimal
     if sample and (_is_record(sample[0]) or (parted and not numbers)):
@@ -110,15 +115,25 @@ def _gold_column(table: Table, label: Column | None) -> Column:
 
 
 def _predicted(table: Table, label: Column | None) -> Answers:
-    if len(table.header) > 1 and (not table.has_header or table.header == ["label", "text"]):
-        second = set(table.strings(2))
-        if second == {""} or (any(map(_SHARE, second)) and all(map(_SHARE, second - {"0", "1", ""}))):
-            return Answers(replace(table, header=["1", "2"], columns=table.columns[:2]), 1, 2)
+    if table.header == ["label", "text"] and (not any(table.strings(2)) or _are_shares(table, 2)):
+        return Answers(replace(table, header=["label", "probability"]), 1, 2)  # fastText's
+    if not table.has_header and len(table.header) > 1:
+        places = range(2, len(table.header) + 1)
+        if len(places) > 1 and all(map(is_number, table.strings(places[-1]))):
+            return Answers(table, places[-1])  # a regressor's
+        if shares := [at for at in places if _are_shares(table, at)]:
+            first = next(at for at in reversed(shares) if at - 2 not in shares)  # of the top few
+            return Answers(table, first - 1, first)
     sure = next(filter(_SURE, reversed(table.header)), None)
     if added := next(filter(_PREDICTED, reversed(table.header)), None):
         return Answers(table, added, sure)
     shared = table.first_of([str(label).casefold()]) if len(table.header) > 1 else None
     return Answers(table, _gold_column(table, shared), sure)
+
+
+def _are_shares(table: Table, column: Column) -> bool:
+    cells = set(table.strings(column)) - {"0", "1", ""}
+    return bool(cells) and all(map(_SHARE, cells))
 
 
 def _ordered(found: Answers, gold: Table) -> Table:
@@ -176,7 +191,7 @@ def _holds_labels(path: PathLike) -> bool | None:
         return False
     if 4 * sum(any(" " in cell for cell in row) for row in rows) > len(rows):
         return True
-    if all(len(row) > 1 and _SHARE(row[1]) for row in rows):
+    if all(map(_is_prediction, lines)):
         return True
     return (
         True if not parted and {*LABEL_NAMES, "prediction"} & {cell.casefold() for cell in rows[0]} else None

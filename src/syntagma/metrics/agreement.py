@@ -23,7 +23,7 @@ from syntagma.formats.records import Column, Table, read_table
 from syntagma.metrics.bootstrap import RESAMPLES, buckets, intervals, point, sum_by
 from syntagma.metrics.coefficients import overall_scorer, pair_scorer
 from syntagma.metrics.confusion import confusion
-from syntagma.metrics.spellings import distinct, plain, similar_labels
+from syntagma.metrics.spellings import distinct, listed, plain, similar_labels
 
 Level = Literal["nominal", "ordinal", "interval"]
 
@@ -139,7 +139,7 @@ def _numbered(
         np.array([index.get(cell, -1) for cell in side], np.int64)[own]
         for side, own in zip(cells, rows, strict=True)
     ]
-    merged = [] if exact or numbers else [" / ".join(map(repr, group)) for group in similar_labels(given)]
+    merged = [] if exact or numbers else listed(similar_labels(given))
     return labels, np.array(codes), merged
 
 

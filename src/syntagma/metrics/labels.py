@@ -18,7 +18,7 @@ from syntagma.metrics.bootstrap import RESAMPLES, intervals, point, sum_by
 from syntagma.metrics.confusion import by_class, confusion, macro
 from syntagma.metrics.curves import Ranking, area, by_threshold
 from syntagma.metrics.numbers import require_pairs
-from syntagma.metrics.spellings import distinct, similar_labels
+from syntagma.metrics.spellings import distinct, listed, similar_labels
 
 THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 _SHARES = ("precision", "recall", "f1")
@@ -41,11 +41,11 @@ def label_scores(
     `labels`. `precision`, `recall` and `f1` are the macro averages, unless a label is `positive`, as the
     later of just two is by default. With 0 `resamples` there are no intervals.
     """
-    names, truth, guess, columns = _numbered(gold, predicted, labels)
+    names, merged, truth, guess, columns = _numbered(gold, predicted, labels)
     cells, counts = np.unique(truth * len(names) + guess, return_counts=True)
     golds, guesses = np.divmod(cells, len(names))
-    listed = zip(golds.tolist(), guesses.tolist(), counts.tolist(), strict=True)
-    pairs = {(names[a], names[b]): count for a, b, count in listed}
+    filled = zip(golds.tolist(), guesses.tolist(), counts.tolist(), strict=True)
+    pairs = {(names[a], names[b]): count for a, b, count in filled}
     chosen, classes = _positive(positive, names), by_class(pairs)
     scorer = partial(_scores, golds, guesses, len(names), chosen)
     found, bounds = point(scorer, counts), intervals(scorer, counts, resamples, seed)
@@ -86,32 +86,41 @@ def label_scores(
                 areas = [area(*Ranking.of(table[:, label], truth == label)) for label in present]
                 scores["roc_auc"] = float(np.mean(areas))
         tables["thresholds"] = by_threshold(sure, right, wanted, thresholds)
-    if similar := similar_labels(names):
-        scores["similar_labels"] = [" / ".join(map(repr, group)) for group in similar]
-    return scores | ({"intervals": bounds} if bounds else {}) | tables | {"confusion": confusion(pairs)}
+    extras = {
+        "merged_labels": listed(merged),
+        "similar_labels": listed(similar_labels(names)),
+        "intervals": bounds,
+    }
+    return (
+        scores
+        | {key: extra for key, extra in extras.items() if extra}
+        | tables
+        | {"confusion": confusion(pairs)}
+    )
 
 
-def _numbered(*sides: Iterable[Any]) -> tuple[list[str], Ints, Ints, Ints]:
-    """Number the gold, predicted and known labels by their sorted names.
+def _numbered(*sides: Iterable[Any]) -> tuple[list[str], list[list[str]], Ints, Ints, Ints]:
+    """Return the sorted labels, the spellings that were merged, and the gold, predicted and known as numbers.
 
-    If the gold side spells a label in one way and the system in one other, that is one label.
+    Spellings are one label unless the system knows several of them, or both sides use several.
     """
     found, rows = zip(*map(distinct, sides), strict=True)
     require_pairs(len(rows[0]), len(rows[1]))
     named = [list(map(str, side)) for side in found]
-    wanted, given = {*named[0]}, {*named[1], *named[2]}
-    respelled = {
-        (set(group) - wanted).pop(): (set(group) & wanted).pop()
-        for group in similar_labels(wanted | given)
-        if len(wanted.intersection(group)) == len(given.intersection(group)) == 1
-    }
-    names = sorted((wanted | given) - set(respelled))
+    wanted, given, known = map(set, named)
+    merged, respelled = [], {}
+    for group in similar_labels(wanted | given | known):
+        gold, guessed, own = ([name for name in group if name in side] for side in (wanted, given, known))
+        if len(own) < 2 and min(len(gold), len(guessed)) < 2:
+            merged.append(group)
+            respelled |= dict.fromkeys(group, (own or (gold if len(gold) == 1 else guessed) or group)[0])
+    names = sorted({respelled.get(name, name) for name in wanted | given | known})
     places = {name: place for place, name in enumerate(names)}
     truth, guess, columns = (
         np.array([places[respelled.get(name, name)] for name in side], np.int64)[own]
         for side, own in zip(named, rows, strict=True)
     )
-    return names, truth, guess, columns
+    return names, merged, truth, guess, columns
 
 
 def _positive(positive: Any, names: list[str]) -> int | None:

@@ -13,7 +13,7 @@ import numpy as np
 
 from syntagma.core.arrays import Ints
 
-_WHOLE = re.compile(r"^([-+]?\d+)[.,]0{1,2}$")
+_ENDING = re.compile(r"^([-+]?\d+)[.,]0{1,2}$|(?<=\w)\.$")
 
 
 def distinct(answers: Iterable[Any]) -> tuple[list[Any], Ints]:
@@ -35,8 +35,10 @@ def distinct(answers: Iterable[Any]) -> tuple[list[Any], Ints]:
 
 
 def plain(label: str) -> str:
-    """Return what a label is apart from its case, its spacing, and the `.0` that a data frame adds."""
-    return _WHOLE.sub(r"\1", "".join(unicodedata.normalize("NFC", label).casefold().split()))
+    """Return a label without its case, its spacing, a full stop, or the `.0` that a data frame adds."""
+    return _ENDING.sub(
+        lambda end: end[1] or "", "".join(unicodedata.normalize("NFKC", label).casefold().split())
+    )
 
 
 def similar_labels(labels: Iterable[str]) -> list[list[str]]:
@@ -45,3 +47,8 @@ def similar_labels(labels: Iterable[str]) -> list[list[str]]:
     for label in sorted(set(labels)):
         spellings.setdefault(plain(label), []).append(label)
     return [group for group in spellings.values() if len(group) > 1]
+
+
+def listed(groups: Iterable[list[str]]) -> list[str]:
+    """Write each set of spellings for a report."""
+    return [" / ".join(map(repr, group)) for group in groups]
