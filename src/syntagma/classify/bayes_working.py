@@ -1,4 +1,4 @@
-"""The working of naive Bayes: priors, likelihoods and posteriors, as exact fractions while they stay short."""
+"""The working of naive Bayes: priors, likelihoods and posteriors, as exact fractions if they are short."""
 
 import math
 from collections.abc import Iterator
@@ -122,6 +122,6 @@ class _Bayes:
             outcomes = (
                 "present and absent" if self.tables.bernoulli else f"all {len(self.tables.counts):,} features"
             )
-            yield f"{self.tables.pseudocount} is added to a label's counts of {outcomes}. Priors are not smoothed."
+            yield f"{self.tables.pseudocount} is added to the counts of {outcomes}. Priors are not smoothed."
         if not self.tables.bernoulli:
             yield "A likelihood is that of the words in their order, given the text's length."

@@ -93,8 +93,8 @@ class Classifier(RowModel):
 
         if method or cls is Classifier:
             chosen, preset = method_named(method or "logistic")
-            options = {"calibrate": calibrate, "report": report, "seed": seed, "threads": threads}
-            return chosen.train(rows, labels, **options, **preset, **settings)
+            settings |= preset | {"calibrate": calibrate, "report": report}
+            return chosen.train(rows, labels, seed=seed, threads=threads, **settings)
         given = Rows.of(rows)
         names = training.names_of(labels, len(given))
         return training.train(cls, given, names, calibrate, report, seed, threads, settings)

@@ -1,8 +1,8 @@
 """Learn linear weights one example at a time, straight from factored features.
 
-Log loss and hinge loss are minimised by stochastic dual coordinate ascent (Shalev-Shwartz and Zhang 2013), which
-needs no learning rate and knows how far it is from the optimum. Each example has a dual for each label, and
-the weights are C Σ dual × features. With two labels there is one column, the score of the second.
+Log loss and hinge loss are minimised by stochastic dual coordinate ascent (Shalev-Shwartz and Zhang 2013),
+which needs no learning rate and knows how far it is from the optimum. Each example has a dual for each label,
+and the weights are C Σ dual × features. With two labels there is one column, the score of the second.
 """
 
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from syntagma.core.jit import inline, vector_kernel
 from syntagma.text.sparse import Features, Sparse
 
 MOST_DUALS = 500_000_000  # examples × labels
+_FEW = 8  # with fewer labels than this, the inner loop goes over features
 _UNPENALISED = 20.0  # C, for weights whose only L2 penalty is on leaving their last values
 
 
@@ -64,7 +65,7 @@ def ascend(
     epochs: int | None,
     seed: int,
 ) -> Fit:
-    """Minimise the summed loss + l1 Σ|w| + l2 Σw². Small problems, which cost little, are solved more exactly.
+    """Minimise the summed loss + l1 Σ|w| + l2 Σw². Small problems cost little, so are solved more exactly.
 
     The method needs an L2 penalty on everything. What should have none, such as the bias, is instead drawn
     to its value after the last epoch (Frostig et al. 2015), a pull that vanishes at the optimum.
@@ -143,21 +144,39 @@ def _write_out(parts: Parts, row: int) -> int:
 
 
 @inline
+def _shrunk(total: np.float32, shrink: np.float32) -> np.float32:
+    """A weight is its sum, moved towards 0 by the L1 penalty."""
+    return total - min(max(total, -shrink), shrink)
+
+
+@inline
 def _score(parts: Parts, count: int, sums: Floats, shrink: np.float32, bias: Floats, scores: Floats) -> None:
-    """Score the row that is written out. A weight is its sum, shrunk towards 0 by the L1 penalty."""
+    """Score the row that is written out."""
+    if len(scores) < _FEW:
+        for label in range(np.uint64(len(scores))):
+            score = bias[label]
+            for i in range(np.uint64(count)):
+                score += parts.values[i] * _shrunk(sums[np.uint64(parts.columns[i]), label], shrink)
+            scores[label] = score
+        return
     for label in range(len(scores)):
         scores[label] = bias[label]
     for i in range(count):
         column, value = np.uint64(parts.columns[i]), parts.values[i]
         for label in range(np.uint64(len(scores))):
-            total = sums[column, label]
-            scores[label] += value * (total - min(max(total, -shrink), shrink))
+            scores[label] += value * _shrunk(sums[column, label], shrink)
 
 
 @inline
 def _add(parts: Parts, count: int, change: Floats, constant: float, sums: Floats, bias: Floats) -> None:
     for label in range(len(change)):
         bias[label] += constant * change[label]
+    if len(change) < _FEW:
+        for label in range(np.uint64(len(change))):
+            step = change[label]
+            for i in range(np.uint64(count)):
+                sums[np.uint64(parts.columns[i]), label] += parts.values[i] * step
+        return
     for i in range(count):
         column, value = np.uint64(parts.columns[i]), parts.values[i]
         for label in range(np.uint64(len(change))):
@@ -199,9 +218,9 @@ def _log_step(
 ) -> tuple[float, float]:
     """Find the best change in one example's duals, and return its terms of the primal and dual objectives.
 
-    The duals are the true label's indicator less probabilities q, and a change in them moves the scores `reach`
-    times as far. The new q is the softmax of the moved scores: log q + reach × q = aim - level, where `level`
-    makes q sum to 1. Newton's method solves that in O(labels) a step.
+    The duals are the true label's indicator less probabilities q, and a change in them moves the scores
+    `reach` times as far. The new q is the softmax of the moved scores: log q + reach × q = aim - level, where
+    `level` makes q sum to 1. Newton's method solves that in O(labels) a step.
     """
     aims, logs, q = work[0], work[1], work[2]
     k, fixed = len(q), len(q) - len(scores)  # of two labels, the first has no column and scores 0

@@ -60,7 +60,7 @@ class FeatureClassifier(Classifier):
 
 
 class MatrixClassifier(FeatureClassifier):
-    """A method that needs its features multiplied out. A text with none gets the labels' shares in training."""
+    """A method that needs its features multiplied out. A text with none gets the priors."""
 
     title: ClassVar[str]
 

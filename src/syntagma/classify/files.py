@@ -35,7 +35,7 @@ def answer_tables(
     output: PathLike,
     threads: int | None,
 ) -> Iterator[str]:
-    """Yield one table, in the format that the name `output` asks for, with the answers after each row's cells.
+    """Yield one table, with the answers after each row's cells, in the format that `output` is named for.
 
     Each input is a path, and whether it is a table. If not, its lines are a column called `text`.
     """

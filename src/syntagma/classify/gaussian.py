@@ -1,7 +1,7 @@
 """Gaussian classifiers: each label's rows are taken to be normal, with full, shared or diagonal covariance.
 
-These are also called quadratic and linear discriminant analysis, and Gaussian naive Bayes. Texts have too many
-features for a covariance matrix, so they are first projected onto their leading singular vectors.
+These are also called quadratic and linear discriminant analysis, and Gaussian naive Bayes. Texts have too
+many features for a covariance matrix, so they are first projected onto their leading singular vectors.
 """
 
 from functools import cached_property
@@ -73,8 +73,8 @@ class GaussianClassifier(MatrixClassifier):
     ) -> Self:
         """Estimate by maximum likelihood, in at most so many `dimensions`.
 
-        `shrinkage` moves each covariance that far towards the features' variances over all rows. By default it
-        is 0.2 for texts, and for numbers alone just enough to keep a covariance invertible.
+        `shrinkage` moves each covariance that far towards the features' variances over all rows. By default
+        it is 0.2 for texts, and for numbers alone just enough to keep a covariance invertible.
         """
         k = len(labels)
         check(
@@ -171,7 +171,7 @@ class GaussianClassifier(MatrixClassifier):
             first = Step(
                 "Features", note, ("feature", "product"), rows, {}, omitted(SHOWN, pulls.nnz, "features")
             )
-        note = f"Distance is Mahalanobis', in {self.means.shape[1]} dimensions with {self.covariance} covariance."
+        note = f"Mahalanobis distance, in {self.means.shape[1]} dimensions with {self.covariance} covariance."
         rows = [[self.labels[at], *terms[at].tolist(), float(scores[at])] for at in order]
         step = Step(
             "Log joints", note, ("label", *columns, "score"), rows, {}, omitted(SHOWN, len(scores), "labels")

@@ -1,6 +1,6 @@
 """An SVM with a kernel. LIBSVM, through scikit-learn, trains one machine for each pair of labels.
 
-A label's score is its margin against its strongest rival, so it is above 0 just if the label beats all others.
+A label's score is its margin against its strongest rival, so it is above 0 only if it beats them all.
 """
 
 from itertools import pairwise
@@ -119,7 +119,8 @@ class KernelSVM(MatrixClassifier):
         scores = margins.min(axis=1)
         label, rival = int(scores.argmax()), int(margins[scores.argmax()].argmin())
         coefficients, bias = self._coefficients(label, rival), float(self.bias[label, rival])
-        note = f"{self.labels[label]} against its strongest rival, {self.labels[rival]}. The kernel is {self._formula}."
+        note = f"{self.labels[label]} against its strongest rival, {self.labels[rival]}. "
+        note += f"The kernel is {self._formula}."
         step = self.support.support(note, self.labels, coefficients, kernels[0], bias)
         terms = coefficients * kernels[0]
         parts = [

@@ -5,7 +5,7 @@
 (0.450166, '0')
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
 
@@ -18,7 +18,6 @@ from syntagma.core.arrays import Array, Doubles, Ints, group_of
 from syntagma.core.model import require
 from syntagma.text.featuriser import Featuriser
 from syntagma.text.rows import Row, Rows
-from syntagma.text.sparse import Features
 from syntagma.working.model import Working
 
 
@@ -38,7 +37,9 @@ class LinearClassifier(FeatureClassifier):
         self.weights, self.bias = weights, bias
 
     def scores(self, rows: Rows) -> Array:
-        return self._linear(self.featuriser.features(rows))
+        scores = self._scorer(rows)
+        scores += self.bias
+        return _for_each_label(scores)
 
     def telling(self, rows: Rows, chosen: Ints, n: int = 3) -> list[list[str]]:
         direct, words, spellings, types, width = self.featuriser.features(rows)
@@ -52,11 +53,6 @@ class LinearClassifier(FeatureClassifier):
         best = strongest(np.append(of_direct, of_words), pulls, items, len(rows), n)
         return [[names[at] if at < width else types[at - width] for at in row] for row in best]
 
-    def _linear(self, features: Features) -> Array:
-        scores = features.times(self.weights)
-        scores += self.bias
-        return _for_each_label(scores)
-
     def _explain(self, row: Rows) -> Working:
         from syntagma.classify.linear_working import explain
 
@@ -68,6 +64,10 @@ class LinearClassifier(FeatureClassifier):
     @classmethod
     def _unpack(cls, labels: list[str], settings: dict[str, Any], arrays: dict[str, Array]) -> Self:
         return cls(labels, saved_featuriser(settings, arrays), arrays["weights"], arrays["bias"])
+
+    @cached_property
+    def _scorer(self) -> Callable[[Rows], Array]:
+        return self.featuriser.scorer(self.weights)
 
     @cached_property
     def _means(self) -> Array:
@@ -107,6 +107,8 @@ class LogisticRegression(LinearClassifier):
         check("epochs", epochs, epochs is None or epochs > 0, "1 or more")
         k = columns_for(len(labels), len(rows))
         featuriser, found = cls.featurise(rows, features, k)
+        weights: Array
+        bias: Array
         if solver == "batch" or (solver is None and not len(featuriser.space)):
             weights, bias = _descend(found.matrix(), targets, k, l1, l2, epochs or 1000)
         else:
@@ -123,7 +125,7 @@ class LogisticRegression(LinearClassifier):
         return cls(list(labels), Featuriser(scaling="none").fit(np.zeros((1, len(table)))), table, biases)
 
     def gradient(self, rows: Rows | Iterable[Row], labels: Iterable[Any]) -> tuple[float, Doubles]:
-        """Return the summed cross-entropy in nats, and its gradient: a row for the bias, then one per feature."""
+        """Return the summed cross-entropy in nats, and its gradient, whose first row is the bias's."""
         targets = np.array([self.labels.index(str(label)) for label in labels], np.int64)
         return _cross_entropy(self.featuriser.transform(self.rows_of(rows)), targets, self.weights, self.bias)
 
@@ -166,9 +168,9 @@ def _descend(matrix: Any, targets: Ints, k: int, l1: float, l2: float, steps: in
         slopes[:, 1:] += l1
         return loss + l1 * parts[:, 1:].sum() + l2 * np.square(whole[1:]).sum(), slopes.ravel()
 
-    start, options = np.zeros(len(signs) * (matrix.shape[1] + 1) * k), {"maxiter": steps, "maxcor": 5}
+    start, n = np.zeros(len(signs) * (matrix.shape[1] + 1) * k), len(targets)
+    options = {"maxiter": steps, "maxcor": 5, "ftol": 1e-14, "gtol": n * min(n * 1e-8, 1e-4)}
     bounds = Bounds(0, np.inf) if l1 else None
-    options |= {"ftol": min(1e-9 * len(targets), 1e-5)}  # type: ignore[dict-item]
     _, whole = joined(
         minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
     )

@@ -78,7 +78,7 @@ class Memory:
         return Step("Support vectors", note, ("example", "label", "coefficient", "kernel", "product"), rows)
 
     def pack(self) -> dict[str, Array]:
-        """Return the arrays for a model file: JSON with a text and its numbers for each row, and the labels."""
+        """Return the arrays for a model file. The rows are JSON: for each, its text and its numbers."""
         rows = [
             [text, *numbers]
             for text, numbers in zip(self.rows.texts, self.rows.numbers.tolist(), strict=True)

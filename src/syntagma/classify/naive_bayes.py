@@ -135,14 +135,13 @@ class NaiveBayes(LinearClassifier):
         """Make a model from the tables of a TOML file."""
         from syntagma.classify.typed import read_naive_bayes
 
-        labels, featuriser, *tables = read_naive_bayes(file)
-        return cls(labels, featuriser, Given(*tables))
+        labels, featuriser, priors, likelihoods, bernoulli = read_naive_bayes(file)
+        return cls(labels, featuriser, Given(priors, likelihoods, bernoulli))
 
     def scores(self, rows: Rows) -> Array:
-        features = self.featuriser.features(rows)
-        scores = self._linear(features)
+        scores = super().scores(rows)
         if self._vetoes:
-            scores[features.times(self._vetoes[0]) + self._vetoes[1] > 0] = -np.inf
+            scores[self.featuriser.features(rows).times(self._vetoes[0]) + self._vetoes[1] > 0] = -np.inf
         return scores
 
     def describe(self) -> dict[str, Any]:

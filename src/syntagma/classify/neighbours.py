@@ -50,7 +50,7 @@ class NearestNeighbours(MatrixClassifier):
         seed: int = 0,
         threads: int | None = None,
     ) -> Self:
-        """Keep the examples. Distance goes by the cosine for texts alone, and with numbers it is Euclidean."""
+        """Keep the examples. The distance is by the cosine for texts alone, and else Euclidean."""
         check("neighbours", neighbours, 0 < neighbours <= MOST, f"1 to {MOST:,}")
         check("distance", distance, distance in (None, *DISTANCES), "cosine or euclidean")
         examples = Memory(rows, targets, cls.featurise(rows, features, 1)[0])

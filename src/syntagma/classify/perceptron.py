@@ -72,7 +72,7 @@ class PerceptronClassifier(LinearClassifier):
 
 
 class VotedPerceptron(MatrixClassifier):
-    """Each row of `updates` is an example, the rival that it was taken for, and how long the new weights lasted.
+    """A row of `updates` is an example, the rival that it was taken for, and how long the weights lasted.
 
     Replaying them on a row's dot products with the examples gives every stored vector's answer.
     """
@@ -122,7 +122,7 @@ class VotedPerceptron(MatrixClassifier):
     def _working(self, title: str, matrix: Any) -> Working:
         votes, total = self._votes(matrix)[0].tolist(), int(self.updates[:, 2].sum())
         order = np.argsort(np.negative(votes), kind="stable")[:SHOWN]
-        note = f"Each of {len(self.updates):,} weight vectors has a vote for every example after which it was stored."
+        note = f"Each of {len(self.updates):,} weight vectors has a vote for each example that it outlasted."
         rows = [(self.labels[at], votes[at], Fraction(votes[at], total)) for at in order]
         telling = self._pulls(matrix, order[:1]).tocoo()
         strong = np.argsort(-np.abs(telling.data), kind="stable")[:SHOWN]
@@ -163,6 +163,6 @@ def _replay(dots: Doubles, targets: Ints, updates: Ints, votes: Ints) -> None:
             scores[targets[example]] += dots[row, example]
             scores[rival] -= dots[row, example]
             if scores[leader] < best or max(scores[targets[example]], scores[rival]) >= best:
-                leader = scores.argmax()
+                leader = int(scores.argmax())
                 best = scores[leader]
             votes[row, leader] += updates[at, 2]

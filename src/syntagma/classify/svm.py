@@ -86,7 +86,7 @@ class SVM(LinearClassifier):
             self.labels[column - len(self.bias)],
             self.support.dots(self.featuriser.transform(row))[0],
         )
-        note = f"The same score of {label}, from the training examples on or inside the margin. The kernel is x·y."
+        note = f"The same score of {label}, from the examples on or inside the margin. The kernel is x·y."
         step = self.support.support(
             note, self.labels, self.coefficients[:, column], dots, float(self.bias[column])
         )

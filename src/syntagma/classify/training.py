@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 MOST_LABELS = 5000
 FOLDS = 5
-ENOUGH = 1000  # held-out rows; once so many are scored, the other folds are not
+ENOUGH = 500  # held-out rows; once so many are scored, the other folds are not
 FEWEST_TO_REPORT, FEWEST_TO_CALIBRATE = 10, 30
 
 

@@ -11,7 +11,7 @@ from syntagma.text.normaliser import Normaliser, compiled
 
 
 def read_naive_bayes(file: Typed) -> tuple[list[str], Featuriser, list[Fraction], list[list[Fraction]], bool]:
-    """Check the tables, and return the labels, the featuriser, the priors, the likelihoods and `bernoulli`."""
+    """Check the tables. Return the labels, the featuriser, the priors, the likelihoods and `bernoulli`."""
     file.expect(
         "priors", "likelihoods", optional=("default", "patterns", "compounds", "bernoulli", "keep_case")
     )

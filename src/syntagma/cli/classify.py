@@ -27,7 +27,7 @@ def classify(
         str | None,
         typer.Option(
             metavar="FILE",
-            help="Give the label of least expected cost, by a table of true labels (rows) and answers (columns).",
+            help="Give the cheapest label, by a table with true labels as rows and answers as columns.",
         ),
     ] = None,
     given: Annotated[

@@ -42,7 +42,7 @@ class Columns(NamedTuple):
         """Take the columns given; else the `usual` ones, if the table names them; else the plain ones."""
 
         def named(wanted: Wanted, otherwise: Wanted) -> tuple[str, ...]:
-            present = table.has_header and all(
+            present = table.has_header and any(
                 not str(name).isdecimal() and table.first_of([str(name).casefold()])
                 for name in listed(otherwise)
             )

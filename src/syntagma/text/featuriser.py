@@ -7,8 +7,8 @@
 [[1.0, 1.0, 0.0, 1.0, 1.0, 0.0, 0.0, 1.0]]
 """
 
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Literal, Self, get_args
 
@@ -19,7 +19,7 @@ from syntagma.core.arrays import Array, Doubles, lengths_of
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.model import require
 from syntagma.core.strings import Strings
-from syntagma.text.feature_space import FeatureSpace, Grams
+from syntagma.text.feature_space import FeatureSpace, Grams, Summed
 from syntagma.text.normaliser import Normaliser
 from syntagma.text.phrases import Phrases
 from syntagma.text.rows import Row, Rows
@@ -78,10 +78,23 @@ class Featuriser:
         """Fit, and transform the same rows."""
         return self.fit_features(rows).matrix()
 
+    def scorer(self, weights: Array) -> Callable[[Rows], Array]:
+        """Return a function for `features(rows).times(weights)`, with common words summed in advance."""
+        if not self.chars or self.weighting == "binary":
+            return lambda rows: self.features(rows).times(weights)
+        summed = self.space.summed(weights, self.ngrams, self.chars, self.weighting)
+
+        def score(rows: Rows) -> Array:
+            grams = Grams.of(self.normaliser.terms(rows.texts), self.ngrams, self.chars, summed.words)
+            return self._features(rows, grams, summed).times(weights, summed.weights[grams.places])
+
+        return score
+
     def fit_terms(self, terms: list[str]) -> Self:
         """Take just these distinct terms as the features, in order. They are spelled as `terms` spells."""
         self._check()
-        space = FeatureSpace.of(terms, Strings.of(terms).hashes(), np.ones(len(terms)))
+        names = Strings.of(terms)
+        space = FeatureSpace.of(names, names.hashes(), np.ones(len(terms)))
         return self._settle(space, (), np.zeros((2, 0)))
 
     def terms(self, texts: Iterable[str]) -> Terms:
@@ -148,7 +161,8 @@ class Featuriser:
         """Undo `pack`."""
         given = {field.name: settings[field.name] for field in fields(cls)}
         given["chars"], given["patterns"] = given["chars"] and tuple(given["chars"]), dict(given["patterns"])
-        featuriser = cls(**given | {"entities": unpack_annotator(given["entities"], arrays)})
+        given["entities"] = unpack_annotator(given["entities"], arrays)
+        featuriser = cls(**given)
         featuriser._check()
         if (numbers := settings["numbers"]) is None:
             return featuriser
@@ -162,7 +176,9 @@ class Featuriser:
 
     def set_params(self, **settings: Any) -> Self:
         """Change settings, and forget what was fitted."""
-        self.__dict__ = type(self)(**self.get_params() | settings).__dict__
+        vars(self).update(replace(self, **settings).get_params())
+        for derived in ("space", "normaliser", "names", "_lists"):
+            vars(self).pop(derived, None)
         return self
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
@@ -223,8 +239,8 @@ class Featuriser:
     def _grams(self, rows: Rows) -> Grams:
         return Grams.of(self.normaliser.terms(rows.texts), self.ngrams, self.chars)
 
-    def _features(self, rows: Rows, grams: Grams) -> Features:
-        features = self.space.features(grams, self.weighting)
+    def _features(self, rows: Rows, grams: Grams, summed: Summed | None = None) -> Features:
+        features = self.space.features(grams, self.weighting, summed)
         if self.width == len(self.space):
             return features
         values = (rows.numbers.reshape(len(rows), len(self.numbers)) - self._affine[0]) / self._affine[1]

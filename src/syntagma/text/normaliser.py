@@ -78,7 +78,7 @@ class Normaliser:
                 for match in pattern.finditer(text)
             ]
             for entity in next(documents).entities if documents else ():
-                spans.append((entity.start, entity.end, *self.spelled([entity.text])))
+                spans.append((entity.start, entity.end, self.spelled([entity.text])[0]))
             pieces, free = [], 0
             for start, end, term in sorted(spans, key=lambda span: (span[0], -span[1])):
                 if free <= start < end:

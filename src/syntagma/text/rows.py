@@ -44,11 +44,11 @@ class Rows:
         cells = [list(item) if isinstance(item, tuple | list | np.ndarray) else [item] for item in items]
         wordy = [isinstance(cell, str) for cell in cells[0]]
         for number, row in enumerate(cells, 1):
-            if None in row or [isinstance(cell, str) for cell in row] != wordy:
+            if any(cell is None for cell in row) or [isinstance(cell, str) for cell in row] != wordy:
                 raise SyntagmaError(f"row {number} lacks a value, or is not laid out as row 1 is. {_MEND}.")
         try:
             numbers = np.array([[float(cell) for cell in row if not isinstance(cell, str)] for row in cells])
-        except TypeError:
+        except (TypeError, ValueError):
             raise SyntagmaError(f"a row holds something other than text and numbers. {_MEND}.") from None
         texts = ["\n".join(cell for cell in row if isinstance(cell, str)) for row in cells]
         header = zip(getattr(given, "columns", ()), wordy, strict=False)

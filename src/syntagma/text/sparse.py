@@ -85,13 +85,16 @@ class Features(NamedTuple):
         matrix.sort_indices()
         return matrix
 
-    def times(self, weights: Array) -> Array:
-        """Return the product with (width, k) weights. A row's result does not depend on the other rows."""
-        return self.direct.times(weights, self.words.times(self.spellings.times(weights)))
+    def times(self, weights: Array, summed: Array | None = None) -> Array:
+        """Return the product with (width, k) weights. A row's result does not depend on the other rows.
+
+        `summed` has the product for any types whose spellings were left empty.
+        """
+        return self.direct.times(weights, self.words.times(self.spellings.times(weights, summed)))
 
 
 def tally(ids: Array, offsets: Ints, scales: Doubles, weighting: Weighting) -> tuple[Sparse, Doubles]:
-    """Count each group's ids, leaving out -1; also return each row's sum of squares.
+    """Count each group's ids, leaving out -1 and those of scale 0; also return each row's sum of squares.
 
     A count c becomes c, 1 or for TF-IDF 1 + log c, and is then multiplied by the scale of its column.
     """
@@ -121,7 +124,7 @@ def _tally(
         start = end
         for i in range(offsets[row], offsets[row + 1]):
             column = ids[i]
-            if column < 0:
+            if column < 0 or not scales[column]:
                 continue
             if places[column] > start:
                 values[places[column] - 1] += 1
