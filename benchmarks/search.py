@@ -30,20 +30,21 @@ CRANFIELD = "cranfield/cran.all.1400.xz", "cranfield/cran.qry", "cranfield/cranq
 
 
 def judged(files):
-    """Cranfield's grades run from 1, the best, to 4, so they are turned round."""
+    """Return the even-numbered queries; the default stop list and title weight were chosen on the others.
+
+    Cranfield's grades run from 1, the best, to 4, so they are turned round.
+    """
     documents, queries, gold = (data(f"ir/{file}") for file in files)
-    gold = read_judgements(gold)
+    queries, gold = dict(list(syntagma.read_queries(queries).items())[1::2]), read_judgements(gold)
     if files == CRANFIELD:
-        gold = {
-            query: {name: 5 - n if n > 0 else 0 for name, n in row.items()} for query, row in gold.items()
-        }
-    return documents, syntagma.read_queries(queries), gold
+        gold = {query: {name: 5 - n if n > 0 else 0 for name, n in gold[query].items()} for query in gold}
+    return documents, queries, {query: gold[query] for query in queries}
 
 
-def bm25s_ndcg(documents, queries, gold):
+def bm25s_ndcg(documents, queries, gold, titles=1):
     """Return its better score, of those with each of its English stop lists."""
     (batch,) = read_documents(documents)
-    texts, scores = list(map("\n".join, zip(batch.titles, batch.texts, strict=True))), []
+    texts, scores = [f"{a}\n" * titles + b for a, b in zip(batch.titles, batch.texts, strict=True)], []
     for stop_words in ("en", "en_plus"):
         found = zip(queries, *bm25s_search(texts, stop_words)(list(queries.values()), 100), strict=True)
         run = {query: {batch.ids[r]: s for r, s in zip(*hits, strict=True)} for query, *hits in found}
@@ -59,6 +60,9 @@ def ranking():
         for method, least in (("bm25", round(target, 2)), ("tfidf", None)):
             score = index.evaluate(gold, queries, method=method)["ndcg@10"]
             report(f"{name}, nDCG@10: {method}", 100 * score, at_least=least)
+        plain = syntagma.Index.build(documents, title_weight=1).evaluate(gold, queries)["ndcg@10"]
+        report(f"{name}, nDCG@10: bm25, with titles counted once", 100 * plain)
+        report(f"{name}, nDCG@10: bm25s, given titles three times", bm25s_ndcg(documents, queries, gold, 3))
 
 
 def dense():
@@ -67,11 +71,15 @@ def dense():
         index = syntagma.load(os.environ["SCIFACT_INDEX"])
     else:
         index = syntagma.Index.build(documents, encoder="sentence-transformers/all-MiniLM-L6-v2", threads=1)
-    target = bm25s_ndcg(documents, queries, gold)
-    report("SciFact, nDCG@10: bm25s", target)
-    for method, least in (("bm25", None), ("dense", None), ("fusion", round(target + 3, 2))):
-        score = index.evaluate(gold, queries, method=method, threads=1)["ndcg@10"]
-        report(f"SciFact, nDCG@10: {method}", 100 * score, at_least=least)
+    scores = {
+        method: 100 * index.evaluate(gold, queries, method=method, threads=1)["ndcg@10"]
+        for method in ("bm25", "dense", "fusion")
+    }
+    scores["bm25s"] = bm25s_ndcg(documents, queries, gold)
+    for method, score in scores.items():
+        report(f"SciFact, nDCG@10: {method}", score)
+    report("SciFact, fusion: points above bm25s", scores["fusion"] - scores["bm25s"], at_least=3)
+    report("SciFact, fusion: points above our bm25", scores["fusion"] - scores["bm25"], at_least=3)
 
 
 def collection(size):

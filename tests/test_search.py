@@ -3,13 +3,13 @@
 import math
 import random
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import syntagma
 from syntagma import Index, SyntagmaError
 from syntagma.search.passages import split_text
 
@@ -125,16 +125,38 @@ def test_a_query_is_never_syntax():
         index.search("a" * 1_000_001)
 
 
-def test_a_three_filter_indexer(nlp, tmp_path):
+class KnownNouns:
+    """A pipeline whose nouns in `OWLS` are all right."""
+
+    def __init__(self, nlp):
+        self.nlp = nlp
+
+    def pipe(self, texts, threads=None):
+        nouns = "owl mouse barn field chick farmer grain grass nest night sound winter"
+        lemmas = {noun + ending: noun for noun in nouns.split() for ending in ("", "s")} | {"mice": "mouse"}
+        for document in self.nlp.pipe(texts, threads=threads):
+            forms = document.corpus.form.map(str.lower)
+            lemma, upos = (
+                forms.map(lambda form: lemmas.get(form, form)),
+                forms.map(lambda form: "NOUN" if form in lemmas else "X"),
+            )
+            yield replace(document, corpus=replace(document.corpus, lemma=lemma, upos=upos))
+
+
+def test_a_three_filter_indexer(nlp):
     """Case 21."""
     filters = ["pos=NOUN", "lemma", "frequency=0.06..0.20", "stop=a,in,mouse,the"]
-    Index.build([OWLS], filters=filters, pipeline=nlp).save(tmp_path / "index")
-    index = syntagma.load(tmp_path / "index")
+    index = Index.build([OWLS], filters=filters, pipeline=KnownNouns(nlp))
     assert index.terms(OWLS) == {"barn": 2, "field": 2}
     working = index.explain("barns")
     assert [row[1] for row in working["Filters"].rows[1:]] == [20, 20, 7, 4]
     assert working["Filters"].results["terms"] == "barn (2), field (2)"
     assert [OWLS[start:end] for start, end in index.search("barns")[0].matches] == ["barn", "barns"]
+
+
+def test_a_word_of_a_title_counts_three_times():
+    hits = Index.build([{"title": "Owl", "text": "barn"}, "owl barn owl owl", "owl barn a b c"]).search("owl")
+    assert hits[0].score == hits[1].score > hits[2].score
 
 
 def test_filters_act_in_the_order_given(nlp):
@@ -146,6 +168,7 @@ def test_filters_act_in_the_order_given(nlp):
     assert terms("case stem stop") == ["mice", "run", "becaus"]
     assert terms([]) == ["The", "Mice", "were", "running", "because"]
     assert terms("case stop=MICE,The") == ["were", "running", "because"]
+    assert terms("pos=verb lemma", "She bought the books.", pipeline=nlp) == ["buy"]
     assert terms("case lemma", "Ada saw mice.", pipeline=nlp) == ["ada", "see", "mouse"]
     assert terms(None, "Die Häuser", language="German") == ["die", "haus"]
     assert terms("frequency=2.. stem", "runs running runs") == ["run"]

@@ -142,7 +142,7 @@ def test_a_written_run_scores_as_the_index_does(folder):
     options = ["--queries", "queries.txt", "--method", "tfidf", "--format", "json"]
     scores = json.loads(command("evaluate", "index", "qrels", *options))
     assert json.loads(command("compare", "qrels", "run", "--format", "json")).items() <= scores.items()
-    assert (scores["method"], scores["recall@5"], scores["recall@1"]) == ("tfidf", 1, 0)
+    assert (scores["method"], scores["recall@5"], scores["recall@1"]) == ("tfidf", 1, 0.5)
 
 
 def test_explain_and_similarity(folder):

@@ -129,7 +129,7 @@ with syntagma.Index.updating({json.dumps(str(path))}) as index:
         ("postings.offsets", [0, 4, 3]),
         ("postings.offsets", [0, 2, 9]),
         ("postings.counts", [1, 0, 1]),
-        ("passages.texts.offsets", [0, 3, 99]),
+        ("passages.ids.offsets", [0, 1, 99]),
     ],
 )
 def test_arrays_that_point_outside_are_refused(name, values, tmp_path):

@@ -76,6 +76,9 @@ def index(
     b: Annotated[
         float | None, typer.Option("--b", min=0, max=1, help="How much length counts in BM25; 0.75.")
     ] = None,
+    title_weight: Annotated[
+        int | None, typer.Option(min=1, max=100, metavar="N", help="A word of a title counts N times; 3.")
+    ] = None,
     text: TextColumns = None,
     given: Annotated[
         Literal["text", "lines"],
@@ -85,7 +88,7 @@ def index(
 ) -> None:
     """Index documents for searching, or update an index."""
     options: dict[str, Any] = {"language": language, "pipeline": pipeline, "passages": passages}
-    options |= {"encoder": encoder, "method": method, "k1": k1, "b": b}
+    options |= {"encoder": encoder, "method": method, "k1": k1, "b": b, "title_weight": title_weight}
     reading: dict[str, Any] = {"text": text, "input": given, "threads": threads, "progress": True}
     sources = list(map(Path, files or ["-"]))
     if add or replace or delete:

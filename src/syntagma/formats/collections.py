@@ -163,7 +163,9 @@ class _Reader:
         ids, title = table.first_of(self.id_names), table.first_of(["title"])
         texts = self.chosen or [name for name in [table.first_of(self.text_names) or title] if name]
         if not table.has_header and len(table.header) <= 2 and not texts:
-            ids, texts = "1" if len(table.header) == 2 else None, [len(table.header)]
+            ids = "1" if len(table.header) == 2 else None
+            if not (ids and any(" " in cell.strip() for cell in table.strings(ids))):  # or texts hold commas
+                texts = [len(table.header)]
         if not texts:
             raise SyntagmaError(
                 f"{table.name}: no column is called {self.text_names[0]!r}. Begin the file with a header "

@@ -10,7 +10,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from syntagma.search.passages import HEAD, NUMBER, START
+from syntagma.search.passages import NUMBER, START
 from syntagma.search.searcher import Searcher
 
 WIDTH = 200  # characters in a snippet
@@ -37,12 +37,12 @@ class Hit:
     @property
     def title(self) -> str:
         """The title of its document, which may be empty."""
-        return self._searcher.segment.passages.texts[self.row][: self._place(HEAD)][:-1]
+        return self._searcher.segment.passages.title(self.row)
 
     @property
     def text(self) -> str:
         """The passage, which is the whole document unless documents were split."""
-        return self._searcher.segment.passages.texts[self.row][self._place(HEAD) :]
+        return self._searcher.segment.passages.text(self.row)
 
     @property
     def passage(self) -> int:
@@ -81,11 +81,11 @@ class Hit:
         return int(self._searcher.segment.passages.places[self.row, column])
 
     def _matches(self) -> list[Match]:
-        chain, head = self._searcher.chain, self._place(HEAD)
+        chain = self._searcher.chain
         wanted = set(chain.terms(chain.located(self.query)[0], query=True)) - {""}
-        words, spans = chain.located(self._searcher.segment.passages.texts[self.row])
-        pairs = zip((spans - head).tolist(), chain.terms(words), strict=True)
-        return [(start, end, term) for (start, end), term in pairs if term in wanted and start >= 0]
+        words, spans = chain.located(self.text)
+        pairs = zip(spans.tolist(), chain.terms(words), strict=True)
+        return [(start, end, term) for (start, end), term in pairs if term in wanted]
 
 
 def one_line(text: str) -> str:

@@ -68,6 +68,7 @@ class Index(Model):
         method: str | None = None,
         k1: float = 1.5,
         b: float = 0.75,
+        title_weight: int = 3,
         encoder: PathLike | None = None,
         text: Columns = None,
         input: Literal["text", "lines"] = "text",
@@ -81,7 +82,7 @@ class Index(Model):
         """
         chain, method = Chain.of(filters, language, pipeline), method or ("fusion" if encoder else "bm25")
         model = Encoder(os.fspath(encoder)) if encoder else None
-        index = cls(Shelf.empty(Settings(chain, method, float(k1), float(b), passages, model)))
+        index = cls(Shelf.empty(Settings(chain, method, float(k1), float(b), title_weight, passages, model)))
         index.add(documents, text=text, input=input, threads=threads, progress=progress)
         return index
 
@@ -264,6 +265,7 @@ class Index(Model):
             "method": settings.method,
             "k1": settings.k1,
             "b": settings.b,
+            "title_weight": settings.title_weight,
             "encoder": settings.encoder and settings.encoder.name,
         }
 
@@ -281,7 +283,7 @@ class Index(Model):
         settings, encoder = searcher.settings, searcher.settings.encoder
         pipeline, arrays = pack_annotator(settings.chain.annotator)
         return {
-            **{name: getattr(settings, name) for name in ("method", "k1", "b", "passages")},
+            **{name: getattr(settings, name) for name in ("method", "k1", "b", "title_weight", "passages")},
             "filters": [[each.name, *each.values] for each in settings.chain.filters],
             "pipeline": pipeline,
             "encoder": encoder and {"name": encoder.name, "probe": encoder.probe},
@@ -294,8 +296,8 @@ class Index(Model):
         require(all(each.name in NAMES for each in filters), "filters that this version knows")
         chain = Chain(filters, unpack_annotator(settings["pipeline"], arrays))
         encoder = settings["encoder"] and Encoder(**settings["encoder"])
-        k1, b = float(settings["k1"]), float(settings["b"])
-        made = Settings(chain, settings["method"], k1, b, settings["passages"], encoder)
+        numbers = float(settings["k1"]), float(settings["b"]), int(settings["title_weight"])
+        made = Settings(chain, settings["method"], *numbers, settings["passages"], encoder)
         return cls(Shelf(made, Segment.unpack(arrays), int(settings["added"])))
 
 

@@ -8,18 +8,18 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, repeat
+from itertools import chain, pairwise, repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
-from syntagma.core.arrays import Array, Bools, lengths_of
+from syntagma.core.arrays import Array, Bools
 from syntagma.core.model import nest, part_of, require
 from syntagma.formats.collections import Documents
 from syntagma.text.terms import term_spans
 from syntagma.text.utf8 import Utf8
 
-HEAD, NUMBER, START = range(3)  # the columns of `Passages.places`
+NUMBER, START = range(2)  # the columns of `Passages.places`
 
 _COLUMNS = ("ids", "texts", "metadata")
 # Each finds the last break of its kind: of a paragraph, a sentence, a line, a word.
@@ -34,29 +34,31 @@ class Passages:
     """A document's passages follow each other, and each repeats its id, title and metadata."""
 
     ids: Utf8
-    texts: Utf8  # any title and a line break, and then the passage
+    texts: Utf8  # two rows for each passage: its title, and its text
     metadata: Utf8  # a JSON object, or nothing
-    places: NDArray[np.int32]  # the length of that head; its number from 1; its start in the document
+    places: NDArray[np.int32]  # its number from 1, and its start in the document's text
 
     @staticmethod
     def of(documents: Documents, ids: list[str], length: int | None) -> "Passages":
         """Take documents whole, or split into passages of at most `length` words."""
         texts, titles, metadata = documents.texts, documents.titles, documents.metadata
-        places = np.tile(np.array([0, 1, 0], np.int32), (len(texts), 1))
+        places = np.tile(np.array([1, 0], np.int32), (len(texts), 1))
         if length:
             cuts = [
                 (row, number, start, end)
                 for row, text in enumerate(texts)
                 for number, (start, end) in enumerate(split_text(text, length), 1)
             ]
-            places = np.array([(0, number, start) for _, number, start, _ in cuts], np.int32).reshape(-1, 3)
+            places = np.array([(number, start) for _, number, start, _ in cuts], np.int32).reshape(-1, 2)
             texts, rows = [texts[row][start:end] for row, _, start, end in cuts], [cut[0] for cut in cuts]
             ids = [ids[row] for row in rows]
             titles, metadata = (column and [column[row] for row in rows] for column in (titles, metadata))
         if titles:
-            places[:, HEAD] = [len(title) + bool(title) for title in titles]
-            texts = [f"{title}\n{text}" if title else text for title, text in zip(titles, texts, strict=True)]
-        return Passages(Utf8.of(ids), Utf8.of(texts), Utf8.of(metadata or repeat("", len(ids))), places)
+            both = Utf8.of(chain.from_iterable(zip(titles, texts, strict=True)))
+        else:
+            both = Utf8.of(texts)
+            both = Utf8(both.data, both.offsets.repeat(2)[:-1])
+        return Passages(Utf8.of(ids), both, Utf8.of(metadata or repeat("", len(ids))), places)
 
     @staticmethod
     def concatenate(parts: Sequence["Passages"]) -> "Passages":
@@ -68,8 +70,16 @@ class Passages:
 
     def select(self, keep: Bools) -> "Passages":
         """Return the rows that are kept."""
-        ids, texts, metadata = (getattr(self, name).select(keep) for name in _COLUMNS)
-        return Passages(ids, texts, metadata, self.places[keep])
+        texts = self.texts.select(keep.repeat(2))
+        return Passages(self.ids.select(keep), texts, self.metadata.select(keep), self.places[keep])
+
+    def title(self, row: int) -> str:
+        """Return the title of a passage's document, which may be empty."""
+        return self.texts[2 * row]
+
+    def text(self, row: int) -> str:
+        """Return a passage."""
+        return self.texts[2 * row + 1]
 
     def __len__(self) -> int:
         return len(self.places)
@@ -88,8 +98,9 @@ class Passages:
         """Undo `pack`."""
         ids, texts, metadata = (Utf8.unpack(part_of(arrays, name)) for name in _COLUMNS)
         places = arrays["places"]
-        require(places.shape == (len(ids), 3) and len(ids) == len(texts) == len(metadata), "whole passages")
-        require((places[:, HEAD] <= lengths_of(texts.offsets)).all(), "titles within their passages")
+        require(
+            places.shape == (len(ids), 2) and len(ids) == len(texts) / 2 == len(metadata), "whole passages"
+        )
         return Passages(ids, texts, metadata, places)
 
 

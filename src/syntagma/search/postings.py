@@ -1,9 +1,9 @@
 """The inverted index: for each term, the passages that hold it and how often.
 
->>> words = Terms.of(["red kite", "red red fox"])
->>> postings = Postings.invert(words, words.types)
+>>> words = Terms.of(["", "red kite", "Fox", "red red fox"])
+>>> postings = Postings.invert(words, words.types, title_weight=3)
 >>> postings.terms, postings.rows.tolist(), postings.counts.tolist()
-(['red', 'kite', 'fox'], [0, 1, 0, 1], [1, 2, 1, 1])
+(['red', 'kite', 'fox'], [0, 1, 0, 1], [1, 2, 1, 4])
 """
 
 from collections.abc import Sequence
@@ -33,11 +33,11 @@ class Postings:
     size: int  # passages, with terms or without
 
     @staticmethod
-    def invert(words: Terms, terms: list[str]) -> "Postings":
-        """Index texts, given the term of each type of word. The empty term is left out."""
+    def invert(words: Terms, terms: list[str], title_weight: int) -> "Postings":
+        """Index titles and texts, which alternate, given each type's term. The empty term is left out."""
         names, numbers = _numbered(terms)
-        arrays = _invert(words.ids.copy(), words.offsets, numbers, len(names))
-        return Postings(names, *arrays, len(words.offsets) - 1)
+        arrays = _invert(words.ids.copy(), words.offsets, numbers, len(names), title_weight)
+        return Postings(names, *arrays, len(words.offsets) // 2)
 
     @staticmethod
     def concatenate(parts: Sequence["Postings"]) -> "Postings":
@@ -105,22 +105,22 @@ def _numbered(terms: list[str]) -> tuple[list[str], Ints]:
 
 
 @kernel
-def _invert(ids: Ids, texts: Ints, terms: Ints, size: int) -> tuple[Ints, Counts, Counts]:
+def _invert(ids: Ids, texts: Ints, terms: Ints, size: int, title_weight: int) -> tuple[Ints, Counts, Counts]:
     """A counting sort: measure each term's list, and then fill it. Overwrites `ids`.
 
     The first pass leaves each text's distinct terms at the front of `ids`, so the second has less to do.
     """
     one = np.uint64(1)
     seen = np.zeros(size + 1, np.uint32)  # how often each term is in the text at hand
-    offsets, ends = np.zeros(size + 2, np.int64), np.empty(len(texts) - 1, np.uint64)
+    offsets, ends = np.zeros(size + 2, np.int64), np.empty(len(texts) // 2, np.uint64)
     times, kept = np.empty(len(ids), np.uint32), np.uint64(0)
     for text in range(len(ends)):
-        first, seen[size] = kept, 1
-        for i in range(np.uint64(texts[text]), np.uint64(texts[text + 1])):
+        first, seen[size], body = kept, 1, np.uint64(texts[2 * text + 1])
+        for i in range(np.uint64(texts[2 * text]), np.uint64(texts[2 * text + 2])):
             term = np.uint64(terms[np.uint64(ids[i])])
             ids[kept] = term
             kept += np.uint64(seen[term] == 0)
-            seen[term] += 1
+            seen[term] += title_weight if i < body else 1
         for i in range(first, kept):
             term = np.uint64(ids[i])
             times[i], seen[term] = seen[term], 0

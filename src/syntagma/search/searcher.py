@@ -31,6 +31,7 @@ class Settings:
     method: str  # the one used unless another is asked for
     k1: float
     b: float
+    title_weight: int  # occurrences that a word in a title counts as
     passages: int | None  # the most words in one
     encoder: Encoder | None
 
@@ -38,6 +39,10 @@ class Settings:
         self.checked(self.method)
         if not (0 <= self.k1 <= 1000 and 0 <= self.b <= 1):
             raise SyntagmaError(f"k1 must be from 0 to 1000 and b from 0 to 1, not {self.k1} and {self.b}.")
+        if self.title_weight not in range(1, 101):
+            raise SyntagmaError(
+                f"title_weight must be a whole number from 1 to 100, not {self.title_weight}."
+            )
         if self.passages is not None and self.passages < 1:
             raise SyntagmaError(f"passages must have 1 word or more, not {self.passages}.")
 

@@ -22,10 +22,11 @@ class Segment:
     vectors: NDArray[np.float16]  # a row for each passage, with no columns unless there is an encoder
 
     @staticmethod
-    def of(passages: Passages, chain: Chain, threads: int | None) -> "Segment":
+    def of(passages: Passages, chain: Chain, title_weight: int, threads: int | None) -> "Segment":
         """Index passages, as yet without vectors."""
         words = chain.words(passages.texts, threads)
-        postings = Postings.invert(words, words.types if chain.has_cutoffs else chain.terms(words.types))
+        terms = words.types if chain.has_cutoffs else chain.terms(words.types)
+        postings = Postings.invert(words, terms, title_weight)
         return Segment(passages, postings, np.empty((len(passages), 0), np.float16))
 
     @staticmethod

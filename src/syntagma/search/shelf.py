@@ -37,7 +37,7 @@ class Shelf:
     @staticmethod
     def empty(settings: Settings) -> "Shelf":
         """Start with no documents."""
-        return Shelf(settings, Segment.of(Passages.of(Documents([]), [], None), Chain(()), 1), 0)
+        return Shelf(settings, Segment.of(Passages.of(Documents([]), [], None), Chain(()), 1, 1), 0)
 
     def searcher(self) -> Searcher:
         """Return the index as it is now."""
@@ -63,10 +63,11 @@ class Shelf:
                 yield batch, ids
 
         def index(named: tuple[Documents, list[str]]) -> Segment:
-            segment = Segment.of(Passages.of(*named, settings.passages), settings.chain, threads)
+            passages = Passages.of(*named, settings.passages)
+            segment = Segment.of(passages, settings.chain, settings.title_weight, threads)
             if settings.encoder is None:
                 return segment
-            texts = list(segment.passages.texts)
+            texts = [f"{passages.title(row)}\n{passages.text(row)}".strip() for row in range(len(passages))]
             vectors = settings.encoder.embed(texts, query=False, threads=threads, progress=progress)
             return replace(segment, vectors=vectors.astype(np.float16))
 

@@ -35,16 +35,19 @@ def explain(searcher: Searcher, query: str, method: str, document: str | None) -
         raise SyntagmaError(f"no document has the id {document!r}. Give one that a search shows.")
     ((rows, scores),) = searcher.rank([query], 1, method, allowed)
     title, chain = f"Search by {_TITLES[method]}", searcher.chain
-    steps = [_words("Words of the query", chain, query, query=True)] if method != "dense" else []
+    asked = chain.located(query)[0]
+    steps = [_words("Words of the query", chain, asked, query=True)] if method != "dense" else []
     conventions = [_CUTOFFS] if chain.has_cutoffs else []
     if not rows and document is None:
         return Working(title, "nothing matches", 0.0, [], steps, conventions=conventions)
     hit = Hit(searcher, query, rows[0] if rows else int(allowed.argmax()), sum(scores, 0.0))
     parts: Parts = []
     if method != "dense":
-        text = searcher.segment.passages.texts[hit.row]
+        weight = searcher.settings.title_weight
+        words = chain.located(hit.title)[0] * weight + chain.located(hit.text)[0]
+        conventions += [f"A word of the title counts {weight} times."] * bool(hit.title and weight > 1)
         parts, shares = _shares(searcher, query, method, hit.row)
-        steps += [_filters(chain, text), _words("Words of the passage", chain, text), shares]
+        steps += [_filters(chain, words), _words("Words of the passage", chain, words), shares]
     if method in ("dense", "fusion") and rows:
         parts, vectors = _vectors(searcher, query, method, hit.row, parts)
         steps.append(vectors)
@@ -53,9 +56,9 @@ def explain(searcher: Searcher, query: str, method: str, document: str | None) -
     return Working(title, answer, hit.score, parts, steps, conventions=conventions)
 
 
-def _words(title: str, chain: Chain, text: str, query: bool = False) -> Step:
+def _words(title: str, chain: Chain, words: list[str], query: bool = False) -> Step:
     """Follow each distinct word through the filters. A cell is empty once the word is dropped."""
-    counts = Counter(chain.located(text)[0])
+    counts = Counter(words)
     words = [word for word, _ in counts.most_common()] if len(counts) > ROWS else list(counts)
     paths = zip(words, zip(*chain.stages(words, query=query), strict=True), strict=True)
     rows = [(form, counts[word], *(term or None for term in terms)) for word, (form, *terms) in paths]
@@ -64,8 +67,8 @@ def _words(title: str, chain: Chain, text: str, query: bool = False) -> Step:
     return Step(title, columns=columns, rows=rows[:ROWS], omitted=_omitted(rows, "dropped or rarer words"))
 
 
-def _filters(chain: Chain, text: str) -> Step:
-    before, *stages = chain.stages(chain.located(text)[0])
+def _filters(chain: Chain, words: list[str]) -> Step:
+    before, *stages = chain.stages(words)
     rows: list[Sequence[Cell]] = [("(words)", len(before), len(set(before)), None, None)]
     for each, after in zip(chain.filters, stages, strict=True):
         pairs = [(old, new) for old, new in zip(before, after, strict=True) if old != new]
