@@ -1,4 +1,4 @@
-"""N-gram models straight from their definitions, in dictionaries and fractions. Nothing here is syntagma's."""
+"""N-gram models straight from their definitions, in dictionaries and fractions."""
 
 from collections import Counter
 from fractions import Fraction

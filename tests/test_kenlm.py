@@ -51,8 +51,8 @@ def assert_alike(ours, theirs, sentences):
     [(10**6, 5, [0]), (10**6, 3, [0, 1, 2]), (10**6, 2, [1]), (40, 4, [0]), (12, 6, [0])],
 )
 def test_the_same_model_as_lmplz(tmp_path, words, order, prune):
-    """With few distinct words the newest is frequent, which changes how `lmplz` tallies its counts."""
-    text = zipf(0, 600, words)
+    """The newest word recurs, which changes how `lmplz` tallies its counts."""
+    text = [*zipf(0, 600, words), "2 1 new", "3 2 new", "1 2 new", "1 3 2 new", "2 1 new"]
     arpa = lmplz(tmp_path, text, "-o", order, "--discount_fallback", "--prune", *prune)
     theirs = kenlm.Model(str(arpa))
     for ours in (NgramModel.train(text, order=order, prune=prune), syntagma.load(arpa)):

@@ -3,6 +3,9 @@
 import json
 import lzma
 import math
+import runpy
+import sys
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -10,6 +13,7 @@ from typer.testing import CliRunner
 import syntagma
 from syntagma import NgramModel
 from syntagma.cli import application
+from syntagma.formats.lines import read_lines
 
 TEXT = ["ferns like shade", "moss likes shade", "ferns spread", "ferns like moss"]
 
@@ -63,11 +67,9 @@ def test_a_textbook_problem(cli):
 
 
 def test_options_reach_the_model(cli, tmp_path):
-    (tmp_path / "words.txt").write_text("ferns\nmoss shade\n")
-    cli(
-        "train lm text.txt --order 2 --discount 1/2 --vocabulary words.txt --prune 0,1 --no-end --memory 1M -o m"
-    )
-    options = {"discount": 0.5, "vocabulary": ["ferns", "moss", "shade"], "prune": 1, "end": False}
+    (tmp_path / "words").write_text("ferns\nmoss shade\n")
+    cli("train lm text.txt --order 2 --discount 1/2 --vocabulary words --prune 0,1 --no-end --memory 1M -o m")
+    options = {"discount": 0.5, "vocabulary": ["ferns", "moss", "shade"], "prune": [0, 1], "end": False}
     assert syntagma.load("m").pack()[0] == NgramModel.train(TEXT, order=2, **options).pack()[0]
     cli("train lm text.txt --characters -o m")
     assert cli("score m --by-word", "e s").stdout.split()[::4] == ["e", "<sp>", "s", "</s>"]
@@ -124,3 +126,13 @@ def test_wrong_usage(cli, options, tmp_path):
 def test_a_kenlm_binary_asks_for_its_arpa(run, tmp_path):
     (tmp_path / "model.klm").write_bytes(b"mmap lm http://kheafield.com/code format version 5\n\0")
     assert "Give the ARPA file" in run("score", tmp_path / "model.klm", status=1).stderr
+
+
+def test_the_example_of_filtering(data, tmp_path, monkeypatch, capsys):
+    reviews, news = (list(read_lines(data / "text" / f"{name}.txt.xz")) for name in ("cebab", "ntrex"))
+    for name, lines in (("sample", reviews[300:]), ("corpus", reviews[:300] + news)):
+        (tmp_path / name).write_text("\n".join(lines), encoding="utf-8")
+    monkeypatch.setattr(sys, "argv", ["", str(tmp_path / "sample"), str(tmp_path / "corpus"), "200"])
+    runpy.run_path(str(Path(__file__).parents[1] / "examples" / "perplexity_filter.py"))
+    chosen = capsys.readouterr().out.split("\n")[:-1]
+    assert len(chosen) == 200 and len(set(chosen) & set(reviews)) > 180

@@ -13,9 +13,9 @@ from ngram_oracle import Oracle
 from syntagma import Mixture, NgramModel, State, SyntagmaError
 
 FERNS = ["ferns like shade"] * 7 + ["moss likes shade"] * 2 + ["ferns spread"]
-TRAINS = """Electric trains now serve the valley line , where a steam engine once hauled coal and timber to the
-coast . The old sheds still stand beside the river . On summer weekends volunteers light the fire , polish the
-brass and drive the last steam engine past the electric signals to the end of the old line ."""
+TRAINS = """Electric trains now serve the valley line , where a steam engine once hauled coal and timber to
+the coast . The old sheds still stand beside the river . On summer weekends volunteers light the fire , polish
+the brass and drive the last steam engine past the electric signals to the end of the old line ."""
 
 
 def factors(model, sentence, **options):
@@ -267,12 +267,8 @@ def test_large_families_and_long_batches(prose):
     text = " ".join(prose[4900:5100]).split()
     padded = ["<s>", *text, "</s>"]
     longest = [
-        max(
-            n
-            for n in (1, 2, 3)
-            if n == 1 or tuple(padded[max(t - n + 1, 0) : t + 1][-n:]) in oracle.kept and n <= t + 1
-        )
-        for t in range(1, len(padded))
+        max([1] + [n for n in (2, 3) if tuple(padded[stop - n : stop]) in oracle.kept])
+        for stop in range(2, len(padded) + 1)
     ]
     assert [score.ngram_length for score in model.full_scores(text)] == longest
     assert model.explain(text[:3]).score == math.prod(oracle.factors(" ".join(text[:3])))
@@ -301,9 +297,8 @@ def test_states_give_the_sentences_scores(method):
         state, scores = State(), []
         (model.BeginSentenceWrite if bos else model.NullContextWrite)(state)
         for word in ["ferns", "like", "zebu", "moss", "likes", "shade", "</s>"]:
-            assert (
-                model.BaseScore(state, word, State()) == (score := model.BaseFullScore(state, word, state))[0]
-            )
+            log, score = model.BaseScore(state, word, State()), model.BaseFullScore(state, word, state)
+            assert log == score.log_prob
             scores.append(pytest.approx(score))
         assert list(model.full_scores("ferns like zebu moss likes shade", bos)) == scores
 
@@ -373,6 +368,7 @@ def test_a_long_working_is_cut():
     ("text", "options", "message"),
     [
         (["", "<s>"], {}, "no words to train on"),
+        ([__file__], {}, "names a file"),
         (FERNS, {"order": 33}, "Choose 1 to 32"),
         (FERNS, {"method": "katz"}, "no method 'katz'"),
         (FERNS, {"discount": 2}, "not a discount"),

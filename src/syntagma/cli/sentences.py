@@ -1,6 +1,6 @@
 """Input of a sentence a line, for the commands that take words as they are."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import syntagma
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from syntagma.text.words import Words
 
 T = TypeVar("T")
-Tokenize = Callable[[list[str]], Iterator[list[str]]]
+Tokenize = Callable[[Iterable[str]], Iterator[list[str]]]
 
 
 class _Block(NamedTuple):
@@ -38,10 +38,10 @@ def map_lines(
     threads: int | None,
 ) -> Iterator[T]:
     """Run a job on the text of the files' lines, about so many `words` at a time."""
-    return map_in_order(lambda block: job(spaced(block.text, tokenize)), _blocks(files, words), threads)
+    return map_in_order(lambda block: job(_spaced(block.text, tokenize)), _blocks(files, words), threads)
 
 
-def spaced(text: str, tokenize: Tokenize | None) -> str:
+def _spaced(text: str, tokenize: Tokenize | None) -> str:
     """Return whole lines, with a space between the words that any tokenizer finds in them."""
     if not tokenize:
         return text

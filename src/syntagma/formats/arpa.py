@@ -147,8 +147,9 @@ def write_arpa(
         for n, batches in enumerate(orders, 1):
             file.write(f"\n\\{n}-grams:\n".encode())
             for words, logs, back_offs in batches:
-                ngram = [part for column in words for part in (" ", column)][1:]
-                weight = ["\t", _numbers(back_offs)] if n < len(sizes) else []
+                ngram: list[str | Strings] = [" "] * (2 * n - 1)
+                ngram[::2] = words
+                weight: list[str | Strings] = ["\t", _numbers(back_offs)] if n < len(sizes) else []
                 lines = Strings.join(_numbers(logs), "\t", *ngram, *weight, "\n")
                 file.write(decode(lines.codes).encode("utf-8", "surrogatepass"))
         file.write(b"\n\\end\\\n")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from syntagma.core.errors import FormatError
 from syntagma.core.files import PathLike, name_of, read_chunks
+from syntagma.text.spaces import split_words
 
 
 def read_blocks(path: PathLike, size: int = 1 << 18, *, cut_at: str = "\n") -> Iterator[str]:
@@ -32,8 +33,6 @@ def read_lines(path: PathLike, *, keepends: bool = False) -> Iterator[str]:
 
 def read_lexicon(path: PathLike) -> dict[str, list[str]]:
     """Read lines that each hold a word and then tags that it may take. A word may have several lines."""
-    from syntagma.text.words import split_words  # not above, where it would load Numba for every reader
-
     lexicon: dict[str, list[str]] = {}
     for number, line in enumerate(read_lines(path), 1):
         word, *tags = split_words(line) or [""]

@@ -11,11 +11,28 @@ from syntagma.core.files import PathLike
 from syntagma.core.strings import Strings
 from syntagma.formats.arpa import GAPS, LOG_ZERO, ArpaReader, write_arpa
 from syntagma.lm import lookup
-from syntagma.lm.lookup import END, FIRST, FLAT, GAP, ORIGIN, SPARE, START, TOTAL, UNKNOWN, VALUE, WIDTH, WORD
+from syntagma.lm.lookup import (
+    END,
+    FIRST,
+    FIRST_WORD,
+    FLAT,
+    GAP,
+    ORIGIN,
+    PRIOR,
+    SPARE,
+    START,
+    TOTAL,
+    UNKNOWN,
+    VALUE,
+    WIDTH,
+    WORD,
+    Nodes,
+)
+from syntagma.lm.smoothing import Smoothing
 from syntagma.lm.sorting import sort_in_place
 from syntagma.lm.tokens import SYMBOLS, Tokens, inverse, shuffled
 from syntagma.lm.trie import MOST_COUNT, MOST_ORDER, Trie, layout_of, reals
-from syntagma.text.numbering import Numbering
+from syntagma.text.numbering import Ids, Numbering
 
 if TYPE_CHECKING:
     from syntagma.lm.model import NgramModel
@@ -54,8 +71,8 @@ class _Reader:
             self.trie = Trie(np.zeros(length, np.uint32), layout)
         except MemoryError:
             raise file.fault("the header counts more n-grams than memory holds", "Check it", 1) from None
-        self.trie.level(0)[1, FIRST] = len(order)
-        unigrams = self.trie.level(1)[:-1]
+        self.trie.levels[0][1, FIRST] = len(order)
+        unigrams = self.trie.levels[1][:-1]
         unigrams[:, WORD] = np.arange(len(order))
         reals(unigrams)[[UNKNOWN, START, END], VALUE] = _UNLISTED, -np.inf, -np.inf
         reals(unigrams)[self.new_ids[ids], VALUE] = logs
@@ -72,7 +89,7 @@ class _Reader:
         keys, lines, logs, back_offs = map(np.concatenate, zip(*parts, strict=True))
         del parts
         keys, order = self._sorted(keys, lines)
-        nodes, contexts = self.trie.level(n)[:-1], self.trie.level(n - 1)
+        nodes, contexts = self.trie.levels[n][:-1], self.trie.levels[n - 1]
         nodes[:, WORD], reals(nodes)[:, VALUE] = keys & MOST_COUNT, logs[order]
         if n < self.trie.order:
             reals(nodes)[:, SPARE] = back_offs[order]
@@ -122,20 +139,30 @@ def write(model: "NgramModel", path: PathLike) -> None:
 
 def _batches(model: "NgramModel", names: Strings, n: int) -> Iterator[tuple[list[Strings], Array, Array]]:
     for words, nodes in model.trie.ngrams(n, 1 << 13):
-        back_offs = reals(nodes)[:, SPARE] if n < model.order else np.zeros(len(nodes))
-        logs = reals(nodes)[:, VALUE]
         if model.smoothing:
-            logs = model.predict(np.pad(words, ((0, 0), (1, 0)), constant_values=GAP).ravel())[0][n :: n + 1]
-            prior, opens = float(model.smoothing.prior(n + 1)), words[:, 0] == START
-            with np.errstate(all="ignore"):
-                if n < model.order:
-                    _, weights = lookup.shares(
-                        0, 0, back_offs.astype(np.float64), nodes[:, TOTAL], np.float64(prior)
-                    )
-                    back_offs = np.where(nodes[:, TOTAL] > 0, np.log10(weights), 0)
-                if model.mode == FLAT and n < model.order:  # only the longest context counts
-                    uniform = np.log10(np.array(model.smoothing.uniform(model.end), np.float64))
-                    logs = np.where(opens, logs, uniform[words[:, -1].clip(max=len(uniform) - 1)])
-                    back_offs = back_offs * (opens | (n == model.order - 1))
-            logs[words[:, -1] == START] = LOG_ZERO
+            logs, back_offs = _smoothed(model, model.smoothing, words, nodes)
+        else:
+            logs, back_offs = (
+                reals(nodes)[:, VALUE],
+                reals(nodes)[:, SPARE] if n < model.order else np.zeros(len(nodes)),
+            )
         yield [names[column] for column in words.T], logs, back_offs
+
+
+def _smoothed(model: "NgramModel", smoothing: Smoothing, words: Ids, nodes: Nodes) -> tuple[Array, Array]:
+    """Return the log probabilities and back-off weights of some counted n-grams."""
+    n, opens = words.shape[1], words[:, 0] == START
+    logs = model.predict(np.pad(words, ((0, 0), (1, 0)), constant_values=GAP).ravel())[0][n :: n + 1]
+    logs[words[:, -1] == START] = -np.inf
+    if n == model.order:
+        return logs, np.zeros(len(nodes))
+    totals, prior = nodes[:, TOTAL], smoothing.floats[n + 1, PRIOR]
+    with np.errstate(all="ignore"):
+        back_offs = np.where(
+            totals, np.log10(lookup.shares(0, 0, reals(nodes)[:, SPARE], totals, prior)[1]), 0
+        )
+        uniform = np.log10(np.array(smoothing.uniform(model.end), np.float64))
+    if model.mode != FLAT:
+        return logs, back_offs
+    lowest = uniform[np.minimum(words[:, -1], FIRST_WORD)]  # short n-grams count only at a sentence's start
+    return np.where(opens, logs, lowest), np.where(opens | (n == model.order - 1), back_offs, 0)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from syntagma.core.arrays import Array, Doubles
-from syntagma.lm.lookup import SPARE, TOTAL, VALUE, WORD, Nodes, shares
+from syntagma.lm.lookup import PRIOR, SPARE, TOTAL, VALUE, WORD, Nodes, shares
 from syntagma.lm.smoothing import Smoothing
 from syntagma.lm.trie import reals
 
@@ -45,8 +45,8 @@ class Context:
         return int(self.node[TOTAL])
 
     @property
-    def back_off(self) -> float:
-        """ARPA's log10 weight."""
+    def spare(self) -> float:
+        """The count that they give up, or ARPA's log10 back-off weight."""
         return float(reals(self.node)[SPARE])
 
     def value_of(self, word: int) -> Nodes:
@@ -57,10 +57,9 @@ class Context:
         """Return the own part of each word that follows, and the weight of the order below."""
         values = self.children[:, VALUE]
         if self.smoothing is None:
-            return 10 ** reals(values).astype(np.float64), 10**self.back_off
-        discounts = np.array([0, *self.smoothing.discounts[self.n - 1]], np.float64)[np.minimum(values, 3)]
-        spare, prior = float(reals(self.node)[SPARE]), float(self.smoothing.prior(self.n))
-        return shares(values, discounts, spare, self.total, prior)
+            return 10 ** reals(values).astype(np.float64), 10 ** min(self.spare, 300)
+        row = self.smoothing.floats[self.n]
+        return shares(values, row[np.minimum(values, 3)], self.spare, self.total, float(row[PRIOR]))
 
     @cached_property
     def kinds(self) -> list[int]:

@@ -123,10 +123,10 @@ def _count(rows: Rows, first: int, counter: Counter) -> None:
     one, before, words = _u(1), sizes.copy(), np.empty(len(path) + 1, np.int64)
     for i in range(len(rows)):
         row, same, agrees = first + i, _u(0), True
-        for n in range(order + one):
-            words[n + one] = np.int64((rows[i, columns[n]] >> shifts[n]) & mask) - 1
-        for n in range(one, order + one):
-            agrees &= words[n] == path[n, WORD]
+        for k in range(order + one):
+            words[k + one] = np.int64((rows[i, columns[k]] >> shifts[k]) & mask) - 1
+        for k in range(one, order + one):
+            agrees &= words[k] == path[k, WORD]
             same += _u(agrees)
         n = order
         while n > same:  # finish the nodes that this row leaves, the longest first, and open its own
@@ -155,5 +155,5 @@ def _count(rows: Rows, first: int, counter: Counter) -> None:
             n -= one
         previous = _u(words[order + one] + 1)
         seen, last_seen[previous] = last_seen[previous], row + 1
-        for n in range(one, order):
-            path[n, _BEFORE] += seen <= path[n, _BEGAN]
+        for k in range(one, order):
+            path[k, _BEFORE] += seen <= path[k, _BEGAN]

@@ -15,7 +15,7 @@ from syntagma.core.errors import SyntagmaError
 from syntagma.core.model import Model
 from syntagma.core.strings import Strings
 from syntagma.core.threads import map_in_order
-from syntagma.lm.lookup import END, GAP, START, UNKNOWN, add_up, frame
+from syntagma.lm.lookup import END, GAP, START, UNKNOWN, Lengths, add_up, frame
 from syntagma.lm.predictor import NgramPredictor
 from syntagma.lm.states import FullScore, State
 from syntagma.lm.text import Block, blocks_of
@@ -35,7 +35,7 @@ class WordScores(NamedTuple):
 
     words: Strings
     log_probs: Doubles  # log10
-    lengths: Ints
+    lengths: Lengths
     unknown: Bools
     offsets: Ints
 
@@ -54,7 +54,7 @@ class LanguageModel(Model):
     batch_words = 1 << 16
 
     @abstractmethod
-    def predict(self, tokens: Ids) -> tuple[Doubles, Ints]:
+    def predict(self, tokens: Ids) -> tuple[Doubles, Lengths]:
         """Return the log10 probability and the length matched for each of a stream of tokens."""
 
     @abstractmethod

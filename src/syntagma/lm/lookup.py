@@ -172,7 +172,7 @@ def predict(
                 word = block[place + _u(1)]
                 places[left], contexts[left], words[left] = place + _u(1), at, word
                 left += _u((at != 0) & (word != GAP))
-            live = np.int64(left)
+            live = int(np.int64(left))
             if not live:
                 break
         for t in range(_u(done - base), _u(size)):

@@ -12,12 +12,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Doubles, Ints
+from syntagma.core.arrays import Array, Doubles
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.model import nest, part_of
 from syntagma.core.threads import map_in_order
 from syntagma.lm.language_model import LanguageModel
-from syntagma.lm.lookup import GAP, START, UNKNOWN
+from syntagma.lm.lookup import GAP, START, UNKNOWN, Lengths
 from syntagma.lm.model import NgramModel
 from syntagma.lm.text import Block, blocks_of
 from syntagma.lm.tokens import Source, Tokens, inverse
@@ -84,22 +84,20 @@ class Mixture(LanguageModel):
         mixture.weights = np.round(weights / weights.sum(), 12).tolist()
         return mixture
 
-    def predict_each(self, tokens: Ids) -> tuple[Doubles, Ints]:
+    def predict_each(self, tokens: Ids) -> tuple[Doubles, Lengths]:
         """Return `predict` with a row for each model."""
-        logs, lengths = (
-            np.empty((len(self.models), len(tokens))),
-            np.empty((len(self.models), len(tokens)), int),
-        )
+        shape = len(self.models), len(tokens)
+        logs, lengths = np.empty(shape), np.empty(shape, np.int8)
         for row, (model, own_ids) in enumerate(zip(self.models, self._own_ids, strict=True)):
             own = own_ids[tokens]
             logs[row], lengths[row] = model.predict(own)
             logs[row, (own == UNKNOWN) & (tokens != UNKNOWN)] = -np.inf
         return logs, lengths
 
-    def predict(self, tokens: Ids) -> tuple[Doubles, Ints]:
+    def predict(self, tokens: Ids) -> tuple[Doubles, Lengths]:
         logs, lengths = self.predict_each(tokens)
         with np.errstate(divide="ignore"):
-            mixed = np.log10(sum(weight * 10**row for weight, row in zip(self.weights, logs, strict=True)))
+            mixed = np.log10(sum(map(np.multiply, self.weights, np.exp(logs * math.log(10)))))
         return np.where((tokens == GAP) | (tokens == START), 0, mixed), lengths.max(axis=0)
 
     def spread(self, history: Ids, out: Array) -> None:

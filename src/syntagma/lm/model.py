@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Doubles, Ints
+from syntagma.core.arrays import Array, Doubles
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike, plain_name
 from syntagma.core.model import require
@@ -20,7 +20,7 @@ from syntagma.core.threads import thread_count
 from syntagma.lm import lookup
 from syntagma.lm.contexts import Context, spread, terms_of
 from syntagma.lm.language_model import LanguageModel
-from syntagma.lm.lookup import BACKED_OFF, FIRST_WORD, FLAT, GAP, PRIOR, START, TOTAL, UNKNOWN, VALUE
+from syntagma.lm.lookup import BACKED_OFF, FIRST_WORD, FLAT, GAP, PRIOR, START, TOTAL, UNKNOWN, VALUE, Lengths
 from syntagma.lm.recipe import Exact, Recipe, bytes_in
 from syntagma.lm.smoothing import Smoothing
 from syntagma.lm.tokens import Source, Tokens
@@ -82,7 +82,7 @@ class NgramModel(LanguageModel):
         from syntagma.lm.training import train
 
         start, end = start and not joint, end and not joint
-        prune = [0, prune][:order] if isinstance(prune, int) else list(prune)
+        prune = [prune] if isinstance(prune, int) else list(prune)
         words = vocabulary, vocabulary_size, min_count, closed
         recipe = Recipe(order, method, characters, start, end, discount, pseudocount, joint, *words, prune)
         tokens, trie, smoothing, facts = train(
@@ -123,7 +123,7 @@ class NgramModel(LanguageModel):
             if count
         }
 
-    def predict(self, tokens: Ids) -> tuple[Doubles, Ints]:
+    def predict(self, tokens: Ids) -> tuple[Doubles, Lengths]:
         values, lengths, _ = lookup.predict(*self._tables, tokens)
         with np.errstate(divide="ignore"):
             return np.log10(values, out=values) if self.smoothing else values, lengths
@@ -137,19 +137,16 @@ class NgramModel(LanguageModel):
     def contexts(self, history: Ids) -> list[Context]:
         """Return the ends of a history that bear on the next token, the shortest first."""
         last = lookup.predict(*self._tables, history)[2].tolist()
-        found = [
-            Context(n + 1, *self.trie.family(n, last[n]), self.smoothing)
-            for n in range(1, self.order)
-            if last[n]
-        ]
-        contexts = [self._root, *(context for context in found if not self.smoothing or context.node[TOTAL])]
+        contexts = [self._root]
+        for n in range(1, self.order):
+            if last[n] and (not self.smoothing or self.trie.nodes[last[n] + TOTAL]):
+                contexts.append(Context(n + 1, *self.trie.family(n, last[n]), self.smoothing))
         if self.mode != FLAT:
             return contexts
-        recent = history.tolist()[::-1][: self.order - 1]
-        length = next(
-            (i + (token == START) for i, token in enumerate(recent) if token in (GAP, START)), len(recent)
-        )
-        return [context for context in contexts if context.n == length + 1]
+        length = 0
+        for token in history.tolist():
+            length = token == START if token in (GAP, START) else length + 1
+        return [context for context in contexts if context.n == min(length + 1, self.order)]
 
     @cached_property
     def _root(self) -> Context:
@@ -185,20 +182,13 @@ class NgramModel(LanguageModel):
 
     def describe(self) -> dict[str, Any]:
         sizes = {"ngrams": {str(n): size for n, size in enumerate(self.trie.sizes, 1)}}
-        return (
-            super().describe() | sizes | (self.smoothing.describe() if self.smoothing else {"method": "arpa"})
-        )
+        method = self.smoothing.describe() if self.smoothing else {"method": "arpa"}
+        return super().describe() | sizes | method
 
     def pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        settings = {
-            "sizes": self.trie.sizes,
-            "characters": self.characters,
-            "start": self.start,
-            "end": self.end,
-        }
-        smoothing = self.smoothing and self.smoothing.pack()
-        arrays = {"words": self.tokens.numbering.spelling, "nodes": self.trie.nodes}
-        return settings | {"smoothing": smoothing}, arrays
+        settings: dict[str, Any] = {"characters": self.characters, "start": self.start, "end": self.end}
+        settings |= {"sizes": self.trie.sizes, "smoothing": self.smoothing and self.smoothing.pack()}
+        return settings, {"words": self.tokens.numbering.spelling, "nodes": self.trie.nodes}
 
     @classmethod
     def unpack(cls, settings: dict[str, Any], arrays: dict[str, Array]) -> Self:

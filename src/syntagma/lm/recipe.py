@@ -63,6 +63,12 @@ class Recipe:
         return given + given[-1:] * (self.order + 1 - len(given))
 
     @property
+    def is_like_lmplz(self) -> bool:
+        """Whether KenLM could train this model, so that its numbers should be KenLM's."""
+        plain = self.vocabulary is None and self.min_count <= 1 and not self.closed
+        return plain and self.start and self.end and self.method == "kneser-ney" and self.discount is None
+
+    @property
     def given_discount(self) -> Fraction | None:
         """The one discount of every count, unless it is to be estimated."""
         if self.discount in (None, ESTIMATED):

@@ -83,7 +83,7 @@ class Shelf:
         if not self._file:
             held, self._held = self.array(), np.empty(0, self._dtype)
             self._file = tempfile.TemporaryFile()  # noqa: SIM115
-            weakref.finalize(self, self._file.raw.close)  # type: ignore[attr-defined]
+            weakref.finalize(self, self._file.raw.close)
             self._write(self._file, 0, held)
 
     def _write(self, file: IO[bytes], at: int, items: Array) -> None:

@@ -7,6 +7,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -56,18 +57,24 @@ class Smoothing:
 
     def prior(self, n: int) -> Fraction:
         """Return the pseudocounts that one context of an n-gram gets, over all its outcomes."""
-        return self.pseudocount * self.outcomes ** (len(self.discounts) - n + 1 if self.joint else 1)
+        return self.pseudocount * Fraction(self.outcomes) ** (
+            len(self.discounts) - n + 1 if self.joint else 1
+        )
 
     def uniform(self, end: bool) -> list[Fraction]:
         """Return the lowest level's probability of UNKNOWN, of START, of END and of any other word."""
         return [Fraction(is_outcome, self.outcomes) for is_outcome in (not self.closed, False, end, True)]
 
+    @cached_property
+    def floats(self) -> Doubles:
+        """For each order from 0, the discounts of counts 0 to 3, and then the prior."""
+        rows = [(0, *discounts, self.prior(n)) for n, discounts in enumerate(self.discounts, 1)]
+        return np.array([(0,) * (PRIOR + 1), *rows], np.float64)
+
     def rule(self, end: bool) -> Doubles:
         """Return all these numbers as the kernels take them."""
-        rule = np.zeros((len(self.discounts) + 1, PRIOR + 1))
+        rule = self.floats.copy()
         rule[0, :PRIOR] = self.uniform(end)
-        for n, discounts in enumerate(self.discounts, 1):
-            rule[n, 1:] = *discounts, self.prior(n)
         return rule
 
     def describe(self) -> dict[str, Any]:
@@ -90,5 +97,5 @@ class Smoothing:
         discounts = [tuple(map(Fraction, row)) for row in settings["discounts"]]
         require([len(row) for row in discounts] == [3] * order, "three discounts for each order")
         require(settings["method"] in METHODS and settings["outcomes"] > 0, "a method and its outcomes")
-        exact = {"pseudocount": Fraction(settings["pseudocount"]), "discounts": discounts}
+        exact: dict[str, Any] = {"pseudocount": Fraction(settings["pseudocount"]), "discounts": discounts}
         return Smoothing(**settings | exact)

@@ -112,7 +112,7 @@ def _distribute(rows: Rows, scratch: Rows, start: int, stop: int, edges: Ints) -
 
 
 @inline
-def _copy(source: Rows, i: np.uint64, target: Rows, j: np.uint64) -> None:
+def _copy(source: Rows, i: int | np.uint64, target: Rows, j: int | np.uint64) -> None:
     column = _u(0)
     while column < _u(source.shape[1]):
         target[j, column] = source[i, column]

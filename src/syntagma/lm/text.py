@@ -30,6 +30,10 @@ class Block(NamedTuple):
 
 def blocks_of(source: Source, whole_lines: bool = True) -> Iterator[Block]:
     """Yield the text of a file, of several `Path`s or of sentences, a sentence on each line."""
+    if isinstance(source, list | tuple) and source and all(map(_names_a_file, source)):
+        raise SyntagmaError(
+            f"{source[0]!r} names a file, and a list of strings holds sentences. Give `Path`s."
+        )
     items = iter([source] if isinstance(source, str | os.PathLike) else source)
     while batch := list(islice(items, 1024)):
         if isinstance(source, str) or all(isinstance(item, os.PathLike) for item in batch):
@@ -38,6 +42,10 @@ def blocks_of(source: Source, whole_lines: bool = True) -> Iterator[Block]:
                     yield Block(name_of(path), text.encode())
         else:
             yield Block("the sentences", lines_of(batch))  # type: ignore[arg-type]
+
+
+def _names_a_file(item: object) -> bool:
+    return isinstance(item, str) and "." in item and os.path.isfile(item)  # noqa: PTH113 (it takes any text)
 
 
 class Text:

@@ -13,12 +13,19 @@ import numpy as np
 from syntagma.core.arrays import Ints
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.progress import track
-from syntagma.lm import smoothing
 from syntagma.lm.counting import BATCH, Counter, Packing, rows_of
 from syntagma.lm.lookup import FIRST, FIRST_WORD, START, TOTAL, WORD, Nodes
 from syntagma.lm.recipe import Recipe
 from syntagma.lm.shelf import Shelf
-from syntagma.lm.smoothing import NO_DISCOUNTS, Discounts, Smoothing
+from syntagma.lm.smoothing import (
+    FALLBACK,
+    NO_DISCOUNTS,
+    SINGLE_FALLBACK,
+    Discounts,
+    Smoothing,
+    modified_discounts,
+    single_discount,
+)
 from syntagma.lm.sorting import Rows, sort_rows
 from syntagma.lm.text import Text
 from syntagma.lm.tokens import Source, Tokens
@@ -87,39 +94,35 @@ class _Training:
         yield from counter.take(np.zeros((1, width), np.uint64), len(rows) // width)
 
     def _smoothing(self, survey: Counter) -> Smoothing:
-        recipe, tallies, fallback = self.recipe, [], []
+        recipe = self.recipe
         outcomes = self.listed - FIRST_WORD + (not recipe.closed) + recipe.end
-        if not 0 < outcomes <= (recipe.vocabulary_size or outcomes):
-            cause = f"the model has {outcomes:,} outcomes, with <unk> and any </s>"
-            raise SyntagmaError(f"{cause}. Give at least that vocabulary size, and prune fewer words.")
-        discounts = [(recipe.given_discount,) * 3 if recipe.given_discount else NO_DISCOUNTS] * recipe.order
-        if recipe.method == "kneser-ney":
-            lowest = 2 if recipe.closed and survey.sizes[1] - recipe.start == outcomes else 1
-            discounts[: lowest - 1] = [NO_DISCOUNTS] * (
-                lowest - 1
-            )  # no outcome is unseen, to leave a share for
-        if recipe.method == "kneser-ney" and not recipe.given_discount:
-            modified = recipe.discount is None
-            if (
-                modified
-                and recipe.start
-                and recipe.end
-                and recipe.vocabulary is None
-                and recipe.min_count <= 1
-            ):
-                self.newest.retally(survey.tallies)
-            tallies = survey.tallies[1:, 1:5].tolist()
-            estimate = smoothing.modified_discounts if modified else smoothing.single_discount
-            for n in range(lowest, recipe.order + 1):
-                if not (estimated := estimate(tallies[n - 1])):
-                    fallback.append(n)
-                discounts[n - 1] = estimated or (
-                    smoothing.FALLBACK if modified else smoothing.SINGLE_FALLBACK
-                )
-        outcomes, pseudocount = recipe.vocabulary_size or outcomes, recipe.given_pseudocount
+        size = recipe.vocabulary_size or outcomes
+        if not 0 < outcomes <= size:
+            cause = f"the model has {outcomes:,} outcomes, with any <unk> and </s>"
+            mend = "Give at least that vocabulary size" if outcomes else "Prune fewer words"
+            raise SyntagmaError(f"{cause}. {mend}.")
+        discounts = self._discounts(survey.tallies, all_seen=survey.sizes[1] - recipe.start == outcomes)
         return Smoothing(
-            recipe.method, outcomes, recipe.closed, recipe.joint, pseudocount, discounts, tallies, fallback
+            recipe.method, size, recipe.closed, recipe.joint, recipe.given_pseudocount, *discounts
         )
+
+    def _discounts(self, tallies: Ints, all_seen: bool) -> tuple[list[Discounts], list[list[int]], list[int]]:
+        """Return each order's discounts, the tallies that they were estimated from, and where that failed."""
+        recipe = self.recipe
+        if recipe.method != "kneser-ney":
+            return [NO_DISCOUNTS] * recipe.order, [], []
+        whole = [NO_DISCOUNTS] if recipe.closed and all_seen else []  # unigrams need leave nothing over
+        if given := recipe.given_discount:
+            return whole + [(given,) * 3] * (recipe.order - len(whole)), [], []
+        if recipe.is_like_lmplz:
+            self.newest.retally(tallies)
+        estimate, fixed = (
+            (modified_discounts, FALLBACK) if recipe.discount is None else (single_discount, SINGLE_FALLBACK)
+        )
+        rows = tallies[1:, 1:5].tolist()
+        estimates = [*whole, *map(estimate, rows[len(whole) :])]
+        failed = [n for n, discounts in enumerate(estimates, 1) if not discounts]
+        return [discounts or fixed for discounts in estimates], rows, failed
 
     def _trie(self, rows: Shelf, sizes: list[int], discounts: Sequence[Discounts]) -> Trie:
         layout, length = layout_of(sizes, counted=True)

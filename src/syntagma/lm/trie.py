@@ -20,12 +20,13 @@ the working can be exact.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from syntagma.core.arrays import Array, Ints, offsets_of
 from syntagma.core.model import require
-from syntagma.lm.lookup import FIRST, ORIGIN, SIZE, SPARE, TOTAL, VALUE, WIDTH, WORD, Nodes, is_sound
+from syntagma.lm.lookup import FIRST, SIZE, SPARE, TOTAL, VALUE, WORD, Nodes, is_sound
 from syntagma.text.numbering import Ids
 
 MOST_ORDER = 32
@@ -72,25 +73,28 @@ class Trie:
         """The number of n-grams of each order, from 1."""
         return list(self.layout[1:, SIZE].tolist())
 
-    def level(self, n: int) -> Nodes:
-        """Return the nodes of one order as rows, with the one that ends it."""
-        origin, width, size = self.layout[n].tolist()
-        return self.nodes[origin : origin + width * (size + 1)].reshape(-1, width)
+    @cached_property
+    def levels(self) -> list[Nodes]:
+        """The nodes of each order as rows, with the one that ends it."""
+        return [
+            self.nodes[origin : origin + width * (size + 1)].reshape(-1, width)
+            for origin, width, size in self.layout.tolist()
+        ]
 
     def family(self, n: int, address: int) -> tuple[Nodes, Nodes]:
         """Return a node of order n, and its children."""
-        place = (address - self.layout[n, ORIGIN]) // self.layout[n, WIDTH]
-        node, following = self.level(n)[place : place + 2]
-        return node, self.level(n + 1)[node[FIRST] : following[FIRST]]
+        width = self.levels[n].shape[1]
+        first, last = self.nodes.item(address + FIRST), self.nodes.item(address + width + FIRST)
+        return self.nodes[address : address + width], self.levels[n + 1][first:last]
 
     def ngrams(self, n: int, batch: int = 1 << 15) -> Iterator[tuple[Ids, Nodes]]:
         """Yield the n-grams in order, a batch at a time: a row of word ids for each, and its node."""
         if n == 0:
-            yield np.empty((1, 0), np.int32), self.level(0)[:1]
+            yield np.empty((1, 0), np.int32), self.levels[0][:1]
             return
-        level, done = self.level(n), 0
+        level, done = self.levels[n], 0
         for contexts, _ in self.ngrams(n - 1, batch):
-            firsts = self.level(n - 1)[done : done + len(contexts) + 1, FIRST].astype(np.int64)
+            firsts = self.levels[n - 1][done : done + len(contexts) + 1, FIRST].astype(np.int64)
             done += len(contexts)
             for start in range(firsts[0], firsts[-1], batch):
                 stop = min(start + batch, firsts[-1])

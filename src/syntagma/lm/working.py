@@ -56,7 +56,7 @@ class _Sentence:
         """Finish with the tokens' `values`: exact probabilities, or else their logs."""
         parts = [(self.factor(t), value) for t, value in zip(self.places, values, strict=True)]
         log10, column = math.fsum(self.logs), "probability" if exact else "log10 probability"
-        score: Number = math.prod(values) if exact else log10  # type: ignore[type-var]
+        score: Number = math.prod(values) if exact else log10
         rows = [(*part, self.lengths[t]) for t, part in zip(self.places, parts, strict=True)]
         results: dict[str, Cell] = {column: score, "log10 probability": log10}
         results[f"perplexity, over {len(parts)} tokens"] = perplexity_of(log10, len(parts))
@@ -154,7 +154,7 @@ def explain_backed_off(model: "NgramModel", tokens: Ids, names: list[str]) -> Wo
                 rows.append([sentence.ngram(t, context.n), "listed", float(reals(listed)[0])])
                 break
             weight = f"unlisted: back-off weight of {sentence.ngram(t - 1, context.n - 1)}"
-            rows.append([sentence.ngram(t, context.n), weight, context.back_off])
+            rows.append([sentence.ngram(t, context.n), weight, context.spare])
         return Step(title, "", ("n-gram", "entry", "log10"), rows, {"log10 probability": sentence.logs[t]})
 
     note = (

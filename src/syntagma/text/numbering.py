@@ -150,7 +150,7 @@ def _scan(data: bytes, gaps: int) -> tuple[Hashes, Ints]:
             continue
         bits = trailing_zeros(low) - _u(7)
         byte = chunk >> bits & _u(255)
-        state, at = _mix(state, chunk & ((_u(1) << bits) - _u(1))), at + np.int64(bits >> _u(3)) + 1
+        state, at = _mix(state, chunk & ((_u(1) << bits) - _u(1))), at + int(np.int64(bits)) // 8 + 1
         if not gaps >> np.int64(byte) & 1:  # a control character inside a word
             state = _mix(state, byte)
             continue

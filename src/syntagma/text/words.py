@@ -5,7 +5,6 @@
 (['to', 'be', 'or', 'not'], [0, 1, 2, 3, 0, 1], [0, 3, 3, 6])
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -15,9 +14,7 @@ import numpy as np
 from syntagma.core.arrays import Hashes, Ints, offsets_of
 from syntagma.core.jit import kernel
 from syntagma.core.strings import Strings, encode
-
-# Only ASCII white space parts words, so a no-break space stays inside one.
-split_words = re.compile(r"[^ \t-\r]+").findall
+from syntagma.text.spaces import split_words as split_words
 
 
 @dataclass(frozen=True, eq=False)
