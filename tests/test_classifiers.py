@@ -156,6 +156,18 @@ def test_logistic_regression_reaches_scikit_learns_optimum(k, solver, l1, l2):
     assert (model.weights == 0).any() == (peer.coef_ == 0).any()
 
 
+def test_where_the_stochastic_solver_is_slow_the_other_finishes():
+    rng = np.random.default_rng(0)
+    numbers = rng.normal(size=(3000, 8)) * 30
+    rows, labels = [("a", *row) for row in numbers.tolist()], numbers[:, 0] + 30 * rng.normal(size=3000) > 0
+    default, batch = (fit(rows, labels, "logistic", solver=solver) for solver in (None, "batch"))
+    assert default.probabilities_many(rows) == pytest.approx(batch.probabilities_many(rows), abs=0.005)
+    assert "warnings" not in default.info()
+    assert (
+        "stopped short" in fit(rows, labels, "logistic", solver="stochastic", epochs=2).info()["warnings"][0]
+    )
+
+
 def test_both_solvers_agree_on_text():
     shares = [
         fit(TEXTS, LABELS, "logistic", solver=solver).probabilities_many(INPUTS)

@@ -249,8 +249,16 @@ def test_lines_of_numbers():
         cli("classify", "m", stdin="5 2\n5\n")
 
 
-def test_a_cost_table_changes_the_decision():
-    write("costs.csv", "true,technical,financial\nfinancial,100,\ntechnical,0,1\n")
+@pytest.mark.parametrize(
+    "costs",
+    [
+        "true,technical,financial\nfinancial,100,\ntechnical,0,1\n",
+        ",technical\nfinancial,100\n",
+        "Remarks;TECHNICAL;True label\nchecked;99,5;Financial\n",
+    ],
+)
+def test_a_cost_table_changes_the_decision(costs):
+    write("costs.csv", costs)
     assert cli("classify", TYPED, stdin="network\n").stdout == "technical\t0.7843\n"
     assert cli("classify", TYPED, "--costs", "costs.csv", stdin="network\n").stdout == "financial\t0.1961\n"
     syntagma.LogisticRegression.from_weights([0.5, -1.5], 0.3).save("m")

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from os import PathLike
@@ -21,7 +21,7 @@ from syntagma.core.model import require
 from syntagma.formats.examples import Wanted, read_examples
 from syntagma.formats.records import Column
 from syntagma.text.rows import Row, Rows
-from syntagma.working.model import Step, Working
+from syntagma.working.model import Cell, Step, Working
 
 _NETWORK = "syntagma.classify.network:NetworkClassifier"
 METHODS = {
@@ -239,6 +239,18 @@ def answer_of(labels: list[str], scores: Iterable[Any]) -> str:
     if len(best) > SHOWN:
         return f"a tie between {len(best):,} labels"
     return best[0] if len(best) == 1 else f"a tie between {' and '.join(best)}"
+
+
+def first_rows(
+    title: str,
+    note: str,
+    columns: Sequence[str],
+    rows: Sequence[Sequence[Cell]],
+    what: str,
+    most: int = SHOWN,
+) -> Step:
+    """Make a step of a table's first rows, which says how many more of `what` there are."""
+    return Step(title, note, columns, rows[:most], omitted=omitted(most, len(rows), what))
 
 
 def omitted(shown: int, total: int, what: str) -> str:

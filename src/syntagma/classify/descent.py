@@ -15,6 +15,7 @@ from syntagma.core.jit import inline, vector_kernel
 from syntagma.text.sparse import Features, Sparse
 
 MOST_DUALS = 500_000_000  # examples × labels
+_CLOSE = 0.02  # a duality gap of this share of the objective no longer shows in accuracy
 _FEW = 8  # with fewer labels than this, the inner loop goes over features
 _UNPENALISED = 20.0  # C, for weights whose only L2 penalty is on leaving their last values
 
@@ -45,6 +46,7 @@ class Fit(NamedTuple):
     weights: Floats
     bias: Floats
     duals: Floats  # each example's share in the weights
+    converged: bool
 
 
 def columns_for(labels: int, examples: int) -> int:
@@ -76,7 +78,7 @@ def ascend(
     last = sums[: 0 if l2 else None].copy()
     squares, cost = _squares(parts, np.zeros(features.width)), 1 / (2 * l2) if l2 else _UNPENALISED
     constant, shrink = 0.05 * squares.mean() or 1.0, np.float32(cost * l1)
-    tolerance, rng = min(n * 1e-6, 0.02), np.random.default_rng(seed)
+    tolerance, rng = min(n * 1e-6, _CLOSE), np.random.default_rng(seed)
     for _ in range(epochs or min(max(100, 1_000_000 // n), 10_000)):
         bias, last_bias = 2 * bias - last_bias, bias
         if not l2:
@@ -92,7 +94,7 @@ def ascend(
     if l1:
         sums -= sums.clip(-shrink, shrink)
     duals *= cost
-    return Fit(sums, bias, duals)
+    return Fit(sums, bias, duals, primal - dual <= _CLOSE * dual)
 
 
 class Mistakes(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from syntagma.classify.classifier import SHOWN, Classifier, answer_of, omitted
+from syntagma.classify.classifier import Classifier, answer_of, first_rows
 from syntagma.core.arrays import Array, Doubles, Ints, group_of, offsets_of, position_in_group
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.model import nest, part_of, require
@@ -67,7 +67,7 @@ class MatrixClassifier(FeatureClassifier):
     def __init__(self, labels: list[str], featuriser: Featuriser, counts: Ints) -> None:
         require(counts.shape == (len(labels),) and counts.min() > 0, "a count of each label")
         super().__init__(labels, featuriser)
-        self.counts = counts
+        self.counts, self.log_priors = counts, np.log(counts / counts.sum())
 
     @abstractmethod
     def _scores(self, matrix: Any) -> Doubles: ...
@@ -85,7 +85,7 @@ class MatrixClassifier(FeatureClassifier):
         return len(self.labels)
 
     def scores(self, rows: Rows) -> Doubles:
-        scores = np.tile(np.log(self.counts / self.counts.sum()), (len(rows), 1))
+        scores = np.tile(self.log_priors, (len(rows), 1))
         for places, block in self._blocks(rows):
             scores[places] = self._scores(block)
         return scores
@@ -104,10 +104,17 @@ class MatrixClassifier(FeatureClassifier):
         for _, block in self._blocks(row):
             return self._working(title, block)
         shares = [Fraction(count, int(self.counts.sum())) for count in self.counts.tolist()]
-        table = [(self.labels[at], shares[at]) for at in np.argsort(-self.counts, kind="stable")[:SHOWN]]
+        table = [(self.labels[at], shares[at]) for at in np.argsort(-self.counts, kind="stable")]
         note = "No feature of the text is known, so the answer comes from the labels' shares in training."
-        step = Step("Priors", note, ("label", "prior"), table, omitted=omitted(SHOWN, len(shares), "labels"))
+        step = first_rows("Priors", note, ("label", "prior"), table, "labels")
         return Working(title, answer_of(self.labels, shares), max(shares), [("prior", max(shares))], [step])
+
+    def _pulling(self, note: str, matrix: Any, label: int) -> Step:
+        """Lay out the features of one row that pull hardest for or against a label."""
+        pulls = self._pulls(matrix, np.array([label])).tocoo()
+        order = np.argsort(-np.abs(pulls.data), kind="stable")
+        rows = [(self.featuriser.names[pulls.col[at]], float(pulls.data[at])) for at in order]
+        return first_rows("Features", note, ("feature", "product"), rows, "features")
 
     def _blocks(self, rows: Rows) -> Iterator[tuple[Ints, Any]]:
         """Yield the rows that have features, a few at a time, with their places."""
@@ -131,6 +138,11 @@ def strongest(rows: Ints, pulls: Array, items: Array, count: int, n: int) -> lis
     lengths = np.bincount(rows[order], minlength=count)
     best = items[order[position_in_group(offsets_of(lengths)) < n]].tolist()
     return [best[start:stop] for start, stop in pairwise(offsets_of(lengths.clip(max=n)).tolist())]
+
+
+def check_choice(name: str, value: Any, *choices: str | None) -> None:
+    """Refuse a setting that is none of the choices."""
+    check(name, value, value in choices, " or ".join(filter(None, choices)))
 
 
 def check(name: str, value: Any, allowed: bool, mend: str) -> None:

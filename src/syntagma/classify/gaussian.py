@@ -9,12 +9,13 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from syntagma.classify.classifier import SHOWN, answer_of, omitted
+from syntagma.classify.classifier import answer_of, first_rows
 from syntagma.classify.featured import (
     MOST_WEIGHTS,
     FeatureSettings,
     MatrixClassifier,
     check,
+    check_choice,
     saved_featuriser,
 )
 from syntagma.core.arrays import Array, Doubles, Floats, Ints, group_of
@@ -77,9 +78,7 @@ class GaussianClassifier(MatrixClassifier):
         it is 0.2 for texts, and for numbers alone just enough to keep a covariance invertible.
         """
         k = len(labels)
-        check(
-            "covariance", covariance, covariance in ("shared", "full", "diagonal"), "shared, full or diagonal"
-        )
+        check_choice("covariance", covariance, "shared", "full", "diagonal")
         most = min(2000, int((MOST_WEIGHTS / 2 / (k if covariance == "full" else 1)) ** 0.5))
         check("dimensions", dimensions, 0 < dimensions <= most, f"1 to {most:,}")
         check("shrinkage", shrinkage, shrinkage is None or 0 <= shrinkage <= 1, "0 to 1")
@@ -126,9 +125,7 @@ class GaussianClassifier(MatrixClassifier):
         return np.column_stack([np.einsum("rd,rd->r", gap, gap) for gap in gaps])
 
     def _scores(self, matrix: Any) -> Doubles:
-        return np.asarray(
-            np.log(self.counts / self.counts.sum()) + self._heights - self._distances(matrix) / 2
-        )
+        return np.asarray(self.log_priors + self._heights - self._distances(matrix) / 2)
 
     @cached_property
     def _slopes(self) -> Doubles:
@@ -146,38 +143,29 @@ class GaussianClassifier(MatrixClassifier):
         return pulls
 
     def _working(self, title: str, matrix: Any) -> Working:
-        scores, names = self._scores(matrix)[0], self.featuriser.names
-        columns = ("log prior", "log peak density", "-distance²/2")
-        terms = np.column_stack(
-            [np.log(self.counts / self.counts.sum()), self._heights, -self._distances(matrix)[0] / 2]
-        )
-        order = np.argsort(-scores, kind="stable")[:SHOWN]
-        if self.projection is None and len(names) <= LISTED:
-            spreads = (
-                self.covariances if self.covariance == "diagonal" else self.covariances.diagonal(0, 1, 2)
-            )
-            fitted = [each for at in order[:2] for each in (self.means[at], spreads[at % len(spreads)])]
-            heads = [f"{what} in {self.labels[at]}" for at in order[:2] for what in ("mean", "variance")]
-            table = np.column_stack([matrix.toarray()[0], *fitted]).tolist()
-            rows = [[name, *row] for name, row in zip(names, table, strict=True)]
-            first = Step("Features", "After any scaling.", ["feature", "value", *heads], rows)
+        scores, distances = self._scores(matrix)[0], self._distances(matrix)[0]
+        names = ("log prior", "log peak density", "-distance²/2")
+        terms = np.column_stack([self.log_priors, self._heights, -distances / 2]).tolist()
+        order = np.argsort(-scores, kind="stable").tolist()
+        if self.projection is None and self.featuriser.width <= LISTED:
+            features = self._moments(matrix, order[:2])
         else:
-            pulls = self._pulls(matrix, order[:1])
-            strong = np.argsort(-np.abs(pulls.data), kind="stable")[:SHOWN]
-            rows = [[names[pulls.indices[at]], float(pulls.data[at])] for at in strong]
-            note = (
-                f"Each value times the slope of the log density of {self.labels[order[0]]}, at the mean row."
-            )
-            first = Step(
-                "Features", note, ("feature", "product"), rows, {}, omitted(SHOWN, pulls.nnz, "features")
-            )
+            note = f"Each value times the slope of {self.labels[order[0]]}'s log density, at the mean row."
+            features = self._pulling(note, matrix, order[0])
         note = f"Mahalanobis distance, in {self.means.shape[1]} dimensions with {self.covariance} covariance."
-        rows = [[self.labels[at], *terms[at].tolist(), float(scores[at])] for at in order]
-        step = Step(
-            "Log joints", note, ("label", *columns, "score"), rows, {}, omitted(SHOWN, len(scores), "labels")
-        )
-        parts = list(zip(columns, terms[order[0]].tolist(), strict=True))
-        return Working(title, answer_of(self.labels, scores), float(scores.max()), parts, [first, step])
+        rows = [[self.labels[at], *terms[at], float(scores[at])] for at in order]
+        steps = [features, first_rows("Log joints", note, ("label", *names, "score"), rows, "labels")]
+        parts = list(zip(names, terms[order[0]], strict=True))
+        return Working(title, answer_of(self.labels, scores), float(scores.max()), parts, steps)
+
+    def _moments(self, matrix: Any, shown: list[int]) -> Step:
+        variances = self.covariances if self.covariance == "diagonal" else self.covariances.diagonal(0, 1, 2)
+        columns = {"value": matrix.toarray()[0]}
+        for at in shown:
+            columns[f"mean in {self.labels[at]}"] = self.means[at]
+            columns[f"variance in {self.labels[at]}"] = variances[at % len(variances)]
+        rows = zip(self.featuriser.names, *(column.tolist() for column in columns.values()), strict=True)
+        return Step("Features", "After any scaling.", ["feature", *columns], list(rows))
 
     def _pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
         arrays: dict[str, Array] = {

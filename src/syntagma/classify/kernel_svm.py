@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from syntagma.classify.classifier import answer_of
-from syntagma.classify.featured import FeatureSettings, MatrixClassifier, saved_featuriser
+from syntagma.classify.featured import FeatureSettings, MatrixClassifier, check, saved_featuriser
 from syntagma.classify.memory import Memory, squares_of
 from syntagma.core.arrays import Array, Doubles, Ints
 from syntagma.core.errors import SyntagmaError
@@ -65,6 +65,8 @@ class KernelSVM(MatrixClassifier):
         """By default, `gamma` is 1 over the summed variance of the features."""
         from sklearn.svm import SVC
 
+        check("gamma", gamma, gamma is None or 0 < gamma < 1e9, "more than 0")
+        check("degree", degree, 0 <= degree <= 10, "1 to 10")
         if len(rows) > MOST_EXAMPLES or (k := len(labels)) > MOST_LABELS:
             cause = f"an SVM with a kernel takes at most {MOST_EXAMPLES:,} examples and {MOST_LABELS} labels"
             raise SyntagmaError(f"{cause}. Use the linear one.")

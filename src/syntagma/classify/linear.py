@@ -13,12 +13,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from syntagma.classify.calibration import Calibration
-from syntagma.classify.featured import FeatureClassifier, FeatureSettings, check, saved_featuriser, strongest
+from syntagma.classify.featured import (
+    FeatureClassifier,
+    FeatureSettings,
+    check,
+    check_choice,
+    saved_featuriser,
+    strongest,
+)
 from syntagma.core.arrays import Array, Doubles, Ints, group_of
 from syntagma.core.model import require
 from syntagma.text.featuriser import Featuriser
 from syntagma.text.rows import Row, Rows
 from syntagma.working.model import Working
+
+MOST_IN_BATCH = 20_000_000  # weights; L-BFGS keeps some twenty copies of them
+UNFINISHED = "the solver stopped short of the optimum. Raise --l2 or --epochs, or scale the numbers."
 
 
 class LinearClassifier(FeatureClassifier):
@@ -97,24 +107,28 @@ class LogisticRegression(LinearClassifier):
     ) -> Self:
         """Minimise the summed log loss + l1 Σ|w| + l2 Σw², in at most so many `epochs`. The bias goes free.
 
-        `l2` is 0.01, or with `l1` it is 0. The solver is stochastic for texts, and L-BFGS for numbers alone.
+        `l2` is 0.01, or with `l1` it is 0. By default the stochastic solver takes texts, and L-BFGS
+        takes numbers alone or finishes what the other could not.
         """
         from syntagma.classify.descent import ascend, columns_for
 
         l2 = 0.01 * (not l1) if l2 is None else l2
         check("l1 or l2", (l1, l2), 0 <= l1 < 1e9 and 0 <= l2 < 1e9, "0 or more")
-        check("solver", solver, solver in (None, "stochastic", "batch"), "stochastic or batch")
+        check_choice("solver", solver, None, "stochastic", "batch")
         check("epochs", epochs, epochs is None or epochs > 0, "1 or more")
         k = columns_for(len(labels), len(rows))
         featuriser, found = cls.featurise(rows, features, k)
-        weights: Array
-        bias: Array
-        if solver == "batch" or (solver is None and not len(featuriser.space)):
-            weights, bias = _descend(found.matrix(), targets, k, l1, l2, epochs or 1000)
-        else:
-            weights, bias, _ = ascend(found, targets, len(labels), False, l1, l2, epochs, seed)
+        weights, bias, converged = np.zeros((found.width, k), np.float32), np.zeros(k, np.float32), False
+        batch = solver == "batch" if solver else not len(featuriser.space)
+        if not batch:
+            weights, bias, _, converged = ascend(found, targets, len(labels), False, l1, l2, epochs, seed)
+        if batch or not (converged or solver or epochs or weights.size > MOST_IN_BATCH):
+            check("features × labels", weights.size, weights.size <= MOST_IN_BATCH, "fewer, or no --solver")
+            start = np.vstack([bias, weights], dtype=np.float64)
+            whole, converged = _descend(found.matrix(), targets, start, l1, l2, epochs or 1000)
+            weights, bias = whole[1:], whole[0]
         model = cls(labels, featuriser, weights, bias)
-        model.provenance = {"settings": {"l1": l1, "l2": l2}}
+        model.provenance = {"settings": {"l1": l1, "l2": l2}, "warnings": [] if converged else [UNFINISHED]}
         return model
 
     @classmethod
@@ -150,14 +164,19 @@ def _cross_entropy(matrix: Any, targets: Ints, weights: Array, bias: Array) -> t
     return float(loss), np.vstack([errors.sum(axis=0), matrix.T @ errors])
 
 
-def _descend(matrix: Any, targets: Ints, k: int, l1: float, l2: float, steps: int) -> tuple[Doubles, Doubles]:
-    """Run L-BFGS. Under L1, the weights are a positive part less another, and the penalty is their sum."""
+def _descend(
+    matrix: Any, targets: Ints, start: Doubles, l1: float, l2: float, steps: int
+) -> tuple[Any, bool]:
+    """Run L-BFGS on the bias and the weights below it, and say whether it converged.
+
+    Under L1, they are a positive part less another, and the penalty is the sum of the parts.
+    """
     from scipy.optimize import Bounds, minimize
 
     signs = np.array([1, -1] if l1 else [1])[:, None, None]
 
     def joined(flat: Doubles) -> tuple[Doubles, Doubles]:
-        parts = flat.reshape(len(signs), -1, k)
+        parts = flat.reshape(len(signs), *start.shape)
         return parts, (signs * parts).sum(axis=0)
 
     def objective(flat: Doubles) -> tuple[float, Doubles]:
@@ -168,10 +187,8 @@ def _descend(matrix: Any, targets: Ints, k: int, l1: float, l2: float, steps: in
         slopes[:, 1:] += l1
         return loss + l1 * parts[:, 1:].sum() + l2 * np.square(whole[1:]).sum(), slopes.ravel()
 
-    start, n = np.zeros(len(signs) * (matrix.shape[1] + 1) * k), len(targets)
-    options = {"maxiter": steps, "maxcor": 5, "ftol": 1e-14, "gtol": n * min(n * 1e-8, 1e-4)}
-    bounds = Bounds(0, np.inf) if l1 else None
-    _, whole = joined(
-        minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
-    )
-    return whole[1:], whole[0]
+    first, bounds = ((signs * start).clip(0), Bounds(0, np.inf)) if l1 else (start, None)
+    flatness = len(targets) * min(len(targets) * 1e-8, 1e-4)
+    options = {"maxiter": steps, "maxcor": 5, "ftol": 1e-14, "gtol": flatness}
+    result = minimize(objective, first.ravel(), jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    return joined(result.x)[1], result.nit < steps

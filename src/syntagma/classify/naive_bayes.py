@@ -5,7 +5,8 @@
 Fraction(72, 121)
 """
 
-from dataclasses import dataclass, replace
+import re
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -22,6 +23,7 @@ from syntagma.text.featuriser import Featuriser
 from syntagma.text.rows import Rows
 from syntagma.working.model import Working
 
+_AMOUNT = re.compile(r"\d{1,20}/[1-9]\d{0,20}|(\d{1,20}\.?|\d{0,20}\.\d{1,20})([eE][-+]?\d\d?)?").fullmatch
 _UNHEARD_OF = -700.0  # stands for log 0 among the weights, while a veto makes the score -inf
 
 
@@ -110,24 +112,19 @@ class NaiveBayes(LinearClassifier):
         if rows.names:
             cause = "naive Bayes counts words, and takes no columns of numbers"
             raise SyntagmaError(f"{cause}. For those, use the method gaussian with diagonal covariance.")
-        try:
-            added = (
-                Fraction(str(pseudocount)) if len(str(pseudocount).lower().partition("e")[2]) < 4 else None
-            )
-        except (ValueError, ZeroDivisionError):
-            added = None
-        check("pseudocount", pseudocount, added is not None and added >= 0, "0 or more, such as 0.1 or 1/2")
-        assert added is not None
-        if bernoulli and isinstance(features, Featuriser):
-            features = replace(features, weighting="binary")
-        elif bernoulli:
-            features = {**(features or {}), "weighting": "binary"}  # type: ignore[dict-item]
+        check("pseudocount", pseudocount, bool(_AMOUNT(str(pseudocount))), "0 or more, such as 0.1 or 1/2")
+        if bernoulli:
+            given = features.get_params() if isinstance(features, Featuriser) else features or {}
+            features = {**given, "weighting": "binary"}
         featuriser, found = cls.featurise(rows, features, 4 * len(labels))
         entries = found.matrix().tocoo()
         cells = entries.col.astype(np.int64) * len(labels) + targets[entries.row]
-        counts = np.bincount(cells, entries.data, found.width * len(labels)).reshape(found.width, -1)
+        counts = np.bincount(cells, entries.data, found.width * len(labels)).astype(np.float64)
+        added = Fraction(str(pseudocount))
         return cls(
-            labels, featuriser, Counted(np.bincount(targets), counts.astype(np.float64), added, bernoulli)
+            labels,
+            featuriser,
+            Counted(np.bincount(targets), counts.reshape(found.width, -1), added, bernoulli),
         )
 
     @classmethod
@@ -162,10 +159,8 @@ class NaiveBayes(LinearClassifier):
         if isinstance(tables, Given):
             typed = [list(map(str, row)) for row in (tables.priors, *tables.likelihoods)]
             return self.packed({"bernoulli": tables.bernoulli, "typed": typed})
-        settings, cells = (
-            {"bernoulli": tables.bernoulli, "pseudocount": str(tables.pseudocount)},
-            np.flatnonzero(tables.counts),
-        )
+        settings = {"bernoulli": tables.bernoulli, "pseudocount": str(tables.pseudocount)}
+        cells = np.flatnonzero(tables.counts)
         return self.packed(settings, texts=tables.texts, cells=cells, counts=tables.counts.ravel()[cells])
 
     @classmethod

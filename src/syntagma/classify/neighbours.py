@@ -12,13 +12,19 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from syntagma.classify.classifier import SHOWN, omitted
-from syntagma.classify.featured import FeatureSettings, MatrixClassifier, check, saved_featuriser
+from syntagma.classify.classifier import SHOWN, first_rows
+from syntagma.classify.featured import (
+    FeatureSettings,
+    MatrixClassifier,
+    check,
+    check_choice,
+    saved_featuriser,
+)
 from syntagma.classify.memory import Memory, squares_of
 from syntagma.core.arrays import Array, Doubles, Ints
 from syntagma.core.model import require
 from syntagma.text.rows import Rows
-from syntagma.working.model import Step, Working
+from syntagma.working.model import Working
 
 DISTANCES, MOST, LISTED = ("cosine", "euclidean"), 1000, 20
 
@@ -52,7 +58,7 @@ class NearestNeighbours(MatrixClassifier):
     ) -> Self:
         """Keep the examples. The distance is by the cosine for texts alone, and else Euclidean."""
         check("neighbours", neighbours, 0 < neighbours <= MOST, f"1 to {MOST:,}")
-        check("distance", distance, distance in (None, *DISTANCES), "cosine or euclidean")
+        check_choice("distance", distance, None, *DISTANCES)
         examples = Memory(rows, targets, cls.featurise(rows, features, 1)[0])
         return cls(labels, examples, min(neighbours, len(rows)), distance or DISTANCES[bool(rows.names)])
 
@@ -115,22 +121,8 @@ class NearestNeighbours(MatrixClassifier):
             note = "Distance is Euclidean, between the features after any scaling."
         tally = [(self.labels[at], counts[at], Fraction(counts[at], len(voters))) for at in order]
         steps = [
-            Step(
-                "Neighbours",
-                note,
-                ("example", "label", "distance"),
-                rows[:LISTED],
-                {},
-                omitted(LISTED, len(rows), "neighbours"),
-            ),
-            Step(
-                "Votes",
-                "",
-                ("label", "votes", "share"),
-                tally[:SHOWN],
-                {},
-                omitted(SHOWN, len(tally), "labels"),
-            ),
+            first_rows("Neighbours", note, ("example", "label", "distance"), rows, "neighbours", LISTED),
+            first_rows("Votes", "", ("label", "votes", "share"), tally, "labels"),
         ]
         answer, tied = tally[0][0], [label for label, count, _ in tally if count == tally[0][1]]
         if len(tied) > 1:

@@ -28,31 +28,29 @@ class Labels:
     def lines(self, rows: Rows) -> str:
         """Write each label, a tab and its probability; after those of a doubtful row, `review`."""
         chosen, shares = self._decide(rows)
-        steps, parts = np.rint(np.nan_to_num(shares * _STEPS, nan=-1)).astype(np.int64), []
-        for rank in range(chosen.shape[1]):
-            parts += [
-                Strings.repeat("\t", len(rows)),
-                self._names[chosen[:, rank]],
-                _decimals()[steps[:, rank]],
-            ]
+        steps, tabs = (
+            np.rint(np.nan_to_num(shares * _STEPS, nan=-1)).astype(np.int64),
+            Strings.repeat("\t", len(rows)),
+        )
+        parts = []
+        for labels, decimals in zip(chosen.T, steps.T, strict=True):
+            parts += [tabs, self._names[labels], tabs, _decimals()[decimals]]
         ends = Strings.of(["\n", "\treview\n"])[self._doubtful(shares).astype(np.int64)]
         return Strings.join(*parts[1:], ends).text()
 
     def columns(self, rows: Rows) -> dict[str, list[Any]]:
         """Return the labels and probabilities, the words that tell for the first, and the mark."""
         chosen, shares = self._decide(rows)
-        names, columns = np.array([*self.model.labels, UNDEFINED], object), {}
-        for rank in range(chosen.shape[1]):
-            label, share = (
-                (f"choice_{rank + 1}", f"choice_{rank + 1}_probability") if rank else ("label", "probability")
-            )
-            columns[label] = names[chosen[:, rank]].tolist()
-            columns[share] = np.where(chosen[:, rank] < 0, None, shares[:, rank].round(4)).tolist()  # type: ignore[call-overload]
-        telling = self.model.telling(rows, chosen[:, 0].clip(0)) if len(rows) else []
-        columns["words"] = [
-            ", ".join(words) * defined
-            for words, defined in zip(telling, (chosen[:, 0] >= 0).tolist(), strict=True)
-        ]
+        names, rounded = np.array([*self.model.labels, UNDEFINED], object), shares.round(4).astype(object)
+        rounded[chosen < 0] = None
+        columns = {"label": names[chosen[:, 0]].tolist(), "probability": rounded[:, 0].tolist()}
+        for rank in range(1, chosen.shape[1]):
+            columns[f"choice_{rank + 1}"] = names[chosen[:, rank]].tolist()
+            columns[f"choice_{rank + 1}_probability"] = rounded[:, rank].tolist()
+        words = np.array(
+            list(map(", ".join, self.model.telling(rows, chosen[:, 0].clip(0)) if len(rows) else ())), object
+        )
+        columns["words"] = np.where(chosen[:, 0] < 0, "", words).tolist()
         if self.threshold is not None:
             columns["needs_review"] = np.where(self._doubtful(shares), "yes", "no").tolist()
         return columns
@@ -70,7 +68,7 @@ class Labels:
 
     @cached_property
     def _names(self) -> Strings:
-        return Strings.of(re.sub(r"[\t\n\r]", " ", label) + "\t" for label in [*self.model.labels, UNDEFINED])
+        return Strings.of(re.sub(r"[\t\n\r]", " ", label) for label in [*self.model.labels, UNDEFINED])
 
 
 @dataclass(frozen=True)

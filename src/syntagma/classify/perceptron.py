@@ -8,15 +8,21 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from syntagma.classify.classifier import SHOWN, Classifier, answer_of, omitted
-from syntagma.classify.featured import FeatureSettings, MatrixClassifier, check, saved_featuriser
+from syntagma.classify.classifier import Classifier, answer_of, first_rows
+from syntagma.classify.featured import (
+    FeatureSettings,
+    MatrixClassifier,
+    check,
+    check_choice,
+    saved_featuriser,
+)
 from syntagma.classify.linear import LinearClassifier
 from syntagma.classify.memory import Memory
 from syntagma.core.arrays import Array, Doubles, Ints
 from syntagma.core.jit import kernel
 from syntagma.core.model import require
 from syntagma.text.rows import Rows
-from syntagma.working.model import Step, Working
+from syntagma.working.model import Working
 
 
 class PerceptronClassifier(LinearClassifier):
@@ -43,28 +49,20 @@ class PerceptronClassifier(LinearClassifier):
         """Make so many passes, each in a new order unless `in_order`. Voting gives a `VotedPerceptron`."""
         from syntagma.classify.descent import perceive
 
-        check("variant", variant, variant in ("averaged", "plain", "voted"), "averaged, plain or voted")
+        check_choice("variant", variant, "averaged", "plain", "voted")
         check("epochs", epochs, epochs > 0, "1 or more")
         featuriser, found = cls.featurise(rows, features, len(labels))
-        constant = 0.0 if no_bias else 1.0
-        times, wrong, rivals, seen = perceive(
-            found, targets, len(labels), constant, epochs, None if in_order else seed
-        )
+        constant, shuffler = 0.0 if no_bias else 1.0, None if in_order else seed
+        times, wrong, rivals, seen = perceive(found, targets, len(labels), constant, epochs, shuffler)
         model: Classifier
         if variant == "voted":
             kept, examples = np.unique(wrong, return_inverse=True)
+            mistakes = Memory(rows[kept], targets[kept], featuriser)
             updates = np.column_stack([examples, rivals, np.diff(times, append=seen)])
-            model = VotedPerceptron(
-                labels, np.bincount(targets), Memory(rows[kept], targets[kept], featuriser), updates, constant
-            )
+            model = VotedPerceptron(labels, np.bincount(targets), mistakes, updates, constant)
         else:
-            shares = (
-                (seen - times) / seen if variant == "averaged" else 1
-            )  # of the stored weights that hold it
-            duals = np.zeros((len(rows), len(labels)))
-            np.add.at(duals, (wrong, targets[wrong]), shares)
-            np.subtract.at(duals, (wrong, rivals), shares)
-            duals = duals[:, len(labels) == 2 :]
+            shares = (seen - times) / seen if variant == "averaged" else np.ones(len(times))
+            duals = _duals(targets, len(labels), wrong, rivals, shares)[:, len(labels) == 2 :]
             weights = np.ascontiguousarray(found.matrix().T @ duals, np.float32)
             model = cls(labels, featuriser, weights, (constant * duals.sum(axis=0)).astype(np.float32))
         model.provenance = {"settings": {"variant": variant, "epochs": epochs}, "updates": len(times)}
@@ -111,36 +109,21 @@ class VotedPerceptron(MatrixClassifier):
     def _pulls(self, matrix: Any, chosen: Ints) -> Any:
         """Those of the averaged weights."""
         examples, rivals, lives = self.updates.T
-        shares, duals = (
-            lives[::-1].cumsum()[::-1] / lives.sum(),
-            np.zeros((len(self.labels), len(self.mistakes))),
-        )
-        np.add.at(duals, (self.mistakes.targets[examples], examples), shares)
-        np.subtract.at(duals, (rivals, examples), shares)
-        return self.mistakes.shared(matrix, duals[chosen])
+        shares = lives[::-1].cumsum()[::-1] / lives.sum()
+        duals = _duals(self.mistakes.targets, len(self.labels), examples, rivals, shares)
+        return self.mistakes.shared(matrix, duals.T[chosen])
 
     def _working(self, title: str, matrix: Any) -> Working:
         votes, total = self._votes(matrix)[0].tolist(), int(self.updates[:, 2].sum())
-        order = np.argsort(np.negative(votes), kind="stable")[:SHOWN]
-        note = f"Each of {len(self.updates):,} weight vectors has a vote for each example that it outlasted."
+        order = np.argsort(np.negative(votes), kind="stable").tolist()
         rows = [(self.labels[at], votes[at], Fraction(votes[at], total)) for at in order]
-        telling = self._pulls(matrix, order[:1]).tocoo()
-        strong = np.argsort(-np.abs(telling.data), kind="stable")[:SHOWN]
+        label, _, share = rows[0]
+        note = f"Each of {len(self.updates):,} weight vectors has a vote for each time that it was stored."
         steps = [
-            Step(
-                "Votes", note, ("label", "votes", "share"), rows, omitted=omitted(SHOWN, len(votes), "labels")
-            ),
-            Step(
-                "Features",
-                f"Each feature's value times its average weight for {rows[0][0]}, over those votes.",
-                ("feature", "product"),
-                [(self.featuriser.names[telling.col[at]], float(telling.data[at])) for at in strong],
-                omitted=omitted(SHOWN, telling.nnz, "features"),
-            ),
+            first_rows("Votes", note, ("label", "votes", "share"), rows, "labels"),
+            self._pulling(f"Each value times its average weight for {label}.", matrix, order[0]),
         ]
-        return Working(
-            title, answer_of(self.labels, votes), rows[0][2], [("share of the votes", rows[0][2])], steps
-        )
+        return Working(title, answer_of(self.labels, votes), share, [("share of the votes", share)], steps)
 
     def _pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
         return self.packed(
@@ -151,6 +134,14 @@ class VotedPerceptron(MatrixClassifier):
     def _unpack(cls, labels: list[str], settings: dict[str, Any], arrays: dict[str, Array]) -> Self:
         mistakes = Memory.unpack(arrays, saved_featuriser(settings, arrays), len(labels))
         return cls(labels, arrays["counts"], mistakes, arrays["updates"], float(settings["constant"]))
+
+
+def _duals(targets: Ints, labels: int, examples: Ints, rivals: Ints, shares: Doubles) -> Doubles:
+    """Return each example's part in each label's weights, given the share of them that each update has."""
+    duals = np.zeros((len(targets), labels))
+    np.add.at(duals, (examples, targets[examples]), shares)
+    np.subtract.at(duals, (examples, rivals), shares)
+    return duals
 
 
 @kernel

@@ -6,8 +6,8 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from syntagma.classify.classifier import Classifier
-from syntagma.classify.featured import FeatureSettings, check, saved_featuriser
-from syntagma.classify.linear import LinearClassifier
+from syntagma.classify.featured import FeatureSettings, check, check_choice, saved_featuriser
+from syntagma.classify.linear import UNFINISHED, LinearClassifier
 from syntagma.classify.memory import Memory
 from syntagma.core.arrays import Array, Ints
 from syntagma.core.model import require
@@ -50,31 +50,20 @@ class SVM(LinearClassifier):
         from syntagma.classify.descent import ascend
         from syntagma.classify.kernel_svm import KernelSVM
 
-        check("kernel", kernel, kernel in ("linear", "rbf", "polynomial"), "linear, rbf or polynomial")
+        check_choice("kernel", kernel, "linear", "rbf", "polynomial")
         check("l2", l2, l2 is None or 1e-9 <= l2 < 1e9, "more than 0; for a hard margin, 0.0001")
-        check(
-            "gamma",
-            gamma,
-            gamma is None or (0 < gamma < 1e9 and kernel != "linear"),
-            "a kernel, and more than 0",
-        )
-        check(
-            "degree",
-            degree,
-            degree is None or (0 < degree <= 10 and kernel == "polynomial"),
-            "1 to 10, to a polynomial",
-        )
+        check("gamma", gamma, gamma is None or kernel != "linear", "it only with another kernel")
+        check("degree", degree, degree is None or kernel == "polynomial", "it only with a polynomial kernel")
         if kernel != "linear":
-            options = {"l2": l2 or 0.05, "gamma": gamma, "degree": 0 if kernel == "rbf" else degree or 2}
-            return KernelSVM.fit(rows, targets, labels, features=features, **options)  # type: ignore[arg-type]
+            shape: dict[str, Any] = {"gamma": gamma, "degree": 0 if kernel == "rbf" else degree or 2}
+            return KernelSVM.fit(rows, targets, labels, features=features, l2=l2 or 0.05, **shape)
         featuriser, found = cls.featurise(rows, features, len(labels))
-        weights, bias, duals = ascend(found, targets, len(labels), True, 0, l2 or 0.25, None, seed)
-        duals[np.abs(duals) < 1e-6 * np.abs(duals).max()] = (
-            0  # what rounding left of a dual that went back to 0
-        )
+        weights, bias, duals, converged = ascend(found, targets, len(labels), True, 0, l2 or 0.25, None, seed)
+        # Rounding leaves a little of a dual that went back to 0.
+        duals[np.abs(duals) < 1e-6 * np.abs(duals).max()] = 0
         kept = np.flatnonzero(duals.any(axis=1))
         model = cls(labels, weights, bias, Memory(rows[kept], targets[kept], featuriser), duals[kept])
-        model.provenance = {"settings": {"l2": l2 or 0.25}}
+        model.provenance = {"settings": {"l2": l2 or 0.25}, "warnings": [] if converged else [UNFINISHED]}
         return model
 
     def describe(self) -> dict[str, Any]:
@@ -82,14 +71,10 @@ class SVM(LinearClassifier):
 
     def _explain(self, row: Rows) -> Working:
         working, column = super()._explain(row), int(self.scores(row)[0, -len(self.bias) :].argmax())
-        label, dots = (
-            self.labels[column - len(self.bias)],
-            self.support.dots(self.featuriser.transform(row))[0],
-        )
+        label, bias = self.labels[column - len(self.bias)], float(self.bias[column])
+        dots = self.support.dots(self.featuriser.transform(row))[0]
         note = f"The same score of {label}, from the examples on or inside the margin. The kernel is x·y."
-        step = self.support.support(
-            note, self.labels, self.coefficients[:, column], dots, float(self.bias[column])
-        )
+        step = self.support.support(note, self.labels, self.coefficients[:, column], dots, bias)
         return replace(working, steps=[*working.steps, step])
 
     def _pack(self) -> tuple[dict[str, Any], dict[str, Array]]:

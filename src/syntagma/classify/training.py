@@ -72,14 +72,14 @@ def train(
     jobs = [targets[:0], *parts]
     (model, _), *trials = map_in_order(fit_without, jobs, threads if method.fits_in_parallel else 1)
     assert model is not None
-    provenance: dict[str, Any] = {"examples": len(rows), "seed": seed}
-    warnings = list(_odd_labels(counts))
+    provenance: dict[str, Any] = {**model.provenance, "examples": len(rows), "seed": seed}
+    warnings = [*_odd_labels(counts), *provenance.pop("warnings", ())]
     if parts:
         truth, scores = targets[np.concatenate(parts)], np.concatenate([scores for _, scores in trials])
         if calibrate and np.isfinite(scores.max(axis=1)).sum() >= FEWEST_TO_CALIBRATE:
             model.calibration = Calibration.fit(scores, truth)
         gold, guesses = np.array(labels, object)[[truth, scores.argmax(axis=1)],]
-        provenance["held_out"] = held = _summary(label_scores(gold, guesses, resamples=0))
+        provenance["held_out"] = held = _summary(label_scores(gold, guesses, labels=labels, resamples=0))
         if held["accuracy"] <= held["majority_baseline"]:
             warnings.append(
                 "on held-out rows the model does no better than always giving the commonest label."
@@ -88,7 +88,7 @@ def train(
         warnings.append("there are too few distinct examples to hold any out, so accuracy is not known.")
     if calibrate and model.calibration is None:
         warnings.append("there are too few held-out examples to calibrate the probabilities.")
-    model.provenance = {**model.provenance, **provenance, **({"warnings": warnings} if warnings else {})}
+    model.provenance = provenance | ({"warnings": warnings} if warnings else {})
     return model
 
 

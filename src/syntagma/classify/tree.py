@@ -12,8 +12,15 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from syntagma.classify.classifier import SHOWN, answer_of, omitted
-from syntagma.classify.featured import FeatureSettings, MatrixClassifier, check, saved_featuriser
+from syntagma.classify.classifier import answer_of, first_rows, omitted
+from syntagma.classify.featured import (
+    MOST_WEIGHTS,
+    FeatureSettings,
+    MatrixClassifier,
+    check,
+    check_choice,
+    saved_featuriser,
+)
 from syntagma.core.arrays import Array, Doubles, Floats, Ints
 from syntagma.core.jit import kernel
 from syntagma.core.model import require
@@ -72,7 +79,13 @@ class DecisionTree(MatrixClassifier):
         """Split until the leaves are pure, or are at `depth`, or would have under `min_leaf` examples."""
         from sklearn.tree import DecisionTreeClassifier
 
-        check("criterion", criterion, criterion in ("gini", "entropy"), "gini or entropy")
+        check_choice("criterion", criterion, "gini", "entropy")
+        check(
+            "examples × labels",
+            cells := len(rows) * len(labels),
+            cells <= MOST_WEIGHTS,
+            "at most 100 million",
+        )
         check(
             "depth or min_leaf", (depth, min_leaf), min_leaf > 0 and (depth is None or depth > 0), "1 or more"
         )
@@ -117,44 +130,36 @@ class DecisionTree(MatrixClassifier):
         return coo_array((rises, places), shape=matrix.shape)
 
     def _working(self, title: str, matrix: Any) -> Working:
-        path, values = self._leaves(matrix).tolist(), matrix.toarray()[0]
+        path = self._leaves(matrix).tolist()
         while path[-1]:
             path.append(int(self._parents[path[-1]]))
-        leaf, splits = self.reached[path[0]].tolist(), list(zip(path[:0:-1], path[-2::-1], strict=True))
-        ranked = sorted(range(len(splits)), key=lambda at: (values[self.nodes[splits[at][0], 0]] == 0, -at))
+        leaf = self.reached[path[0]].tolist()
+        order = np.argsort(np.negative(leaf), kind="stable")
+        shares = [(self.labels[at], leaf[at], Fraction(leaf[at], sum(leaf))) for at in order if leaf[at]]
+        note, share = "The training examples that end here.", shares[0][2]
+        steps = self._splits(path[::-1], matrix.toarray()[0])
+        steps.append(first_rows("Leaf", note, ("label", "examples", "share"), shares, "labels"))
+        return Working(title, answer_of(self.labels, leaf), share, [("share of the leaf", share)], steps)
+
+    def _splits(self, path: list[int], values: Doubles) -> list[Step]:
+        """Lay out a path's tests. If it is long, keep those of the row's features, then the deepest."""
+        ranked = sorted(range(len(path) - 1), key=lambda at: (values[self.nodes[path[at], 0]] == 0, -at))
         tests: list[list[Cell]] = []
         impurities: list[list[Cell]] = []
         for at in sorted(ranked[:SPLITS]):
-            node, child = splits[at]
-            feature, *children = self.nodes[node].tolist()
-            test = f"{self.featuriser.names[feature]} > {self.thresholds[node]:.6g}"
-            before, sides = self.reached[node].tolist(), self.reached[children].tolist()
-            passed = "yes" if child == children[1] else "no"
-            tests.append(
-                [test, at + 1, float(values[feature]), passed, sum(before), int(self.reached[child].sum())]
-            )
-            impurities.append([test, *_impurities(before, sides)])
-        cut, order = (
-            omitted(SPLITS, len(splits), "tests"),
-            np.argsort(np.negative(leaf), kind="stable")[:SHOWN],
-        )
-        shares = [(self.labels[at], leaf[at], Fraction(leaf[at], sum(leaf))) for at in order if leaf[at]]
-        columns = ["test", *(f"{name} {when}" for name in IMPURITIES for when in ("before", "after"))]
+            feature, *children = self.nodes[path[at]].tolist()
+            test = f"{self.featuriser.names[feature]} > {self.thresholds[path[at]]:.6g}"
+            before, after = self.reached[path[at : at + 2]].tolist()
+            passed = "yes" if path[at + 1] == children[1] else "no"
+            tests.append([test, at + 1, float(values[feature]), passed, sum(before), sum(after)])
+            impurities.append([test, *_impurities(before, self.reached[children].tolist())])
+        cut, columns = omitted(SPLITS, len(ranked), "tests"), ("depth", "value", "true", "examples", "go on")
+        measures = [f"{name} {when}" for name in IMPURITIES for when in ("before", "after")]
         note = "Before a split, and after it with each side weighted by its examples. Entropy is in bits."
-        steps = [
-            Step(
-                "Path",
-                "From the root.",
-                ("test", "depth", "value", "true", "examples", "go on"),
-                tests,
-                omitted=cut,
-            ),
-            Step("Impurity", note, columns, impurities, omitted=cut),
-            Step("Leaf", "The training examples that end here.", ("label", "examples", "share"), shares),
+        return [
+            Step("Path", "From the root.", ["test", *columns], tests, omitted=cut),
+            Step("Impurity", note, ["test", *measures], impurities, omitted=cut),
         ]
-        return Working(
-            title, answer_of(self.labels, leaf), shares[0][2], [("share of the leaf", shares[0][2])], steps
-        )
 
     @cached_property
     def _parents(self) -> Ints:
