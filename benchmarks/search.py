@@ -30,7 +30,7 @@ CRANFIELD = "cranfield/cran.all.1400.xz", "cranfield/cran.qry", "cranfield/cranq
 
 
 def judged(files):
-    """Return the even-numbered queries; the default stop list and title weight were chosen on the others.
+    """Return every second query. The stop list and the weights of titles and vectors were chosen on the rest.
 
     Cranfield's grades run from 1, the best, to 4, so they are turned round.
     """

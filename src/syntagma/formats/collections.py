@@ -179,7 +179,7 @@ class _Reader:
 def _begins(path: PathLike, pattern: str) -> bool:
     """Look at the start of a file, or of standard input, without using it up."""
     if path == "-":
-        start = sys.stdin.buffer.peek(200).decode("utf-8-sig", "replace")  # type: ignore[attr-defined]
+        start = sys.stdin.buffer.peek(200).decode("utf-8-sig", "replace")  # type: ignore[union-attr]
     else:
         start = next(read_chunks(path, 200), "") if Path(path).is_file() else ""
     return bool(re.match(rf"\s*{pattern}", start))

@@ -170,7 +170,7 @@ class Index(Model):
         )
         rows: list[tuple[Any, ...]] = []
         for (name, question), hits in zip(asked.items(), found, strict=True):
-            cells = [
+            cells: list[tuple[Any, ...]] = [
                 (rank, round(hit.score, 4), hit.text, hit.id, hit.title) for rank, hit in enumerate(hits, 1)
             ]
             rows += [(name, question, *rest) for rest in cells or [(None,) * 5]]

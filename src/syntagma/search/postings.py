@@ -79,7 +79,7 @@ class Postings:
     def pack(self) -> dict[str, Array]:
         """Return the arrays for a model file."""
         counts = self.counts.astype(np.min_scalar_type(self.counts.max(initial=0)))
-        arrays = {"offsets": self.offsets, "rows": self.rows, "counts": counts}
+        arrays: dict[str, Array] = {"offsets": self.offsets, "rows": self.rows, "counts": counts}
         return arrays | nest(terms=Utf8.of(self.terms).pack())
 
     @staticmethod
@@ -126,8 +126,8 @@ def _invert(ids: Ids, texts: Ints, terms: Ints, size: int, title_weight: int) ->
             times[i], seen[term] = seen[term], 0
             offsets[term + one + one] += 1
         ends[text] = kept
-    for term in range(np.uint64(size)):
-        offsets[term + one + one] += offsets[term + one]
+    for place in range(2, size + 2):
+        offsets[place] += offsets[place - 1]
     rows, counts, first = np.empty(kept, np.uint32), np.empty(kept, np.uint32), np.uint64(0)
     for text in range(len(ends)):
         for i in range(first, ends[text]):

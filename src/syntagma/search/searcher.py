@@ -19,7 +19,7 @@ from syntagma.search.weights import Queries, Weights
 from syntagma.text.utf8 import Utf8
 
 METHODS = ("bm25", "tfidf", "dense", "fusion")
-DENSE_SHARE = 0.5  # of a fused score
+DENSE_SHARE = 0.6  # of a fused score
 LONGEST_QUERY = 1_000_000  # characters
 
 

@@ -8,7 +8,7 @@ Scores are added as whole numbers. So a sum does not depend on its order, equal 
 no bound needs a margin for rounding.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -81,7 +81,7 @@ def _replace_least(heap: Ints, key: int) -> None:
 def _read(
     rows: Counts,
     values: Floats,
-    factor: float,
+    factor: np.float32,
     span: tuple[int, int],
     window: tuple[int, int, int, int],
     totals: Ints,
@@ -146,13 +146,14 @@ def _top(
             bar = heap[0] >> 32
             while leading > first and rest[leading - 1] <= _SKIPPED * bar:
                 leading -= 1
-            start = np.int64(_LAST)
+            start = len(allowed)
             for j in range(first, leading):
                 if cursors[j] < offsets[terms[j] + 1]:
                     start = min(start, rows[cursors[j]])
-            if start == _LAST:
+            if start == len(allowed):
                 break
-            end, base, found = start + width, base + 4 * _FULL, np.int64(0)
+            end, base = start + width, base + 4 * _FULL
+            found: Any = np.int64(0)  # a plain 0 would compile a second `_read`
             for j in range(first, last):
                 low, high = cursors[j], offsets[terms[j] + 1]
                 factor, reach = np.float32(weights[j] / units[query, 0]), base + bar - rest[leading]

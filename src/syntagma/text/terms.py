@@ -135,7 +135,10 @@ def _edges(data: Bytes, start: int, end: int, kinds: Bytes, signs: bool, met: Bo
     If the kind of some character is unknown, note its page in `met` and return -1.
     """
     at, stop, found, inside, sure = np.uint64(start), np.uint64(end), np.uint64(0), np.uint64(0), True
-    alone, pairs = -1, False  # where the last one-character term ends, and whether it may open a pair
+    alone, pairs = (
+        np.int64(-1),
+        False,
+    )  # where the last one-character term ends, and whether it may open a pair
     while at < stop:
         while at < stop and data[at] < 0x80 and not (signs and kinds[data[at]] == _SIGN):
             word = np.uint64(kinds[data[at]] == _WORD)  # no branch depends on where words end
@@ -204,7 +207,7 @@ def _number(
     mask, types, letters, terms, unsure = np.uint64(slots - 1), 0, 0, 0, False
     for text in range(len(texts) - 1):
         found = _edges(data, texts[text], texts[text + 1], kinds, signs, met, edges)
-        unsure |= found < 0
+        unsure |= bool(found < 0)
         for edge in range(0, found, 2):
             start, end = edges[edge], edges[edge + 1]
             key = _hash(eights, start, end)
