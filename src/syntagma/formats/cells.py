@@ -33,6 +33,16 @@ def as_cell(text: str, separator: str) -> str:
     return text
 
 
+def as_cells(texts: Sequence[str], separator: str) -> list[str]:
+    """Apply `as_cell` to a column, passing quickly over the cells that cannot need it."""
+    return [
+        text
+        if text[:1].isalnum() and text.isprintable() and '"' not in text and separator not in text
+        else as_cell(text, separator)
+        for text in texts
+    ]
+
+
 def numbers_of(cells: Sequence[str], *, decimal_comma: bool = False) -> Doubles:
     """Read a column of numbers. A cell that is not plainly one finite number gives NaN.
 

@@ -22,7 +22,7 @@ import numpy as np
 from syntagma.core.arrays import Doubles
 from syntagma.core.errors import FormatError, SyntagmaError
 from syntagma.core.files import PathLike, name_of, plain_name
-from syntagma.formats.cells import as_cell, numbers_of
+from syntagma.formats.cells import as_cells, numbers_of
 from syntagma.formats.dialect import dialect_of, row_reader
 from syntagma.formats.lines import read_lines
 
@@ -120,14 +120,9 @@ class Table:
             pairs = (zip(self.header, row, strict=True) for row in rows)
             records = ({key: cell for key, cell in row if cell is not ABSENT} for row in pairs)
             return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
-
-        def write(cell: Any) -> str:
-            if isinstance(cell, float):
-                return repr(float(cell)).replace(".", "," if separator == ";" else ".")
-            return as_cell(_as_text(cell), separator)
-
-        rows = chain([self.header], rows) if header else rows
-        return "".join((separator.join(map(write, row)) or '""') + "\n" for row in rows)
+        rows = zip(*(_written(column, separator) for column in self.columns), strict=True)
+        rows = chain([as_cells(self.header, separator)], rows) if header else rows
+        return "".join((separator.join(row) or '""') + "\n" for row in rows)
 
 
 def is_table(path: PathLike) -> bool:
@@ -235,6 +230,13 @@ def _fasttext(name: str, lines: Iterable[str]) -> Numbered:
             raise FormatError(name, number, f"this text has {len(labels)} labels", "Keep one")
         if line.strip():
             yield number, ["".join(labels), _LABEL.sub("", line).strip()]
+
+
+def _written(cells: list[Any], separator: str) -> list[str]:
+    if not set(map(type, cells)) <= {str}:
+        mark = "," if separator == ";" else "."
+        cells = [repr(float(c)).replace(".", mark) if isinstance(c, float) else _as_text(c) for c in cells]
+    return as_cells(cells, separator)
 
 
 def _as_text(cell: Any) -> str:
