@@ -4,14 +4,14 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
-from itertools import pairwise
 from typing import Any, ClassVar
 
 import numpy as np
 
 from syntagma.classify.classifier import Classifier, answer_of, first_rows
-from syntagma.core.arrays import Array, Doubles, Ints, group_of, offsets_of, position_in_group
+from syntagma.core.arrays import Array, Doubles, Ints, group_of
 from syntagma.core.errors import SyntagmaError
+from syntagma.core.jit import kernel
 from syntagma.core.model import nest, part_of, require
 from syntagma.text.featuriser import Featuriser
 from syntagma.text.rows import Rows
@@ -132,12 +132,20 @@ def saved_featuriser(settings: dict[str, Any], arrays: dict[str, Array]) -> Feat
 
 def strongest(rows: Ints, pulls: Array, items: Array, count: int, n: int) -> list[list[int]]:
     """For each of `count` rows, list its n items of greatest pull, leaving out those that do not pull."""
-    (order,) = np.nonzero(pulls > 1e-6)
-    order = order[np.argsort(-pulls[order], kind="stable")]
-    order = order[np.argsort(rows[order], kind="stable")]
-    lengths = np.bincount(rows[order], minlength=count)
-    best = items[order[position_in_group(offsets_of(lengths)) < n]].tolist()
-    return [best[start:stop] for start, stop in pairwise(offsets_of(lengths.clip(max=n)).tolist())]
+    best = np.full((count, n), -1)
+    _keep_strongest(rows, pulls.astype(np.float64), items.astype(np.int64), np.full((count, n), 1e-6), best)
+    return [row if row[-1] >= 0 else row[: row.index(-1)] for row in best.tolist()] if n else best.tolist()
+
+
+@kernel
+def _keep_strongest(rows: Ints, pulls: Doubles, items: Ints, strengths: Doubles, best: Ints) -> None:
+    """Insert each item among its row's best so far. Of two that pull alike, the earlier stays ahead."""
+    for i in range(len(rows)):
+        pull, item = pulls[i], items[i]
+        for rank in range(best.shape[1]):
+            if pull > strengths[rows[i], rank] or item != items[i]:
+                pull, strengths[rows[i], rank] = strengths[rows[i], rank], pull
+                item, best[rows[i], rank] = best[rows[i], rank], item
 
 
 def check_choice(name: str, value: Any, *choices: str | None) -> None:

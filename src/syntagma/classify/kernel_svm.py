@@ -75,6 +75,8 @@ class KernelSVM(MatrixClassifier):
         variance = float(squares_of(matrix).mean() - np.square(matrix.mean(axis=0)).sum())
         gamma = gamma or (float(f"{1 / variance:.4g}") if variance > 1e-12 else 1.0)
         shape = {"kernel": "poly", "degree": degree, "coef0": 1} if degree else {"kernel": "rbf"}
+        if degree * np.log10(gamma * squares_of(matrix).max() + 1) > 30:
+            raise SyntagmaError("the kernel overflows. Lower gamma or the degree, or scale the numbers.")
         solved = SVC(C=1 / (2 * l2), gamma=gamma, max_iter=10_000_000, **shape).fit(matrix, targets)
         kept = solved.support_.astype(np.int64)
         duals, bias = np.zeros((len(kept), k)), np.zeros((k, k))

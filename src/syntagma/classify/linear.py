@@ -113,7 +113,7 @@ class LogisticRegression(LinearClassifier):
         from syntagma.classify.descent import ascend, columns_for
 
         l2 = 0.01 * (not l1) if l2 is None else l2
-        check("l1 or l2", (l1, l2), 0 <= l1 < 1e9 and 0 <= l2 < 1e9, "0 or more")
+        check("l1 or l2", (l1, l2), all(c == 0 or 1e-9 <= c <= 1e9 for c in (l1, l2)), "0, or 1e-9 to 1e9")
         check_choice("solver", solver, None, "stochastic", "batch")
         check("epochs", epochs, epochs is None or epochs > 0, "1 or more")
         k = columns_for(len(labels), len(rows))

@@ -115,7 +115,10 @@ class NaiveBayes(LinearClassifier):
         check("pseudocount", pseudocount, bool(_AMOUNT(str(pseudocount))), "0 or more, such as 0.1 or 1/2")
         if bernoulli:
             given = features.get_params() if isinstance(features, Featuriser) else features or {}
-            features = {**given, "weighting": "binary"}
+            features = {"weighting": "binary", **given}
+            check(
+                "weighting", features["weighting"], features["weighting"] == "binary", "binary for Bernoulli"
+            )
         featuriser, found = cls.featurise(rows, features, 4 * len(labels))
         entries = found.matrix().tocoo()
         cells = entries.col.astype(np.int64) * len(labels) + targets[entries.row]
