@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 from syntagma import FormatError, SyntagmaError, compare_labels, label_scores, number_scores
 from syntagma.cli import application
-from syntagma.formats.answers import hold_labels
+from syntagma.formats.answers import hold_labels, read_pair
 
 
 def from_counts(tp, fn, fp, tn, **options):
@@ -194,6 +194,18 @@ def test_files_of_labels(files, gold, predicted):
     assert hold_labels(*paths)
     assert scores["confusion"] == {"fees": {"fees": 2}, "lost card": {"lost card": 1}, "refund": {"fees": 1}}
     assert "0.9" not in predicted or scores["thresholds"]["0.5"]["precision"] == 1
+
+
+@given(
+    st.lists(st.sampled_from(["spam", "lost card", "text", "7", "é", '5" disk']), min_size=1, max_size=8),
+    st.sampled_from(["\n", "\r\n", "\n\n"]),
+    st.sampled_from(["", "\t0.5000"]),
+)
+def test_a_list_of_labels_reads_back_whole(tmp_path_factory, labels, end, probability):
+    gold, predicted = (tmp_path_factory.getbasetemp() / name for name in ("gold.txt", "predicted.txt"))
+    gold.write_bytes(end.join(labels).encode())
+    predicted.write_bytes("".join(label + probability + end for label in labels).encode())
+    assert [side.labels() for side in read_pair(gold, predicted, None)] == [labels, labels]
 
 
 def test_no_line_of_a_list_is_lost_as_a_header(files):

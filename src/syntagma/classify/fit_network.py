@@ -17,6 +17,7 @@ _BATCH = 64  # texts
 _EPOCHS, _FEWEST_STEPS, _MOST_STEPS = 8, 60, 4000  # by default; much data gets fewer passes, and little more
 _RATE, _ADAM_RATES, _DECAY, _SMOOTHING = 0.01, (0.015, 0.015), 0.1, 0.1
 _FORGET, _BLANK = 0.1, 0.01  # the shares of words, and of whole texts, that are hidden in training
+_SAMPLE = 50_000  # words on which ranges are measured for export
 _POOL = 16  # batches whose texts are sorted by length together, to need little padding
 
 
@@ -103,8 +104,9 @@ def fit_network(
     whole = network if freeze else nn.ModuleList([network, embedding])
     optimise(whole, steps, loss, _RATE, _DECAY, "Network", progress, _ADAM_RATES)
     traced = torch.zeros(2, max(shape.windows, default=1) + 2, shape.dimensions)
+    sample = steps[-min(1 + _SAMPLE * each // max(len(rows), 1), 32) :]
     with torch.no_grad():
-        return export(network, [(traced,), *(inputs(texts, noisy=False) for texts in steps[-32:])], (2,))
+        return export(network, [(traced,), *(inputs(texts, noisy=False) for texts in sample)], (2,))
 
 
 def _batches(sizes: Ints, rng: np.random.Generator) -> list[Ints]:

@@ -49,9 +49,8 @@ class Answers:
         if self.sure is None:
             return None
         values = numbers_of(self.table.strings(self.sure), decimal_comma=True)
-        return (
-            values.clip(max=1) if ((values >= 0) & (values < 1.001)).all() else None
-        )  # fastText gives 1.00001
+        sound = ((values >= 0) & (values < 1.001)).all()  # fastText gives 1.00001
+        return values.clip(max=1) if sound else None
 
 
 def read_pair(gold: PathLike, predicted: PathLike, label: Column | None) -> tuple[Answers, Answers]:

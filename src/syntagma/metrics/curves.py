@@ -26,7 +26,9 @@ class Ranking(NamedTuple):
         """Odd levels are the positives' distinct scores, and even ones the gaps around them."""
         values, counts = np.unique(scores.compress(positive), return_counts=True)
         others = np.sort(scores.compress(~positive))
-        edges = np.stack([others.searchsorted(values, side) for side in ("left", "right")], axis=1)
+        edges = others.searchsorted(values).repeat(2).reshape(-1, 2)  # where its ties begin, and end
+        tied = np.append(others, np.nan)[edges[:, 0]] == values
+        edges[tied, 1] = others.searchsorted(values[tied], "right")
         positives = np.zeros(2 * len(values) + 1, np.int64)
         positives[1::2] = counts
         return Ranking(positives, np.diff(edges.ravel(), prepend=0, append=len(others)))

@@ -42,8 +42,8 @@ def label_scores(
     later of just two is by default. With 0 `resamples` there are no intervals.
     """
     names, merged, truth, guess, columns = _numbered(gold, predicted, labels)
-    cells, counts = np.unique(truth * len(names) + guess, return_counts=True)
-    golds, guesses = np.divmod(cells, len(names))
+    cells, cell_of = distinct(truth * len(names) + guess)
+    (golds, guesses), counts = np.divmod(cells, len(names)), np.bincount(cell_of)
     filled = zip(golds.tolist(), guesses.tolist(), counts.tolist(), strict=True)
     pairs = {(names[a], names[b]): count for a, b, count in filled}
     chosen, classes = _positive(positive, names), by_class(pairs)
@@ -108,7 +108,8 @@ def _numbered(*sides: Iterable[Any]) -> tuple[list[str], list[list[str]], Ints, 
     require_pairs(len(rows[0]), len(rows[1]))
     named = [list(map(str, side)) for side in found]
     wanted, given, known = map(set, named)
-    merged, respelled = [], {}
+    merged: list[list[str]] = []
+    respelled: dict[str, str] = {}
     for group in similar_labels(wanted | given | known):
         gold, guessed, own = ([name for name in group if name in side] for side in (wanted, given, known))
         if len(own) < 2 and min(len(gold), len(guessed)) < 2:
