@@ -92,7 +92,7 @@ def test_fewest_errors_is_the_least_over_all_choices(reference, positions):
 
 def test_word_error_rate_pools_its_pairs():
     assert syntagma.word_error_rate(["a b c d", "", "e"], ["a\nx  c", "y", "e"]) == 3 / 5
-    assert syntagma.word_error_rate("a b", "b") == 1 / 2
+    assert syntagma.word_error_rate("a caf\u00e9", "cafe\u0301") == 1 / 2
     with pytest.raises(syntagma.SyntagmaError, match="no words"):
         syntagma.word_error_rate([""], ["a"])
     with pytest.raises(syntagma.SyntagmaError, match="1 references for 2"):

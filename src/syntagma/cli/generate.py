@@ -21,9 +21,7 @@ def _option(metavar: str, help: str, least: float | None = None, most: float | N
 def generate(
     model: Annotated[
         str,
-        typer.Argument(
-            metavar="MODEL", help="An n-gram model, a Hugging Face model's name or folder, or an HMM."
-        ),
+        typer.Argument(metavar="MODEL", help="An n-gram model, a Hugging Face model, an HMM or a grammar."),
     ],
     prompt: Annotated[
         list[str] | None,
@@ -49,7 +47,9 @@ def generate(
         list[str] | None,
         _option("FILE", "Report the longest run copied from this training text; may be repeated."),
     ] = None,
-    tags: Annotated[bool, typer.Option("--tags", help="HMM: write each word as word/TAG.")] = False,
+    tags: Annotated[
+        bool, typer.Option("--tags", help="HMM: write each word as word/TAG. Grammar: write the tree.")
+    ] = False,
     style: Annotated[
         Literal["text", "jsonl"], typer.Option("--format", help="The texts, or a JSON object for each.")
     ] = "text",
@@ -78,16 +78,19 @@ def generate(
         )
         records = list(map(asdict, texts))
         written = [text.continuation for text in texts]
-    elif loaded.kind == "hmm":
-        refuse_options("to an HMM", **options)
+    elif loaded.kind in ("hmm", "grammar"):
+        refuse_options(f"to a model of kind {loaded.kind}", **options)
         if prompt:
-            raise typer.BadParameter("an HMM draws whole sentences, and takes none.", param_hint="PROMPT")
+            raise typer.BadParameter("this model draws whole sentences, and takes none.", param_hint="PROMPT")
         drawn = loaded.sample(count, length=length, seed=seed)
-        lines = (map("/".join, zip(*sentence, strict=True)) if tags else sentence[0] for sentence in drawn)
-        records = [{"text": " ".join(line)} for line in lines]
-        written = [" ".join(words) for words, _ in drawn]
+        if loaded.kind == "hmm":
+            written = [" ".join(words) for words, _ in drawn]
+            marked = (" ".join(map("/".join, zip(*sentence, strict=True))) for sentence in drawn)
+        else:
+            written, marked = [" ".join(tree.words) for tree in drawn], (str(tree) for tree in drawn)
+        records = [{"text": text} for text in (marked if tags else written)]
     else:
-        cause = f"this model is of kind {loaded.kind}, and the command takes a language model or an HMM"
+        cause = f"this model is of kind {loaded.kind}, and the command takes a language model, an HMM or a grammar"
         raise ModelError(model, cause, "Give one")
 
     copies = syntagma.longest_copies(written, list(map(Path, training))) if training else []

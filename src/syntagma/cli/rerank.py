@@ -16,7 +16,7 @@ def _column(what: str) -> Any:
 def rerank(
     model: Annotated[
         str,
-        typer.Argument(metavar="MODEL", help="An n-gram model, or a Hugging Face model's name or folder."),
+        typer.Argument(metavar="MODEL", help="An n-gram model, a Hugging Face model or a grammar."),
     ],
     file: Annotated[
         str,

@@ -62,6 +62,7 @@ def beam_search(
     offer    (states, each row's search, the step from 0) -> their options, which must come to an end
     advance  (states, rows, choices) -> the states after those choices
 
+    Each search's rows come from the best down, so `offer` can merge hypotheses by passing over later ones.
     A complete hypothesis keeps its place in the beam, which leaves one fewer for the rest.
     """
     if not 1 <= width <= WIDEST:

@@ -23,7 +23,11 @@ class Scorer(Protocol):
 
 
 class Predictor(Protocol[States]):
-    """A model of the next token. A language model gives its own from the method `predictor()`."""
+    """A model of the next token. A language model gives its own from the method `predictor()`.
+
+    One that forgets may also have `futures(states)`: a row of integers for each state, equal only for states
+    that predict alike from there on. A search then keeps just the best of the hypotheses that share a row.
+    """
 
     size: int  # how many tokens there are
     end: int  # the token that ends a text, or NOTHING

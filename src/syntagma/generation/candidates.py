@@ -7,12 +7,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from syntagma.core.arrays import Doubles, Ints, lengths_of, offsets_at, offsets_of
+from syntagma.core.arrays import Doubles, Ints, offsets_at, offsets_of
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike
 from syntagma.decode.exact import log
 from syntagma.formats.records import Column, Table, read_table
-from syntagma.metrics.word_errors import words_of
 
 Scale = Literal["log", "probability", "cost"]
 
@@ -24,7 +23,7 @@ _SCALES: dict[str, Scale | None] = {  # what the name of a column says about its
 }
 NAMES = {
     "item": ("item", "id", "utterance", "utterance_id", "utt_id", "utt", "line", "segment"),
-    "position": ("position", "slot"),
+    "position": ("position", "pos", "slot"),
     "score": tuple(_SCALES),
     "text": ("text", "candidate", "hypothesis", "alternative", "word", "sentence", "transcript"),
     "reference": ("reference", "ref", "truth", "gold"),
@@ -45,7 +44,7 @@ class Candidates:
     positions: Ints  # offsets into the texts
     texts: list[str]
     scores: Doubles  # higher is better, and they add up along a sentence
-    words: Ints  # in each text
+    words: Ints  # in each text, parted by ASCII white space
     scale: Scale  # how the given scores were read
     references: dict[int, str]  # by the item's number
     separator: str | None  # of the table that they came from
@@ -98,7 +97,7 @@ def read_candidates(
         offsets_at(opens),
         texts,
         scores[order],
-        lengths_of(words_of(texts).offsets),
+        np.array([len(text.encode(errors="replace").split()) for text in texts]),
         scale,
         known,
         table.separator,
@@ -143,8 +142,12 @@ def _scores(table: Table, column: Column, scale: Scale | None) -> tuple[Doubles,
 
 
 def _reference_table(table: Table, numbers: Mapping[str, int]) -> dict[int, str]:
+    pairs = len(table.header) == 2
+    if pairs and table.has_header and table.header[0] in numbers:  # the first row only looked like a header
+        columns = [[first, *column] for first, column in zip(table.header, table.columns, strict=True)]
+        table = Table(table.name, ["1", "2"], columns, [1, *table.lines])
     item, text = table.first_of(NAMES["item"]), table.first_of((*NAMES["reference"], *NAMES["text"]))
-    if not len(table) or (not (item and text) and (table.has_header or len(table.header) != 2)):
+    if not (len(table) and (pairs or (item and text))):
         cause = "the references are not a table of items and their texts"
         raise SyntagmaError(f"{table.name}: {cause}. Give two columns, called item and text.")
     labels = [label.strip() for label in table.strings(item or 1)]

@@ -11,8 +11,8 @@ from syntagma.core.files import PathLike, name_of
 from syntagma.core.progress import track
 from syntagma.formats.lines import read_lines
 from syntagma.formats.records import TEXT_NAMES, Column, is_table, read_table
-from syntagma.generation.hub import using
 from syntagma.generation.windows import Windows, losses
+from syntagma.neural.hub import using
 
 TITLE_NAMES = ("title", "headline", "heading", "subject", "prompt")
 BODY_NAMES = ("body", *TEXT_NAMES, "article", "abstract", "completion")

@@ -1,52 +1,35 @@
-"""Hugging Face's causal models: opening them with no code or pickle of theirs, running and saving them."""
+"""Hugging Face's causal models: checking them, making them fast, and saving them."""
 
 import json
-import os
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from syntagma.core.errors import ModelError, SyntagmaError, needs_extra
 from syntagma.core.files import PathLike
-from syntagma.core.threads import thread_count
+from syntagma.neural.hub import open_pretrained, quietly
 
 with needs_extra("hub", "a model from Hugging Face"):
     import torch
-    import transformers
     from transformers.activations import NewGELUActivation
     from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
     from transformers.pytorch_utils import Conv1D
 
 KEY = "syntagma"  # of our own settings in config.json
+_ROWS = 4  # oneDNN multiplies this many rows faster than it does fewer
 
 
 def open_network(name: PathLike) -> tuple[Any, Any]:
     """Return the network, in float32, and its tokenizer."""
-    safely, mend = {"trust_remote_code": False}, "Give the name or folder of a causal model in safetensors"
-    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")  # or the hub is asked to convert a pickle
-    try:
-        with _quietly():
-            network, loaded = transformers.AutoModelForCausalLM.from_pretrained(
-                os.fspath(name), use_safetensors=True, dtype=torch.float32, output_loading_info=True, **safely
-            )
-            tokenizer = transformers.AutoTokenizer.from_pretrained(os.fspath(name), **safely)
-            with torch.no_grad():
-                output = network.eval()(torch.zeros((1, 1), dtype=torch.int64), use_cache=True)
-    except Exception as error:  # the hub, JSON, safetensors and each architecture have errors of their own
-        reason = " ".join(str(error).split()).partition(". ")[0].rstrip(".")[:300]
-        raise ModelError(
-            name, f"this cannot be opened as a causal language model ({reason})", mend
-        ) from error
-    if loaded["missing_keys"]:
-        raise ModelError(name, f"the weights lack {min(loaded['missing_keys'])}", mend)
-    layers = getattr(getattr(output, "past_key_values", None), "layers", None)
+    network, tokenizer = open_pretrained(name, "AutoModelForCausalLM", "a causal language model")
+    with quietly(), torch.no_grad():
+        output = network(torch.zeros((1, 1), dtype=torch.int64), use_cache=True)
+    layers = getattr(getattr(output, "cache", None), "layers", None)
     if not layers or not all(type(layer) in (DynamicLayer, DynamicSlidingWindowLayer) for layer in layers):
-        raise ModelError(name, "this is not a causal transformer with a key-value cache", mend)
-    if not len(tokenizer.all_special_ids) < len(tokenizer) <= output.logits.shape[-1]:
-        raise ModelError(name, "its tokenizer is missing, or is another model's", "Save its own beside it")
+        raise ModelError(name, "this is not a causal transformer with a key-value cache", "Give one")
+    if len(tokenizer) > output.logits.shape[-1]:
+        raise ModelError(name, "its tokenizer is another model's", "Save its own beside it")
     if tokenizer.eos_token_id is None:
         raise ModelError(name, "its tokenizer has no token that ends a text", "Set its eos_token")
     return network, tokenizer
@@ -67,18 +50,12 @@ def speed_up(network: Any) -> None:
 
 
 def _linear(weight: Any, bias: Any, inputs: Any) -> Any:
-    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
-
-
-@contextmanager
-def using(threads: int | None) -> Iterator[None]:
-    """Give PyTorch this many threads for the block."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(thread_count(threads))
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
+    rows = inputs.reshape(-1, inputs.shape[-1])
+    count = len(rows)
+    if count < _ROWS:
+        rows = torch.nn.functional.pad(rows, (0, 0, 0, _ROWS - count))
+    outputs = torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
+    return outputs[:count].view(*inputs.shape[:-1], outputs.shape[-1])
 
 
 def check_folder(path: PathLike) -> None:
@@ -103,7 +80,7 @@ def save_network(network: Any, tokenizer: Any, path: PathLike) -> None:
     """Write a Hugging Face folder. Files take their places only once all are whole."""
     check_folder(path)
     folder = Path(path).resolve()
-    with tempfile.TemporaryDirectory(".part", f".{folder.name[:100]}.", folder.parent) as draft, _quietly():
+    with tempfile.TemporaryDirectory(".part", f".{folder.name[:100]}.", folder.parent) as draft, quietly():
         network.save_pretrained(draft)
         tokenizer.save_pretrained(draft)
         folder.mkdir(exist_ok=True)
@@ -112,17 +89,3 @@ def save_network(network: Any, tokenizer: Any, path: PathLike) -> None:
             if file.is_file():
                 file.chmod(mode)
                 file.replace(folder / file.name)
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    log = transformers.utils.logging
-    level, bars = log.get_verbosity(), log.is_progress_bar_enabled()
-    log.set_verbosity_error()
-    log.disable_progress_bar()
-    try:
-        yield
-    finally:
-        log.set_verbosity(level)
-        if bars:
-            log.enable_progress_bar()

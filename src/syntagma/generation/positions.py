@@ -1,11 +1,12 @@
 """From alternatives for each position to whole sentences, by beam search."""
 
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from syntagma.core.arrays import Bools, Doubles, Ints, group_of, offsets_of, ranges
+from syntagma.core.strings import Strings
 from syntagma.core.threads import map_in_order
 from syntagma.decode.beam import Found, Options, beam_search
 from syntagma.decode.predictor import NOTHING, Predictor
@@ -31,23 +32,31 @@ class Paths:
             predictor, self.workers = predictor_of(model, threads)
             self.reader = _Reader(predictor, candidates.texts)
 
-    def lists(self, items: Ints, mix: Mix, *, only_best: bool = False) -> Lists:
-        """Return these items' sentences: the recogniser's own, and those that a search under `mix` finds."""
+    def lists(self, items: Ints, mix: Mix, *, varied: bool = False) -> Lists:
+        """Return these items' sentences: the recogniser's own, and the best under `mix`.
+
+        If `varied`, a second search adds rivals. It merges no hypotheses, and so ends with a full beam.
+        """
         given, size = self.candidates, 1 if is_network(self.model) else max(_HYPOTHESES // self.width, 1)
         starts, ends = given.items[items], given.items[items + 1]
         parts = [self._listed(items, given.positions[ranges(starts, ends)], offsets_of(ends - starts))]
+        merges = self.reader is not None and self.reader.futures is not None
 
-        def search(batch: Ints) -> Lists:
-            found = self._search(batch, mix)
+        def search(job: tuple[Ints, bool]) -> Lists:
+            batch, merge = job
+            found = self._search(batch, mix, merge)
             kept = np.arange(len(found.searches))
-            if only_best and self.reader:
+            if self.reader and (merge or not varied):
                 kept = np.unique(found.searches, return_index=True)[1]
             starts, ends = found.offsets[kept], found.offsets[kept + 1] - 1  # the last choice is to end
             paths = found.choices[ranges(starts, ends)]
             return self._listed(batch[found.searches[kept]], paths, offsets_of(ends - starts))
 
-        batches = (items[start : start + size] for start in range(0, len(items), size))
-        return Lists.merge([*parts, *map_in_order(search, batches, self.workers)])
+        # Items of like length end together, so no batch takes many steps for a few of them.
+        ordered = items[np.argsort(ends - starts, kind="stable")]
+        batches = (ordered[start : start + size] for start in range(0, len(items), size))
+        jobs = product(batches, [True, False] if merges and varied else [merges])
+        return Lists.merge([*parts, *map_in_order(search, jobs, self.workers)])
 
     def _listed(self, owners: Ints, paths: Ints, offsets: Ints) -> Lists:
         given, path = self.candidates, group_of(offsets)
@@ -57,16 +66,17 @@ class Paths:
         scores, words = (
             np.bincount(path, column[paths], len(texts)) for column in (given.scores, given.words)
         )
-        return Lists(owners, texts, scores, logs, words.astype(np.int64))
+        return Lists(owners, texts, scores.astype(np.float64), logs, words.astype(np.int64))
 
-    def _search(self, items: Ints, mix: Mix) -> Found:
+    def _search(self, items: Ints, mix: Mix, merge: bool) -> Found:
         given, reader = self.candidates, self.reader if mix.weight else None
 
         def offer(states: Any, searches: Ints, step: int) -> Options:
-            position, last = given.items[items[searches]] + step, given.items[items[searches] + 1]
+            live = reader.distinct(states, searches) if reader and merge else np.arange(len(searches))
+            position, last = given.items[items[searches[live]]] + step, given.items[items[searches[live]] + 1]
             firsts = np.where(position < last, given.positions[position], NOTHING)
             ends = np.where(position < last, given.positions[np.minimum(position + 1, last)], NOTHING + 1)
-            rows, choices = np.arange(len(searches)).repeat(ends - firsts), ranges(firsts, ends)
+            rows, choices = live.repeat(ends - firsts), ranges(firsts, ends)
             final = choices == NOTHING
             logs = reader.logs(states, rows, choices) if reader else np.zeros(len(rows))
             scores, words = (
@@ -92,10 +102,19 @@ class _Reader:
         self.tokens = np.append(tokens, [predictor.end, predictor.end]).astype(np.int64)
         self.offsets = np.append(offsets, len(tokens) + np.array([1, 2]) * (predictor.end != NOTHING))
         self.opening = predictor.begin(tokens[:0])
+        self.futures: Any = getattr(predictor, "futures", None)
 
     def start(self, count: int) -> _States:
         states = self.predictor.advance(self.opening, np.zeros(count, np.int64), np.full(count, NOTHING))
         return _States(states, np.zeros(count, np.bool_))
+
+    def distinct(self, states: _States, searches: Ints) -> Ints:
+        """Return the first row of each search, and so the best, for each way that the future can go."""
+        futures = np.column_stack((searches, states.begun, self.futures(states.model)))
+        keys = Strings.packed(
+            futures.astype(np.uint32).ravel(), np.arange(len(futures) + 1) * futures.shape[1]
+        )
+        return np.sort(np.unique(keys.hashes(), return_index=True)[1])
 
     def _spans(self, states: _States, rows: Ints, choices: Ints) -> tuple[Ints, Ints]:
         pieces = 2 * self.kinds[choices] + states.begun[rows]

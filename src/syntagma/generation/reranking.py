@@ -73,10 +73,11 @@ def rerank(
     else:
         paths = Paths(model, given, beam, threads)
         mix = fitting.fit_by_search(paths, mix) if fitting else mix
-        lists = paths.lists(np.arange(len(given.names)), mix, only_best=True)
+        lists = paths.lists(np.arange(len(given.names)), mix)
     before, after = lists.take(lists.offsets[:-1]), lists.take(lists.winners(mix))
     changed = [old != new for old, new in zip(before.texts, after.texts, strict=True)]
-    report: dict[str, Any] = {"items": len(changed), "changed": sum(changed), "scale": given.scale}
+    report: dict[str, Any] = {"items": len(changed), "changed": sum(changed)}
+    report |= {"by_position": not given.whole, "scale": given.scale}
     report |= {
         **mix._asdict(),
         "fitted": fitting is not None,
@@ -109,7 +110,7 @@ class _Judge:
         found: list[Lists] = []
         tried: dict[Mix, int] = {}
         while mix not in tried and len(tried) < _ROUNDS:
-            found.append(lists := paths.lists(self.items, mix))
+            found.append(lists := paths.lists(self.items, mix, varied=True))
             tried[mix] = self._errors(lists.take(lists.winners(mix)))
             if len(tried) > 1 and tried[mix] >= sorted(tried.values())[1]:
                 break

@@ -12,7 +12,8 @@ import torch
 
 from syntagma.core.arrays import Array, Doubles, Ints, offsets_of
 from syntagma.decode.predictor import NOTHING
-from syntagma.generation.hub import KEY, using
+from syntagma.generation.hub import KEY
+from syntagma.neural.hub import using
 
 LONGEST_CONTEXT = 4096  # tokens; a longer window needs gigabytes for its logits
 BREAK = "\n\n"  # between a title and its body
@@ -109,11 +110,11 @@ class Transformer:
                 input_ids=torch.tensor(np.maximum(tokens[:, new], 0)),
                 attention_mask=torch.tensor(present.astype(np.int64)),
                 position_ids=torch.tensor(np.maximum(present.cumsum(axis=1)[:, new] - 1, 0)),
-                past_key_values=cache,
+                cache=cache,
                 use_cache=True,
                 **self.last_only,
             )
-        return Cached(tokens, output.past_key_values, output.logits[:, -1])
+        return Cached(tokens, output.cache, output.logits[:, -1])
 
     def distributions(self, states: Cached) -> Array:
         with using(self.threads):

@@ -8,8 +8,8 @@ import torch
 
 from syntagma.core.arrays import Doubles, Ints, offsets_of
 from syntagma.decode.predictor import NOTHING
-from syntagma.generation.hub import using
 from syntagma.generation.transformer import Transformer
+from syntagma.neural.hub import using
 
 TOKENS = 512  # in a batch
 

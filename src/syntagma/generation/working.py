@@ -1,5 +1,6 @@
 """Which tokens top-k and top-p keep. The sampler itself makes the cut, and fractions price it exactly."""
 
+from dataclasses import replace
 from fractions import Fraction
 from itertools import accumulate
 from typing import Any
@@ -34,8 +35,8 @@ def explain_sampling(
     predictor, _ = predictor_of(model)
     states = predictor.begin(predictor.encode([prompt])[0])
     table = next_tokens(predictor, states)
-    shortlist = sampler.shortlist(table)
-    kept, listed = int(shortlist.kept[0]), int(np.count_nonzero(shortlist.weights))
+    shortlist = replace(sampler, top_p=None).shortlist(table)
+    kept, listed = int(sampler.shortlist(table).kept[0]), int(shortlist.kept[0])
     tokens = np.argsort(-table[0], kind="stable")[: np.count_nonzero(table)]
     if not kept:
         raise SyntagmaError("the model allows no token after this prompt. Give another, or smooth the model.")

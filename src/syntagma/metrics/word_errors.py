@@ -4,6 +4,7 @@
 0.4
 """
 
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,7 +16,7 @@ from syntagma.text.words import Words
 
 
 def word_error_rate(references: str | Sequence[str], hypotheses: str | Sequence[str]) -> float:
-    """Pool the errors of all the pairs. Words are parted by white space, and compared as they are."""
+    """Pool the errors of all the pairs. Words are parted by white space, and letter case counts."""
     wanted, found = ([texts] if isinstance(texts, str) else list(texts) for texts in (references, hypotheses))
     if len(wanted) != len(found):
         raise SyntagmaError(f"there are {len(wanted)} references for {len(found)} texts. Give one for each.")
@@ -25,8 +26,9 @@ def word_error_rate(references: str | Sequence[str], hypotheses: str | Sequence[
 
 
 def words_of(texts: Sequence[str]) -> Words:
-    """Split each text into its words."""
-    return Words.split("".join([text.replace("\n", " ") + "\n" for text in texts]))
+    """Split each text into its words, with accents composed."""
+    lines = "".join([text.replace("\n", " ") + "\n" for text in texts])
+    return Words.split(unicodedata.normalize("NFC", lines))
 
 
 def word_errors(references: Sequence[str], texts: Sequence[str], owners: Ints) -> Ints:
