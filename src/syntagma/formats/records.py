@@ -14,7 +14,8 @@ import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import accumulate, chain, compress, islice
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from syntagma.core.arrays import Doubles
 from syntagma.core.errors import FormatError, SyntagmaError
 from syntagma.core.files import PathLike, name_of, plain_name
 from syntagma.formats.cells import as_cells, numbers_of
-from syntagma.formats.dialect import dialect_of, row_reader
+from syntagma.formats.dialect import Dialect, dialect_of, row_reader
 from syntagma.formats.lines import read_lines
 
 TEXT_NAMES = ("text", "sentence", "message", "body", "content", "review", "comment", "tweet", "document")
@@ -152,14 +153,10 @@ def read_tables(
         return (_from_records(name, part) for part in _parts(records, rows))
     if not usual and _LABEL.search(first):
         parts = _parts(_fasttext(name, lines), rows)
-        return (_from_rows(name, ["label", "text"], part, "\t") for part in parts)
+        return (replace(_from_records(name, part), separator="\t") for part in parts)
     known = {str(each).strip().casefold() for each in (*names, *TEXT_NAMES, *LABEL_NAMES)}
     dialect = dialect_of(sample, usual or "\t", {each for each in known if not each.isdecimal()})
-    numbers = [str(number + 1) for number in range(dialect.width)]
-    reader = row_reader(islice(lines, dialect.skip, None), dialect.separator, dialect.quoted)
-    header = list(dialect.header or numbers)
-    parts = _parts(_delimited(name, reader, dialect.skip, dialect.width, list(dialect.header or ())), rows)
-    return (_from_rows(name, header, part, dialect.separator) for part in parts)
+    return _delimited(name, lines, dialect, rows)
 
 
 Numbered = Iterator[tuple[int, Any]]  # records, each with the line on which it begins
@@ -171,11 +168,6 @@ def _parts(records: Numbered, rows: int | None) -> Iterator[list[tuple[int, Any]
         yield part
 
 
-def _from_rows(name: str, header: list[str], part: list[tuple[int, Any]], separator: str) -> Table:
-    columns = [[row[at] for _, row in part] for at in range(len(header))]
-    return Table(name, header, columns, [line for line, _ in part], separator)
-
-
 def _from_records(name: str, part: list[tuple[int, Any]]) -> Table:
     for line, record in part:
         if not isinstance(record, dict):
@@ -185,24 +177,43 @@ def _from_records(name: str, part: list[tuple[int, Any]]) -> Table:
     return Table(name, header, columns, [line for line, _ in part], None)
 
 
-def _delimited(name: str, reader: Any, skipped: int, width: int, header: list[str]) -> Numbered:
+def _delimited(name: str, lines: Iterable[str], dialect: Dialect, size: int | None) -> Iterator[Table]:
     """Leave out empty rows, and the header where files were joined; fill up rows that stop early."""
-    line = skipped + 1
-    try:
-        for row in reader:
-            if len(row) != width:
-                if any(map(str.strip, row[width:])):
-                    cause = f"this row has {len(row)} cells, and the table has {width} columns"
-                    raise FormatError(
-                        name, line, cause, "Put double quotes round a cell that holds the separator"
-                    )
-                row = (row + [""] * width)[:width]
-            if (row != header or width == 1) and any(map(str.strip, row)):
-                yield line, row
-            line = skipped + reader.line_num + 1
-    except csv.Error as error:
-        cause = f"a quoted cell does not end where it should ({error})"
-        raise FormatError(name, line, cause, 'Close it, and write any " inside it twice') from None
+    reader, width = (
+        row_reader(islice(lines, dialect.skip, None), dialect.separator, dialect.quoted),
+        dialect.width,
+    )
+    header = list(dialect.header or map(str, range(1, width + 1)))
+    again = header if dialect.header and width > 1 else None
+    while True:
+        first = dialect.skip + reader.line_num + 1
+        rows: list[list[str]] = []
+        try:
+            rows.extend(islice(reader, size))
+        except csv.Error as error:
+            cause = f"a quoted cell does not end where it should ({error})"
+            mend = 'Close it, and write any " inside it twice'
+            raise FormatError(name, _starts(rows, first)[-1], cause, mend) from None
+        after = dialect.skip + reader.line_num + 1
+        starts = range(first, after) if after - first == len(rows) else _starts(rows, first)[:-1]
+        for at in [at for at, row in enumerate(rows) if len(row) != width]:
+            if any(map(str.strip, rows[at][width:])):
+                cause = f"this row has {len(rows[at])} cells, and the table has {width} columns"
+                raise FormatError(
+                    name, starts[at], cause, "Put double quotes round a cell that holds the separator"
+                )
+            rows[at] = (rows[at] + [""] * width)[:width]
+        kept = [row != again and bool(row[0].strip() or "".join(row).strip()) for row in rows]
+        columns = [list(compress(map(itemgetter(at), rows), kept)) for at in range(width)]
+        if any(kept) or first == dialect.skip + 1:
+            yield Table(name, header, columns, list(compress(starts, kept)), dialect.separator)
+        if not rows:
+            return
+
+
+def _starts(rows: list[list[str]], first: int) -> list[int]:
+    """Return the line on which each row begins, and then the line after them."""
+    return list(accumulate((1 + "".join(row).count("\n") for row in rows), initial=first))
 
 
 def _json_lines(name: str, lines: Iterable[str]) -> Numbered:
@@ -229,7 +240,7 @@ def _fasttext(name: str, lines: Iterable[str]) -> Numbered:
         if len(labels := set(_LABEL.findall(line))) > 1:
             raise FormatError(name, number, f"this text has {len(labels)} labels", "Keep one")
         if line.strip():
-            yield number, ["".join(labels), _LABEL.sub("", line).strip()]
+            yield number, {"label": "".join(labels), "text": _LABEL.sub("", line).strip()}
 
 
 def _written(cells: list[Any], separator: str) -> list[str]:
