@@ -57,6 +57,8 @@ def test_a_query_that_finds_nothing_counts_as_zero_and_documents_count_once():
     assert [scores[key] for key in ("queries", "unanswered", "not_asked", "mrr")] == [2, 1, 1, 0.25]
     with pytest.raises(SyntagmaError, match=r"such as 'q1'.*such as '1'"):
         index.evaluate(gold, {"q1": "owl"})
+    with pytest.raises(SyntagmaError, match="no judged document, such as 'z'"):
+        index.evaluate({1: {"z": 1}}, ["owl"])
     with pytest.raises(SyntagmaError, match="--queries"):
         index.evaluate(gold)
 

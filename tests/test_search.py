@@ -1,6 +1,7 @@
 """Ranking, filters, passages, snippets and metadata, against the definitions and against peers."""
 
 import math
+import pickle
 import random
 from collections import Counter
 from dataclasses import replace
@@ -210,6 +211,7 @@ def test_a_hit_knows_where_its_passage_is():
     hit = index.search("grain")[0]
     assert hit.text.endswith("grain in barns.") and hit.text == OWLS[hit.start :][: len(hit.text)]
     assert (hit.id, hit.title, hit.metadata, hit.passage) == ("a", "Birds", {"year": 2020}, 3)
+    assert len(pickle.dumps(hit)) < 1000 and pickle.loads(pickle.dumps(hit)).snippet == hit.snippet
     assert len(index.search("birds")) == index.info()["passages"] == 4
     assert len(index.search("birds", distinct="id")) == len(index) == 1
 

@@ -82,7 +82,8 @@ def test_a_folder_and_text_files(tmp_path, caplog):
     [
         ("a.csv", "id,text\n1,a\n2,b\n1,c\n", "a.csv:4: two documents have the id '1'"),
         ("a.csv", "id,text\n1,a\n,b\n", "a.csv:3: this record has no id"),
-        ("a.csv", "id,words\n1,a\n", "no column is called 'text'"),
+        ("a.csv", "id,title,words\n1,a,b\n", "no column is called 'text'"),
+        ("a.csv", "Red kites, they say.\nOwls, too.\n", "no column is called 'text'"),
         ("a.jsonl", '{"text": "a"}\n{"txet": "b"}\n', "a.jsonl:2: this record has no 'text'"),
     ],
 )

@@ -30,7 +30,7 @@ BATCH = 100_000  # documents read at a time
 TEXT_FILES = (".txt", ".text", ".md", ".markdown", ".rst", ".tex")
 
 _IDS = ("id", "_id", "docid", "doc_id", "docno", "pid")
-_TEXTS = ("text", "contents", "passage", "abstract", "body", *TEXT_NAMES)
+_TEXTS = ("text", "contents", "passage", "body", "abstract", *TEXT_NAMES)
 _QUERY_IDS = ("id", "_id", "qid", "query_id", "query-id", "question_id")
 _QUERY_TEXTS = ("question", "query", "text", "questions", "queries", "claim", "body")
 _SMART = re.compile(r"^\.(?:I[ \t]+(\S+)|([A-Z]))[ \t]*$", re.MULTILINE)
@@ -161,7 +161,8 @@ class _Reader:
     def _roles(self, table: Table) -> tuple[int | None, int | None, list[int]]:
         """Return the places of the id, the title and the texts."""
         ids, title = table.first_of(self.id_names), table.first_of(["title"])
-        texts = self.chosen or [name for name in [table.first_of(self.text_names) or title] if name]
+        usual = table.first_of(self.text_names) or (title if len(table.header) == 1 + bool(ids) else None)
+        texts = self.chosen or ([usual] if usual else [])
         if not table.has_header and len(table.header) <= 2 and not texts:
             ids = "1" if len(table.header) == 2 else None
             if not (ids and any(" " in cell.strip() for cell in table.strings(ids))):  # or texts hold commas
@@ -228,7 +229,7 @@ def _as_record(item: Any) -> Mapping[Any, Any]:
 
 
 def _is_missing(cell: Any) -> bool:
-    return cell is None or cell is ABSENT or (isinstance(cell, float) and cell != cell)
+    return cell is None or cell is ABSENT or (isinstance(cell, float | str) and (cell != cell or cell == ""))
 
 
 def _strings(cells: list[Any]) -> list[str]:

@@ -83,9 +83,7 @@ class Filter:
 
     def within_bounds(self, terms: list[str], counts: Ints) -> frozenset[str]:
         """Return the terms that a cut-off keeps. A whole number bounds the count, and any other the share."""
-        totals: Counter[str] = Counter()
-        for term, count in zip(terms, counts.tolist(), strict=True):
-            totals[term] += count * bool(term)
+        totals = tally(terms, counts.tolist())
         low, high = (
             Fraction(bound) * (1 if bound.isdecimal() else totals.total())
             for bound in (self.values[0] or "0", self.values[1] or "1.0")
@@ -144,19 +142,19 @@ class Chain:
         """Split texts into the words that the first filter takes."""
         if self.annotator is None:
             return Terms.split(texts)
-        numbers: dict[str, int] = {}
-        rows = [
-            np.array([numbers.setdefault(word, len(numbers)) for word in _annotated(document)[0]], np.int32)
-            for document in self.annotator.pipe(texts, threads=threads)
-        ]
-        return Terms(list(numbers), np.concatenate(rows), offsets_of(list(map(len, rows))))
+        return _numbered(_annotated(document)[0] for document in self.annotator.pipe(texts, threads=threads))
 
-    def located(self, text: str) -> tuple[list[str], Ints]:
-        """Return the words of one text in order, with the start and end of each."""
-        if self.annotator is not None:
-            return _annotated(next(self.annotator.pipe([text], threads=1)))
-        spans = term_spans(text)
-        return [text[start:end] for start, end in spans.tolist()], spans
+    def located(self, text: str) -> tuple[Terms, Ints]:
+        """Return the words of one text, and the start and end of each."""
+        if self.annotator is None:
+            return self.words(Utf8.of([text])), term_spans(text)
+        words, spans = _annotated(next(self.annotator.pipe([text], threads=1)))
+        return _numbered([words]), spans
+
+    def counted(self, text: str) -> Counter[str]:
+        """Count the words of one text."""
+        words = self.words(Utf8.of([text]))
+        return Counter(dict(zip(words.types, np.bincount(words.ids).tolist(), strict=True)))
 
     def terms(self, words: list[str], *, query: bool = False) -> list[str]:
         """Return each word's term."""
@@ -190,11 +188,28 @@ class Chain:
             yield terms
 
 
+def tally(terms: Iterable[str], counts: Iterable[int]) -> Counter[str]:
+    """Add up the counts of words by their terms, without those that were dropped."""
+    totals: Counter[str] = Counter()
+    for term, count in zip(terms, counts, strict=True):
+        totals[term] += count
+    del totals[""]
+    return totals
+
+
 def _annotated(document: Document) -> tuple[list[str], Ints]:
     corpus = document.corpus.words()
     words = list(Strings.join(corpus.form, "\t", corpus.lemma, "\t", corpus.upos))
     keep = [row for row, word in enumerate(words) if not word.endswith("\tPUNCT")]
     return [words[row] for row in keep], corpus.span[keep]
+
+
+def _numbered(texts: Iterable[list[str]]) -> Terms:
+    numbers: dict[str, int] = {}
+    rows = [np.array([numbers.setdefault(word, len(numbers)) for word in words], np.int32) for words in texts]
+    return Terms(
+        list(numbers), np.concatenate([np.empty(0, np.int32), *rows]), offsets_of(list(map(len, rows)))
+    )
 
 
 def _stemmable(language: str) -> str:

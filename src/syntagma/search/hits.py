@@ -8,7 +8,11 @@ import json
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
+from types import SimpleNamespace
 from typing import Any
+
+import numpy as np
 
 from syntagma.search.passages import NUMBER, START
 from syntagma.search.searcher import Searcher
@@ -74,6 +78,10 @@ class Hit:
         names = ("id", "score", "title", "text", "snippet", "passage", "start", "metadata")
         return {name: getattr(self, name) for name in names}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Only its attributes go to another process, and not the index behind them."""
+        return partial(SimpleNamespace, **self.to_dict(), query=self.query, matches=self.matches), ()
+
     def __repr__(self) -> str:
         return f"Hit(id={self.id!r}, score={self.score:.4f}, snippet={self.snippet!r})"
 
@@ -82,10 +90,12 @@ class Hit:
 
     def _matches(self) -> list[Match]:
         chain = self._searcher.chain
-        wanted = set(chain.terms(chain.located(self.query)[0], query=True)) - {""}
+        wanted = set(chain.terms(list(chain.counted(self.query)), query=True)) - {""}
         words, spans = chain.located(self.text)
-        pairs = zip(spans.tolist(), chain.terms(words), strict=True)
-        return [(start, end, term) for (start, end), term in pairs if term in wanted]
+        terms = chain.terms(words.types)
+        found = np.array([term in wanted for term in terms], np.bool_)[words.ids]
+        pairs = zip(spans[found].tolist(), words.ids[found].tolist(), strict=True)
+        return [(start, end, terms[word]) for (start, end), word in pairs]
 
 
 def one_line(text: str) -> str:

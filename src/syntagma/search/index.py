@@ -19,6 +19,7 @@ from itertools import islice, repeat
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Literal, Self
+from urllib.parse import unquote
 
 from syntagma.core.annotator import Annotator, pack_annotator, unpack_annotator
 from syntagma.core.arrays import Array, Bools
@@ -32,7 +33,7 @@ from syntagma.formats.judgements import read_judgements, trec_id
 from syntagma.formats.records import Table
 from syntagma.metrics.ranking import CUTOFFS, ranking_scores
 from syntagma.search.encoder import Encoder
-from syntagma.search.filters import NAMES, Chain, Filter
+from syntagma.search.filters import NAMES, Chain, Filter, tally
 from syntagma.search.hits import Hit
 from syntagma.search.metadata import Where
 from syntagma.search.searcher import Searcher, Settings
@@ -201,6 +202,11 @@ class Index(Model):
                 for query, grades in gold.items()
             }
         )
+        names = [name for grades in judged.values() for name in grades]
+        if names and not any(name in self or unquote(name) in self for name in names):
+            raise SyntagmaError(
+                f"no judged document, such as {names[0]!r}, is in the index. Use the same ids."
+            )
         asked = {trec_id(name): query for name, query in read_queries(queries, text).items()}
         both = [name for name in judged if name in asked]
         run: dict[str, dict[str, float]] = {name: {} for name in asked}
@@ -227,7 +233,8 @@ class Index(Model):
     def terms(self, text: str) -> Counter[str]:
         """Count the terms that the filters make of a text, as they would of a document."""
         chain = self._shelf.searcher().chain
-        return Counter(filter(None, chain.terms(chain.located(text)[0])))
+        words = chain.counted(text)
+        return tally(chain.terms(list(words)), words.values())
 
     @classmethod
     @contextmanager

@@ -67,7 +67,7 @@ class Metadata:
             (row, value)
             for row, cell in cells
             for value in (cell if isinstance(cell, list) else [cell])
-            if value is not None and value != ""
+            if value is not None
         ]
         distinct: dict[str, tuple[int, Any]] = {}
         codes = [distinct.setdefault(repr(value), (len(distinct), value))[0] for _, value in found]

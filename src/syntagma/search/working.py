@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from syntagma.core.errors import SyntagmaError
-from syntagma.search.filters import Chain
+from syntagma.search.filters import Chain, tally
 from syntagma.search.hits import Hit, one_line
 from syntagma.search.searcher import DENSE_SHARE, Searcher, fuse
 from syntagma.working.model import Cell, Step, Working
@@ -35,7 +35,7 @@ def explain(searcher: Searcher, query: str, method: str, document: str | None) -
         raise SyntagmaError(f"no document has the id {document!r}. Give one that a search shows.")
     ((rows, scores),) = searcher.rank([query], 1, method, allowed)
     title, chain = f"Search by {_TITLES[method]}", searcher.chain
-    asked = chain.located(query)[0]
+    asked = chain.counted(query)
     steps = [_words("Words of the query", chain, asked, query=True)] if method != "dense" else []
     conventions = [_CUTOFFS] if chain.has_cutoffs else []
     if not rows and document is None:
@@ -44,7 +44,8 @@ def explain(searcher: Searcher, query: str, method: str, document: str | None) -
     parts: Parts = []
     if method != "dense":
         weight = searcher.settings.title_weight
-        words = chain.located(hit.title)[0] * weight + chain.located(hit.text)[0]
+        words = chain.counted(hit.title)
+        words = Counter({word: weight * count for word, count in words.items()}) + chain.counted(hit.text)
         conventions += [f"A word of the title counts {weight} times."] * bool(hit.title and weight > 1)
         parts, shares = _shares(searcher, query, method, hit.row)
         steps += [_filters(chain, words), _words("Words of the passage", chain, words), shares]
@@ -56,9 +57,8 @@ def explain(searcher: Searcher, query: str, method: str, document: str | None) -
     return Working(title, answer, hit.score, parts, steps, conventions=conventions)
 
 
-def _words(title: str, chain: Chain, words: list[str], query: bool = False) -> Step:
+def _words(title: str, chain: Chain, counts: Counter[str], query: bool = False) -> Step:
     """Follow each distinct word through the filters. A cell is empty once the word is dropped."""
-    counts = Counter(words)
     words = [word for word, _ in counts.most_common()] if len(counts) > ROWS else list(counts)
     paths = zip(words, zip(*chain.stages(words, query=query), strict=True), strict=True)
     rows = [(form, counts[word], *(term or None for term in terms)) for word, (form, *terms) in paths]
@@ -67,18 +67,17 @@ def _words(title: str, chain: Chain, words: list[str], query: bool = False) -> S
     return Step(title, columns=columns, rows=rows[:ROWS], omitted=_omitted(rows, "dropped or rarer words"))
 
 
-def _filters(chain: Chain, words: list[str]) -> Step:
-    before, *stages = chain.stages(words)
-    rows: list[Sequence[Cell]] = [("(words)", len(before), len(set(before)), None, None)]
+def _filters(chain: Chain, words: Counter[str]) -> Step:
+    before, *stages = chain.stages(list(words))
+    left = tally(before, words.values())
+    rows: list[Sequence[Cell]] = [("(words)", left.total(), len(left), None, None)]
     for each, after in zip(chain.filters, stages, strict=True):
-        pairs = [(old, new) for old, new in zip(before, after, strict=True) if old != new]
-        dropped = Counter(old for old, new in pairs if not new)
-        changed = Counter(f"{old} → {new}" for old, new in pairs if new)
-        rows.append(
-            (str(each), sum(map(bool, after)), len(set(after) - {""}), _some(dropped), _some(changed))
-        )
-        before = after
-    terms = [f"{term} ({count})" for term, count in Counter(filter(None, before)).most_common()]
+        pairs = list(zip(before, after, strict=True))
+        dropped = tally(("" if new else old for old, new in pairs), words.values())
+        changed = tally((f"{old} → {new}" * (new not in ("", old)) for old, new in pairs), words.values())
+        before, left = after, tally(after, words.values())
+        rows.append((str(each), left.total(), len(left), _some(dropped), _some(changed)))
+    terms = [f"{term} ({count})" for term, count in left.most_common()]
     kept = {"terms": ", ".join(terms[:8]) + f" and {len(terms) - 8:,} more" * (len(terms) > 8)}
     return Step(
         "Filters", columns=("filter", "words left", "distinct", "dropped", "changed"), rows=rows, results=kept
