@@ -1,0 +1,1 @@
+"""Context-free grammars, with or without probabilities: typed or trained, and one chart parser for all."""

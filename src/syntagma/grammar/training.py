@@ -1,0 +1,147 @@
+"""A grammar from a treebank: relative frequencies of rules, in symbols that remember some context.
+
+The annotations are those of Klein and Manning (2003), and trees are given back without them.
+"""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from syntagma.formats.brackets import Tree
+from syntagma.formats.grammars import Body, Rule, Terminal
+from syntagma.grammar.trees import HIDDEN_START
+from syntagma.grammar.unknown import UNKNOWN, classes_of
+from syntagma.metrics.brackets import TRACE
+
+SMALLEST_CLASS = 10  # rare words that a class needs, or they go to a wider one
+SMOOTHED = 3  # a word seen up to this often may also take the tags of its class
+LIKELY = 0.1  # those tags that have this share of the class
+_ONCE = 100  # counts are in hundredths of an occurrence, so that the fractions stay short
+
+_FUNCTIONS = "ADV|BNF|CLF|CLR|DIR|DTV|EXT|HLN|LGS|LOC|MNR|NOM|PRD|PRP|PUT|SBJ|TMP|TPC|TTL|VOC"
+_MARKS = re.compile(rf"(?<=.)(?:[-=](?:{_FUNCTIONS}|\d+))+$")
+
+
+def bare(tree: Tree) -> Tree | None:
+    """Drop the Penn Treebank's traces, the phrases that held only traces, and function tags and indexes.
+
+    >>> bare(Tree("S", (Tree("NP-SBJ", (Tree("-NONE-", ("*",)),)), Tree("VP-TPC=2", ("go",)))))
+    (S (VP go))
+    """
+    above: list[tuple[Tree, list[Tree | str]]] = [(tree, [])]
+    for item in tree.walk():
+        if isinstance(item, Tree):
+            above.append((item, []))
+        elif item is not None:
+            above[-1][1].append(item)
+        else:
+            phrase, kept = above.pop()
+            if phrase.label != TRACE and (kept or not phrase.children):
+                label = (
+                    _MARKS.sub("", phrase.label)
+                    if "-" in phrase.label or "=" in phrase.label
+                    else phrase.label
+                )
+                above[-1][1].append(Tree(label, tuple(kept)))
+    return next((root for root in above[0][1] if isinstance(root, Tree)), None)
+
+
+class Counts:
+    """The rules of some trees. `markov` is how many sisters a long rule remembers, or None for all."""
+
+    def __init__(self, trees: Sequence[Tree], markov: int | None, parents: int) -> None:
+        self.markov, self.parents = markov, parents
+        self.rules: dict[str, dict[Body, int]] = defaultdict(lambda: defaultdict(int))
+        self.labels: dict[str, str] = {}
+        self.openers = {_word(word) for tree in trees for word in tree.words[:1]}
+        roots = [self._count(tree) for tree in trees]
+        self.start = roots[0] if len(set(roots)) == 1 else HIDDEN_START
+        if self.start == HIDDEN_START:
+            self.labels[HIDDEN_START] = ""
+            self.rules = {HIDDEN_START: dict(Counter((root,) for root in roots)), **self.rules}
+
+    def _count(self, tree: Tree) -> str:
+        root = self._symbol(tree, ())
+        waiting: list[tuple[Tree, str, tuple[str, ...]]] = [(tree, root, ())]
+        while waiting:
+            phrase, symbol, above = waiting.pop()
+            above = (phrase.label, *above)[: self.parents]
+            body: list[str | Terminal] = []
+            for child in phrase.children:
+                if isinstance(child, str):
+                    body.append(_word(child))
+                else:
+                    body.append(name := self._symbol(child, above))
+                    waiting.append((child, name, above))
+            for head, short in self._shortened(phrase, symbol, body):
+                self.rules[head][short] += _ONCE
+        return root
+
+    def _symbol(self, phrase: Tree, above: tuple[str, ...]) -> str:
+        if phrase.is_tag or not above:
+            return phrase.label
+        self.labels[symbol := "^".join((phrase.label, *above))] = phrase.label
+        return symbol
+
+    def _shortened(self, phrase: Tree, symbol: str, body: list[str | Terminal]) -> Iterator[tuple[str, Body]]:
+        """Give a long rule's children one at a time from the right, each knowing only the nearest so far."""
+        head = symbol
+        while self.markov is not None and len(body) > 2:
+            last = body.pop()
+            sisters = phrase.children[len(body) : len(body) + self.markov]
+            names = (child if isinstance(child, str) else child.label for child in sisters)
+            rest = f"@{symbol}<{'_'.join(names)}>"
+            self.labels[rest] = ""
+            yield head, (rest, last)
+            head = rest
+        yield head, tuple(body)
+
+    def add_unknown_words(self) -> None:
+        """Count each of the rarest words again as its class, and let rare words take their class's tags."""
+        tags: dict[Terminal, Counter[str]] = defaultdict(Counter)
+        for head, bodies in self.rules.items():
+            for body, times in bodies.items():
+                if len(body) == 1 and isinstance(body[0], Terminal):
+                    tags[body[0]][head] += times // _ONCE
+        totals = {word: seen.total() for word, seen in tags.items()}
+        fewest = min(totals.values(), default=0)
+        rare = [word for word, total in totals.items() if total <= max(SMOOTHED, fewest)]
+        classes = {word: classes_of(word.word, first=word in self.openers) for word in rare}
+        members: dict[str, Counter[str]] = defaultdict(Counter)
+        for word in rare:
+            for name in classes[word] if totals[word] == fewest else ():
+                members[name].update(tags[word])
+        kept = {
+            name: seen for name, seen in members.items() if seen.total() >= SMALLEST_CLASS or name == UNKNOWN
+        }
+        narrowest = {word: next(name for name in classes[word] if name in kept) for word in rare}
+        sizes = Counter(narrowest[word] for word in rare if totals[word] == fewest)
+        for name, seen in kept.items():
+            for tag, times in seen.items():
+                self.rules[tag][Terminal(name),] += max(_ONCE * times * sizes[name] // seen.total(), 1)
+        likely = {name: _likely(seen) for name, seen in kept.items() if name != UNKNOWN}
+        for word in rare:
+            for tag, share in likely.get(narrowest[word], ()):
+                if tag not in tags[word]:
+                    self.rules[tag][word,] = share
+
+    def estimated(self) -> list[Rule]:
+        """Return each rule with its share of its head's count."""
+        rules = []
+        for head, bodies in self.rules.items():
+            total = sum(bodies.values())
+            shares = {times: Fraction(times, total) for times in set(bodies.values())}
+            rules += [Rule(head, body, shares[times]) for body, times in bodies.items()]
+        return rules
+
+
+def _likely(seen: Counter[str]) -> list[tuple[str, int]]:
+    """Return a class's common tags, each with its share of half an occurrence."""
+    total = seen.total()
+    return [(tag, _ONCE * times // (2 * total)) for tag, times in seen.items() if times >= LIKELY * total]
+
+
+def _word(text: str) -> Terminal:
+    return Terminal(unicodedata.normalize("NFC", text))

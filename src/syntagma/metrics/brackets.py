@@ -1,0 +1,108 @@
+"""Labelled bracket scores, by the conventions of evalb with Collins's parameters.
+
+>>> from syntagma.formats.brackets import parse_trees
+>>> gold, guess = parse_trees("(S (NP (D a) (N b)) (VP (V c))) (S (D a) (VP (N b) (V c)))")
+>>> scores = bracket_scores([gold], [guess])
+>>> scores["precision"], scores["recall"] == 1 / 3, scores["crossing"]
+(0.5, True, 1.0)
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+from syntagma.core.errors import SyntagmaError
+from syntagma.formats.brackets import Tree
+
+TRACE = "-NONE-"
+_PUNCTUATION = {",", ":", "``", "''", "."}
+_ROOTS = {"TOP", "ROOT"}
+_SHORT = 40  # words
+
+Bracket = tuple[str, int, int]
+
+
+def bracket_scores(gold: Sequence[Tree], predicted: Sequence[Tree | None]) -> dict[str, Any]:
+    """Score trees against gold trees over the same words. None stands for a sentence with no parse.
+
+    Its brackets count as missed. evalb skips such a sentence, and `parsed` then has the scores without it.
+    """
+    if len(gold) != len(predicted) or not gold:
+        cause = f"there are {len(gold):,} gold trees and {len(predicted):,} predicted"
+        raise SyntagmaError(f"{cause}. Give one of each for every sentence, and at least one sentence.")
+    tallies = [_tally(number, *pair) for number, pair in enumerate(zip(gold, predicted, strict=True), 1)]
+    total = sum(tallies, Counter[str]())
+    parsed = sum((tally for tally in tallies if tally["parsed"]), Counter[str]())
+    short = sum((tally for tally in tallies if tally["length"] <= _SHORT), Counter[str]())
+    return {
+        "sentences": len(gold),
+        "unparsed": len(gold) - total["parsed"],
+        **_rates(total),
+        "exact_match": total["exact"] / len(gold),
+        "crossing": total["crossing"] / max(total["parsed"], 1),
+        "tag_accuracy": total["tags"] / max(total["words"], 1),
+        f"up_to_{_SHORT}_words": _rates(short),
+        **({"parsed": _rates(parsed)} if total["parsed"] < len(gold) else {}),
+    }
+
+
+def _rates(tally: Counter[str]) -> dict[str, float]:
+    right, guessed, gold = tally["right"], tally["guessed"], tally["gold"]
+    return {
+        "precision": right / max(guessed, 1),
+        "recall": right / max(gold, 1),
+        "f1": 2 * right / max(guessed + gold, 1),
+    }
+
+
+def _tally(number: int, gold: Tree, guess: Tree | None) -> Counter[str]:
+    tags, phrases = _spans(gold)
+    scored = [tag not in _PUNCTUATION for tag in tags]
+    places = list(accumulate(scored, initial=0))
+    wanted = _brackets(phrases, places)
+    tally = Counter(length=len(tags), words=places[-1], gold=wanted.total())
+    if guess is None:
+        return tally
+    guessed_tags, guessed_phrases = _spans(guess)
+    if len(guessed_tags) != len(tags):
+        cause = (
+            f"sentence {number} has {len(tags)} words in its gold tree and {len(guessed_tags)} in the other"
+        )
+        raise SyntagmaError(f"{cause}. Give trees over the same words.")
+    found = _brackets(guessed_phrases, places)
+    crossing = (any(a < c < b < d or c < a < d < b for _, c, d in wanted) for _, a, b in found.elements())
+    tally.update(parsed=1, guessed=found.total(), right=(found & wanted).total(), exact=int(found == wanted))
+    same = (counts and a == b for counts, a, b in zip(scored, tags, guessed_tags, strict=True))
+    tally.update(crossing=sum(crossing), tags=sum(same))
+    return tally
+
+
+def _spans(tree: Tree) -> tuple[list[str], list[Bracket]]:
+    """Return each word's tag, without traces, and the span of each phrase that is not a tag."""
+    tags: list[str] = []
+    phrases: list[Bracket] = []
+    above: list[tuple[Tree, int]] = []
+    for item in tree.walk():
+        if isinstance(item, Tree):
+            above.append((item, len(tags)))
+        elif item is None:
+            phrase, start = above.pop()
+            if not phrase.is_tag:
+                phrases.append((_bare(phrase.label), start, len(tags)))
+        elif above[-1][0].label != TRACE:
+            tags.append(_bare(above[-1][0].label))
+    return tags, phrases
+
+
+def _brackets(phrases: list[Bracket], places: list[int]) -> Counter[Bracket]:
+    return Counter(
+        ("ADVP" if label == "PRT" else label, places[start], places[end])
+        for label, start, end in phrases
+        if places[start] < places[end] and label not in _ROOTS
+    )
+
+
+def _bare(label: str) -> str:
+    return re.split("[-=]", label)[0] or label
