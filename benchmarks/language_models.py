@@ -31,20 +31,16 @@ CAP = 600 if LARGE else 300  # MiB, for the run that must spill
 def retellings(lines, count):
     """Yield the lines, and then versions with the same statistics and new n-grams.
 
-    Each version keeps the 50 commonest words, swaps the others at random among 50 of like frequency, and
-    respells those that occur once.
+    Each version keeps the 50 commonest words, and swaps the others at random among 50 of like frequency.
+    A word that occurs n times is also respelled with probability 1/n, so the vocabulary grows.
     """
     yield from lines
-    rng, ranked = (
-        np.random.default_rng(0),
-        Counter(word for line in lines for word in line.split()).most_common(),
-    )
-    repeated = [word for word, n in ranked if n > 1]
+    words, counts = zip(*Counter(word for line in lines for word in line.split()).most_common(), strict=True)
+    rng, ranks = np.random.default_rng(0), np.arange(len(words))
     for version in range(1, count):
-        ranks = np.arange(len(repeated))
-        swapped = np.argsort(ranks // 50 + rng.random(len(ranks)) * (ranks >= 50), kind="stable")
-        new = {word: f"{word}{version}" for word, n in ranked if n == 1}
-        new |= {word: repeated[rank] for word, rank in zip(repeated, swapped.tolist(), strict=True)}
+        swapped = np.argsort(ranks // 50 + rng.random(len(ranks)) * (ranks >= 50), kind="stable").tolist()
+        endings = np.where(rng.random(len(ranks)) * counts < 1, f"~{version}", "").tolist()
+        new = {word: words[rank] + ending for word, rank, ending in zip(words, swapped, endings, strict=True)}
         yield from (" ".join(map(new.__getitem__, line.split())) for line in lines)
 
 

@@ -327,6 +327,11 @@ def test_the_predictor_agrees_with_the_model():
     assert np.exp(predictor.log_next(states, np.array([1, 0]), tokens[1:3])) == pytest.approx(
         expected[[1, 0], tokens[1:3]]
     )
+    histories = np.vstack(
+        [predictor.begin(predictor.encode([f"{word} like"])[0]) for word in ("moss", "x", "ferns")]
+    )
+    unseen, unknown, seen = predictor.futures(histories).tolist()
+    assert unseen == unknown != seen
     assert sum(predictor.fractions(states, np.arange(predictor.size))) == 1
 
 

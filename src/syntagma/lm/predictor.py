@@ -41,6 +41,13 @@ class NgramPredictor:
         longer = _followed(states[rows], tokens)
         return np.where((tokens == NOTHING)[:, None], longer[:, :-1], longer[:, 1:])
 
+    def futures(self, states: Ids) -> Ids:
+        """Tokens before the longest listed n-gram can never matter again, so each becomes one mark."""
+        order = self.model.order
+        _, lengths = self.model.predict(np.pad(states, ((0, 0), (1, 0)), constant_values=GAP).ravel())
+        forgotten = np.arange(order - 1, 0, -1) > np.maximum(lengths[order - 1 :: order, None], 1)
+        return np.where(forgotten & (states != GAP), GAP - 1, states)
+
     def distributions(self, states: Ids) -> Array:
         probabilities = np.empty((len(states), self.size), np.float32)
         for history, out in zip(states, probabilities, strict=True):

@@ -32,7 +32,7 @@ from syntagma.lm.tokens import Source, Tokens
 from syntagma.lm.trie import Trie, layout_of
 from syntagma.text.numbering import Ids
 
-_PYTHON = 200 << 20  # the memory that Python, Numba and small buffers take
+_PYTHON = 280 << 20  # the memory that Python, small buffers and Numba take, when it has had to compile
 
 
 class Trained(NamedTuple):
@@ -49,10 +49,14 @@ def train(source: Source, recipe: Recipe, memory: int, threads: int, progress: b
     return _Training(source, recipe, memory, progress).run(threads)
 
 
+def _room(memory: int, taken: int) -> int:
+    return max(memory - _PYTHON - taken, memory // 16)
+
+
 class _Training:
     def __init__(self, source: Source, recipe: Recipe, memory: int, progress: bool) -> None:
         self.recipe, self.memory = recipe, memory
-        self.text = Text(source, recipe, max(memory - _PYTHON, memory // 8) // 8)
+        self.text = Text(source, recipe, _room(memory, 0) // 8)
         self.progress = progress and len(self.text) > 10_000_000
         self.packing = Packing.of(recipe.order, len(self.text.first_ids))
         self.newest = _Newest(self.text.first_ids, recipe.order)
@@ -61,7 +65,7 @@ class _Training:
     @property
     def room(self) -> int:
         """The memory that is left for rows and nodes."""
-        return max(self.memory - _PYTHON - self.text.memory, self.memory // 8)
+        return _room(self.memory, self.text.memory)
 
     def run(self, threads: int) -> Trained:
         rows = sort_rows(self._rows(), len(self.text), self.packing.width, self.room, threads)
