@@ -1,4 +1,4 @@
-"""Generation beside transformers and nltk.lm, and reranking beside KenLM, on one core. About two minutes.
+"""Generation beside transformers and nltk.lm, and reranking beside KenLM, on one core. About three minutes.
 
     python benchmarks/generation.py [causal] [ngram] [rerank] [large]
 

@@ -90,7 +90,7 @@ def generate(
             written, marked = [" ".join(tree.words) for tree in drawn], (str(tree) for tree in drawn)
         records = [{"text": text} for text in (marked if tags else written)]
     else:
-        cause = f"this model is of kind {loaded.kind}, and the command takes a language model, an HMM or a grammar"
+        cause = f"this model is of kind {loaded.kind}, and the command takes one that can write text"
         raise ModelError(model, cause, "Give one")
 
     copies = syntagma.longest_copies(written, list(map(Path, training))) if training else []
