@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 import syntagma
-from syntagma.cli import app
+from syntagma.cli import application
 
 TYPED = Path(__file__).parents[1] / "examples" / "code_switching.toml"
 TAGGED = "the/D owl/N hoots/V\nthe/D fox/N runs/V\nowls/N hunt/V ./P\n"
@@ -23,7 +23,9 @@ def cli(tmp_path, monkeypatch):
     Path("entities.tsv").write_text(ENTITIES)
 
     def cli(line, *more, stdin="", status=0):
-        result = CliRunner().invoke(app, [*line.split(), *map(str, more)], stdin, catch_exceptions=False)
+        result = CliRunner().invoke(
+            application(line.split()), [*line.split(), *map(str, more)], stdin, catch_exceptions=False
+        )
         assert result.exit_code == status, result.stderr
         return result.stdout if status == 0 else result.stderr
 
