@@ -72,7 +72,7 @@ def train(
     options |= {"method": method, "dimensions": dimensions, "window": window, "min_count": min_count}
     options["start"] = _load(start) if start else None
     split = tokenizer(tokenize, pipeline)
-    text: Any = split(line for path in files for line in read_lines(path)) if split else map(Path, files)  # type: ignore[arg-type]
+    text: Any = split(line for path in files for line in read_lines(path)) if split else map(Path, files)
     model = syntagma.Vectors.train(text, seed=seed, threads=threads, progress=True, **options)
     model.provenance = {**model.provenance, "data": [Path(path).name for path in files]}
     try:

@@ -14,7 +14,7 @@ from syntagma.core.files import PathLike, name_of
 from syntagma.formats.dialect import is_number, row_reader
 from syntagma.formats.lines import read_lines
 from syntagma.formats.records import Table
-from syntagma.text.words import split_words
+from syntagma.text.spaces import split_words
 
 _SCORES = "score|^sim|mean|rating|gold|human"
 _is_score = re.compile(_SCORES, re.IGNORECASE).search  # of a column's name

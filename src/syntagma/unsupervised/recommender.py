@@ -21,6 +21,7 @@ from syntagma.core.model import Model, require
 from syntagma.core.threads import thread_count
 from syntagma.formats.ratings import ids_of, plain_id, read_ratings
 from syntagma.formats.records import Column
+from syntagma.metrics.bootstrap import RESAMPLES
 from syntagma.metrics.numbers import number_scores, rmse
 from syntagma.unsupervised.factorisation import Penalty, Ratings, Side, Solver, choose_penalty, predictions
 from syntagma.working.model import Working
@@ -169,12 +170,14 @@ class Recommender(Model):
         user: Column | None = None,
         item: Column | None = None,
         label: Column | None = None,
+        resamples: int = RESAMPLES,
+        seed: int = 0,
     ) -> dict[str, Any]:
         """Return `rmse` beside `baseline_rmse`, that of always predicting the mean rating in training."""
         wanted = {"user": user, "item": item, "label": label}
         users, items, values, _ = _gathered(ratings, wanted, self.provenance.get("columns", {}))
         who, what = self.users.rows(users), self.items.rows(items)
-        scores = number_scores(values, self._predict(who, what))
+        scores = number_scores(values, self._predict(who, what), resamples=resamples, seed=seed)
         scores["baseline_rmse"] = rmse(values, np.full(len(values), self.mean))
         return scores | {"unknown_users": int((who < 0).sum()), "unknown_items": int((what < 0).sum())}
 

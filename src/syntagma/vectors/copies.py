@@ -10,7 +10,8 @@ import numpy as np
 
 from syntagma.core.arrays import Array, Floats, Ints
 from syntagma.core.jit import inline, kernel
-from syntagma.vectors.lanes import LANES, new_table, prefetch, row, spread, total
+from syntagma.core.machine import prefetch
+from syntagma.vectors.lanes import LANES, new_table, row, spread, total
 
 _AHEAD = 4  # rows that are being fetched while one is worked on
 _OVERSHOOT = 1.5  # how many times over a change that all shards agree on may be made; 2 would not settle
@@ -57,7 +58,7 @@ def _borrow(
         names[i] = places[names[i]]
     for i in range(first, count):
         for at in range(table.shape[1] // LANES):
-            prefetch(row(table, borrowed[min(i + _AHEAD, count - 1)]), at)
+            prefetch(table, borrowed[min(i + _AHEAD, count - 1)] * table.shape[1] + at * LANES)
             row(copies, start + i)[at] = row(table, borrowed[i])[at]
     return count
 
@@ -81,8 +82,8 @@ def _merge(
                 found[n], places[shard, name] = places[shard, name], -1
                 n += found[n] >= 0
             for at in range(table.shape[1] // LANES):
-                prefetch(row(table, ahead), at)
-                prefetch(row(copies, max(places[first, ahead], 0)), at)
+                prefetch(table, ahead * table.shape[1] + at * LANES)
+                prefetch(copies, max(places[first, ahead], 0) * copies.shape[1] + at * LANES)
                 if n == 1:
                     row(table, name)[at] = row(copies, found[0])[at]
             if n > 1:

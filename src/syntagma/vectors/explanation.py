@@ -7,7 +7,7 @@ import numpy as np
 
 from syntagma.core.arrays import Doubles
 from syntagma.core.errors import SyntagmaError
-from syntagma.text.words import split_words
+from syntagma.text.spaces import split_words
 from syntagma.working.model import Cell, Step, Working
 from syntagma.working.numbers import write_number
 
@@ -50,7 +50,9 @@ def explain(vectors: "Vectors", given: str | Sequence[str]) -> Working:
 
 def _neighbours(vectors: "Vectors", query: str, words: list[str], found: "list[Neighbour]") -> Step:
     asked = words if len(words) > 1 else []
-    rows = [(word, cosine, *(vectors.similarity(word, each) for each in asked)) for word, cosine in found]
+    rows: list[list[Cell]] = [
+        [*near, *(vectors.similarity(near.word, each) for each in asked)] for near in found
+    ]
     note = f"All {len(vectors):,} words are ranked by their cosine with {query}."
     return Step("Nearest words", note, ("word", "cosine", *(f"with {word}" for word in asked)), rows)
 

@@ -92,28 +92,8 @@ def total(typing: Any, lanes: Any) -> Any:
     """Return the sum of the lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        arguments = [_FLOAT(-0.0), values[0]]
-        return builder.call(
-            _declare(builder, f"llvm.vector.reduce.fadd.v{LANES}f32", _FLOAT, arguments),
-            arguments,
-            fastmath=["reassoc"],
-        )
+        kind = ir.FunctionType(_FLOAT, [_FLOAT, _VECTOR])
+        add = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fadd.v{LANES}f32")
+        return builder.call(add, [_FLOAT(-0.0), values[0]], fastmath=["reassoc"])
 
     return types.float32(lanes), emit
-
-
-@_intrinsic
-def prefetch(typing: Any, pointer: Any, at: Any) -> Any:
-    """Ask for `pointer[at]` to be brought into the cache, without waiting for it."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = builder.bitcast(builder.gep(values[0], [values[1]]), cgutils.voidptr_t)
-        arguments = [address, _INT(0), _INT(3), _INT(1)]  # to read, into the nearest cache, as data
-        builder.call(_declare(builder, "llvm.prefetch.p0", ir.VoidType(), arguments), arguments)
-
-    return types.void(pointer, at), emit
-
-
-def _declare(builder: Any, name: str, result: Any, arguments: list[Any]) -> Any:
-    signature = ir.FunctionType(result, [argument.type for argument in arguments])
-    return cgutils.get_or_insert_function(builder.module, signature, name)

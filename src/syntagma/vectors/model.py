@@ -21,6 +21,7 @@ from syntagma.core.files import PathLike, plain_name
 from syntagma.core.model import Model, require
 from syntagma.core.threads import map_in_order, thread_count
 from syntagma.formats import word2vec
+from syntagma.text.spaces import split_words
 from syntagma.working.model import Working
 
 if TYPE_CHECKING:
@@ -216,8 +217,6 @@ class Vectors(Model):
     def embed_many(self, texts: Iterable[str | Sequence[str]]) -> Floats:
         """Return `embed` for each text, as the rows of a matrix."""
         from scipy.sparse import csr_array
-
-        from syntagma.text.words import split_words
 
         if isinstance(texts, str):
             raise SyntagmaError(

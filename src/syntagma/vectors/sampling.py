@@ -7,16 +7,17 @@ registers.
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from syntagma.core.arrays import Array, Doubles, Floats, Ints, offsets_of
 from syntagma.core.jit import inline, kernel
+from syntagma.core.machine import prefetch
 from syntagma.core.progress import track
 from syntagma.vectors.copies import Copies
 from syntagma.vectors.corpus import Corpus
-from syntagma.vectors.lanes import LANES, new_table, prefetch, registers, row, spread, total
+from syntagma.vectors.lanes import LANES, new_table, registers, row, spread, total
 
 PIECE = 1 << 14  # words of text for one thread in one round
 MOST_THREADS, FEWEST_ROUNDS = 16, 200  # threads work on stale rows, which must not grow too stale
@@ -61,7 +62,7 @@ def learn(
 
     def noise(size: int, shift: float) -> Array:
         """Return words at even steps through the distribution count ** 0.75."""
-        return np.searchsorted(bounds, (np.arange(size) + shift) * (bounds[-1] / size), "right")
+        return np.asarray(bounds.searchsorted((np.arange(size) + shift) * (bounds[-1] / size), "right"))
 
     def run(piece: int, copies: Copies | None = None) -> None:
         start, end = starts[piece], starts[piece] + sizes[piece]
@@ -83,7 +84,7 @@ def learn(
 
 
 @inline
-def _random(state: np.uint64, below: int) -> tuple[np.uint64, np.int64]:
+def _random(state: np.uint64, below: int) -> tuple[np.uint64, Any]:
     """Step Knuth's linear congruential generator, and scale its top 32 bits to a whole number."""
     state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return state, np.int64((state >> np.uint64(32)) * np.uint64(below) >> np.uint64(32))
@@ -138,7 +139,7 @@ def _descend(
             contexts[count] = words[c]
             count += c != t
         for at in range(width):
-            prefetch(row(table, words[min(t + recipe.window + 1, n - 1)]), at)
+            prefetch(table, words[min(t + recipe.window + 1, n - 1)] * table.shape[1] + at * LANES)
         if recipe.cbow and count:
             for at in range(width):
                 lanes = spread(0)
@@ -204,7 +205,7 @@ def _update(
     for at in range(table.shape[1] // LANES):
         for k in range(GROUP):
             old[k], change[k] = row(table, targets[t, group + k])[at], spread(0)
-            prefetch(row(table, targets[ahead, group + k]), at)
+            prefetch(table, targets[ahead, group + k] * table.shape[1] + at * LANES)
         for c in range(used):
             lanes = moved = row(source, inputs[c])[at]
             for k in range(GROUP):
