@@ -56,6 +56,7 @@ def test_train_score_and_evaluate(cli):
     assert scores == [pytest.approx(score, abs=1e-6) for score in model.full_scores(lines[0])]
     scores = json.loads(cli("evaluate m text.txt --format json").stdout)
     assert scores == model.evaluate(TEXT)
+    cli("evaluate m text.txt --text 2", status=2)
     assert json.loads(cli("info m --format json").stdout)["dev"]["perplexity"] == scores["perplexity"]
 
 

@@ -67,4 +67,4 @@ def _by_word(model: "syntagma.LanguageModel", bos: bool, eos: bool, text: str) -
 
     words, logs, lengths, unknown, offsets = model.word_scores(text.encode(), bos, eos)
     known = Strings.of(["known", "unknown"])[unknown.astype(int)]
-    return format_columns(offsets, words, decimals(logs, 6), Strings.numbers(lengths), known)
+    return format_columns(offsets, words, decimals(logs, 6), Strings.numbers(lengths.astype(int)), known)

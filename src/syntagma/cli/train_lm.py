@@ -89,21 +89,12 @@ def train(
     threads: Threads = None,
 ) -> None:
     """Train an n-gram model, mix several, or fine-tune a causal model. An -o that ends in .arpa gets ARPA."""
-    options: dict[str, Any] = {
-        "order": order,
-        "characters": characters,
-        "no_start": no_start,
-        "no_end": no_end,
-    }
-    options |= {"discount": discount, "pseudocount": pseudocount, "joint": joint, "vocabulary": vocabulary}
-    options |= {"vocabulary_size": vocabulary_size, "min_count": min_count, "closed": closed}
-    options |= {"prune": prune, "memory": memory}
-    tuning: dict[str, Any] = {
-        "title": title,
-        "text": text or None,
-        "epochs": epochs,
-        "learning_rate": learning_rate,
-    }
+    options: dict[str, Any] = {"order": order, "characters": characters, "prune": prune, "memory": memory}
+    options |= {"no_start": no_start, "no_end": no_end, "closed": closed, "min_count": min_count}
+    options |= {"vocabulary": vocabulary, "vocabulary_size": vocabulary_size}
+    options |= {"discount": discount, "pseudocount": pseudocount, "joint": joint}
+    tuning: dict[str, Any] = {"title": title, "text": text or None}
+    tuning |= {"epochs": epochs, "learning_rate": learning_rate}
     if start is not None:
         from syntagma.cli.generate import fine_tune
 
@@ -114,14 +105,16 @@ def train(
     refuse_options("without --start", **tuning)
     if output != "-" and not Path(output).parent.is_dir():
         raise SyntagmaError(f"{output}: there is no such folder to save the model in. Make it first.")
-    if dev not in (None, "-"):
+    if dev is not None and dev != "-":
         Path(dev).stat()
     split = tokenizer(tokenize, pipeline)
 
     def source(*paths: str) -> Iterator[Any]:
         return (item for path in paths for item in (split(read_lines(path)) if split else [Path(path)]))
 
-    held_out = None if dev is None else [*source(dev)] if dev != "-" or split else [*read_lines(dev)]
+    held_out = None
+    if dev is not None:  # a mixture reads it twice, which standard input would not allow
+        held_out = list(read_lines(dev) if dev == "-" and not split else source(dev))
     if method == "mixture":
         refuse_options("to a mixture", **options)
         model: Any = _mixture(files, weights, held_out, output, threads)
@@ -153,11 +146,8 @@ def _counted(source: Iterator[Any], method: str, options: dict[str, Any], thread
         options["vocabulary"] = Path(options["vocabulary"])
     model = syntagma.NgramModel.train(source, method=method, threads=threads, progress=True, **options)
     if orders := model.info().get("fallback_orders"):
-        listed = ", ".join(map(str, orders))
-        print(
-            f"The counts of order {listed} give no estimate of discounts, so fixed ones are used.",
-            file=sys.stderr,
-        )
+        cause = f"The counts of order {', '.join(map(str, orders))} give no estimate of discounts"
+        print(f"{cause}, so fixed ones are used.", file=sys.stderr)
     if empty := model.provenance["training"].get("empty_lines"):
         print(f"Empty lines count as sentences with no words, and there are {empty:,}.", file=sys.stderr)
     return model
@@ -165,9 +155,7 @@ def _counted(source: Iterator[Any], method: str, options: dict[str, Any], thread
 
 def _mixture(files: list[str], weights: str | None, dev: Any, output: str, threads: int | None) -> Any:
     if weights is None and dev is None:
-        raise typer.BadParameter(
-            "a mixture needs text to fit its weights on, or --weights.", param_hint="--dev"
-        )
+        raise typer.BadParameter("a mixture needs it, or else --weights.", param_hint="--dev")
     if ".arpa" in Path(output.lower()).suffixes:
         raise typer.BadParameter("ARPA cannot hold a mixture. Give another suffix.", param_hint="--output")
     models = [load_for(path, "counts", "n-gram models") for path in files]

@@ -133,7 +133,7 @@ class LanguageModel(Model):
         tokens = self._framed(line_of(sentence))
         return perplexity_of(float(self.predict(tokens)[0].sum()), len(tokens) - 2)
 
-    def evaluate(self, text: Source, *, threads: int | None = None) -> dict[str, Any]:
+    def evaluate(self, gold: Source, *, threads: int | None = None) -> dict[str, Any]:
         """Return the perplexity of a file or of sentences; `perplexity_known` leaves out unknown words."""
 
         def measure(block: Block) -> Doubles:
@@ -143,7 +143,7 @@ class LanguageModel(Model):
             counts = lines, len(tokens) - lines - 1, unknown.sum(), np.isinf(logs).sum()
             return np.array([logs.sum(), logs[~unknown].sum(), *counts])
 
-        total, known, *counts = sum(map_in_order(measure, blocks_of(text), threads), np.zeros(6)).tolist()
+        total, known, *counts = sum(map_in_order(measure, blocks_of(gold), threads), np.zeros(6)).tolist()
         sentences, tokens, unknown, impossible = map(int, counts)
         if not tokens:
             raise SyntagmaError("there is no text to evaluate on. Give a sentence on each line.")

@@ -19,7 +19,7 @@ from syntagma.lm.lookup import FLAT, INTERPOLATED, PRIOR
 METHODS = ("kneser-ney", "mle", "add-k", "dirichlet")
 
 Discounts = tuple[Fraction, ...]  # of counts 1, 2, and 3 or more
-NO_DISCOUNTS = (Fraction(0),) * 3
+NO_DISCOUNTS: Discounts = (Fraction(0),) * 3
 FALLBACK, SINGLE_FALLBACK = (Fraction(1, 2), Fraction(1), Fraction(3, 2)), (Fraction(3, 4),) * 3
 
 

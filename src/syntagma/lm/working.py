@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from syntagma.lm.contexts import Term, terms_of
 from syntagma.lm.language_model import LanguageModel, perplexity_of
-from syntagma.lm.lookup import FIRST_WORD, FLAT, START, UNKNOWN
+from syntagma.lm.lookup import END, FIRST_WORD, FLAT, START, UNKNOWN
 from syntagma.lm.smoothing import Smoothing
 from syntagma.lm.tokens import SYMBOLS
 from syntagma.lm.trie import reals
@@ -65,11 +65,13 @@ class _Sentence:
         columns = ("factor", column, "length matched")
         last = Step("Sentence", "", columns, rows[:LISTED], results, omitted.strip())
         title = f"{name} of order {self.model.order}: {' '.join(self.names[1 : LISTED + 1])}"
-        answer, combine = f"{column} {write_number(score)}", "product" if exact else "sum"
-        return Working(title, answer, score, parts, [*steps, last], combine, list(self.conventions()))  # type: ignore[arg-type]
+        answer, conventions = f"{column} {write_number(score)}", list(self.conventions())
+        return Working(
+            title, answer, score, parts, [*steps, last], "product" if exact else "sum", conventions
+        )
 
     def conventions(self) -> Iterator[str]:
-        opens, closes = self.tokens[0] == START, self.names[-1] == SYMBOLS[-1]
+        opens, closes = self.tokens[0] == START, self.names[-1] == SYMBOLS[END]
         yield "One <s> is the first context, and is never predicted." if opens else "There is no <s>."
         yield "</s> is predicted, and counts in the perplexity." if closes else "No </s> is predicted."
 
@@ -88,11 +90,8 @@ def explain_counted(model: "NgramModel", tokens: Ids, names: list[str]) -> Worki
             {"n-gram": sentence.ngram(t, term.context.n), **_cells(term, smoothing)} for term in terms
         ]
         if not rows:
-            return Step(
-                title,
-                "Its context was never seen, so all outcomes are alike.",
-                results={"probability": lowest},
-            )
+            note = "Its context was never seen, so all outcomes are alike."
+            return Step(title, note, results={"probability": lowest})
         return Step(title, columns=list(rows[0]), rows=[list(row.values()) for row in rows])
 
     values = [(model.fractions(sentence.history(t), [int(tokens[t])]) or [])[0] for t in sentence.places]
@@ -112,26 +111,22 @@ def _cells(term: Term, smoothing: Smoothing) -> dict[str, Cell]:
 
 
 def _method(model: "NgramModel", smoothing: Smoothing) -> Step:
-    symbols = [SYMBOLS[-1]] * model.end + [SYMBOLS[UNKNOWN]] * (not smoothing.closed)
-    outcomes = (
-        f"There are {smoothing.outcomes:,} outcomes{', with ' if symbols else ''}{' and '.join(symbols)}."
-    )
-    pruned = " The counts of pruned n-grams go to the level below." * (
-        "prune" in model.provenance.get("training", ())
-    )
+    symbols = " and ".join([SYMBOLS[END]] * model.end + [SYMBOLS[UNKNOWN]] * (not smoothing.closed))
+    facts = f"There are {smoothing.outcomes:,} outcomes{f', with {symbols}' if symbols else ''}."
+    if "prune" in model.provenance.get("training", ()):
+        facts += " The counts of pruned n-grams go to the level below."
+    if smoothing.joint:
+        facts += " The prior is over whole n-grams, so the factors multiply to an n-gram's joint probability."
     if model.mode == FLAT:
         formula = "Probability = (count + what is added to it) / (context total + what is added to that)."
-        joint = " The prior is over whole n-grams, so the factors multiply to an n-gram's joint probability."
-        return Step("Method", f"{formula}{joint * smoothing.joint} {outcomes}{pruned}")
+        return Step("Method", f"{formula} {facts}")
     if smoothing.method == "mle":
-        return Step(
-            "Method", f"Probability = count / context total, in the longest context seen. {outcomes}{pruned}"
-        )
+        return Step("Method", f"Probability = count / context total, in the longest context seen. {facts}")
     note = (
         "Probability = own share + back-off weight × the probability a row above, or in the first row "
         f"1/{smoothing.outcomes}. The own share is (count − discount) / context total, and the weight is "
         "all the followers' discounts / context total. Below the highest order a count is of the different "
-        f"words seen before the n-gram, unless it begins with <s>. {outcomes}{pruned}"
+        f"words seen before the n-gram, unless it begins with <s>. {facts}"
     )
     columns = ["order", "discount of 1", "of 2", "of 3+"]
     rows: list[list[Cell]] = [[n, *discounts] for n, discounts in enumerate(smoothing.discounts, 1)]
