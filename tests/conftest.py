@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from typer.testing import CliRunner
 
 import syntagma
+from syntagma.cli import application
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -34,6 +36,17 @@ def run():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def invoke():
+    """Run a command in this process, which is quicker. A fault in its input is raised, not printed."""
+
+    def invoke(*arguments, stdin=""):
+        arguments = list(map(str, arguments))
+        return CliRunner().invoke(application(arguments), arguments, stdin, catch_exceptions=False)
+
+    return invoke
 
 
 @pytest.fixture(scope="session")

@@ -4,13 +4,19 @@ import doctest
 import re
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("src/**/*.md")]
 
 
-def test_python_examples():
-    for page in ("README.md", "docs/pipeline.md"):
-        result = doctest.testfile(str(ROOT / page), module_relative=False, encoding="utf-8")
-        assert result.attempted > 0 and result.failed == 0
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if ">>>" in page.read_text("utf-8")], ids=lambda page: page.name
+)
+def test_python_examples(page, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    result = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
+    assert result.attempted > 0 and result.failed == 0
 
 
 def test_the_sample_of_conllu(run):
@@ -19,9 +25,8 @@ def test_the_sample_of_conllu(run):
 
 
 def test_links_lead_to_files():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("src/**/*.md")]
     links = [
-        (page, link) for page in pages for link in re.findall(r"\]\(([^:)#]+)[)#]", page.read_text("utf-8"))
+        (page, link) for page in PAGES for link in re.findall(r"\]\(([^:)#]+)[)#]", page.read_text("utf-8"))
     ]
     assert links
     assert [link for page, link in links if not (page.parent / link).exists()] == []

@@ -10,13 +10,15 @@ from syntagma.core.errors import SyntagmaError
 
 
 class Command(TyperCommand):
-    """A command that stops at once if an input file is missing, or if its output would replace an input."""
+    """Stops at once if a file or folder is missing, or if the output would replace an input."""
 
     def invoke(self, ctx: Any) -> Any:
         for file in ctx.params.get("files") or ():
             if file != "-":
                 Path(file).stat()
         output = ctx.params.get("output", "-")
+        if not Path(output).parent.is_dir():
+            raise SyntagmaError(f"{output}: there is no such folder to save it in. Make it first.")
         others = (value for name, value in ctx.params.items() if name != "output")
         names = (name for value in others for name in (value if isinstance(value, list | tuple) else [value]))
         if output != "-" and isfile(output):  # noqa: PTH113

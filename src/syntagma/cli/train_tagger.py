@@ -73,8 +73,6 @@ def train(
     refuse_options(f"to {trainer}", **{name: True for name in options if name not in _OPTIONS[trainer]})
     if start is not None:
         refuse_options("with --start", states=states, order=order)
-    if output != "-" and not Path(output).parent.is_dir():
-        raise SyntagmaError(f"{output}: there is no such folder to save the model in. Make it first.")
     options.pop("column", None)
     if trainer != "hmm":
         options |= {"seed": seed, "threads": threads, "progress": True}
