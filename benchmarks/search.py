@@ -29,13 +29,14 @@ SCIFACT = "scifact/corpus.jsonl.xz", "scifact/queries-train.jsonl", "scifact/qre
 CRANFIELD = "cranfield/cran.all.1400.xz", "cranfield/cran.qry", "cranfield/cranqrel"
 
 
-def judged(files):
-    """Return every second query. The stop list and the weights of titles and vectors were chosen on the rest.
+def judged(files, held_out=True):
+    """Every second query is held out; the defaults were chosen on the rest.
 
     Cranfield's grades run from 1, the best, to 4, so they are turned round.
     """
     documents, queries, gold = (data(f"ir/{file}") for file in files)
-    queries, gold = dict(list(syntagma.read_queries(queries).items())[1::2]), read_judgements(gold)
+    queries, gold = syntagma.read_queries(queries), read_judgements(gold)
+    queries = dict(list(queries.items())[1::2]) if held_out else queries
     if files == CRANFIELD:
         gold = {query: {name: 5 - n if n > 0 else 0 for name, n in gold[query].items()} for query in gold}
     return documents, queries, {query: gold[query] for query in queries}
@@ -46,23 +47,25 @@ def bm25s_ndcg(documents, queries, gold, titles=1):
     (batch,) = read_documents(documents)
     texts, scores = [f"{a}\n" * titles + b for a, b in zip(batch.titles, batch.texts, strict=True)], []
     for stop_words in ("en", "en_plus"):
-        found = zip(queries, *bm25s_search(texts, stop_words)(list(queries.values()), 100), strict=True)
+        search = bm25s_search(texts, stop_words, "numpy")  # the same scores, with nothing to compile
+        found = zip(queries, *search(list(queries.values()), 100), strict=True)
         run = {query: {batch.ids[r]: s for r, s in zip(*hits, strict=True)} for query, *hits in found}
         scores.append(100 * syntagma.ranking_scores(gold, run)["ndcg@10"])
     return max(scores)
 
 
 def ranking():
-    for name, files in (("SciFact", SCIFACT), ("Cranfield", CRANFIELD)):
-        documents, queries, gold = judged(files)
-        index, target = syntagma.Index.build(documents), bm25s_ndcg(documents, queries, gold)
-        report(f"{name}, nDCG@10: bm25s", target)
-        for method, least in (("bm25", round(target, 2)), ("tfidf", None)):
-            score = index.evaluate(gold, queries, method=method)["ndcg@10"]
-            report(f"{name}, nDCG@10: {method}", 100 * score, at_least=least)
-        plain = syntagma.Index.build(documents, title_weight=1).evaluate(gold, queries)["ndcg@10"]
-        report(f"{name}, nDCG@10: bm25, with titles counted once", 100 * plain)
-        report(f"{name}, nDCG@10: bm25s, given titles three times", bm25s_ndcg(documents, queries, gold, 3))
+    for collection, files in (("SciFact", SCIFACT), ("Cranfield", CRANFIELD)):
+        for name, held_out in ((f"{collection}, held out", True), (f"{collection}, all queries", False)):
+            documents, queries, gold = judged(files, held_out)
+            index, target = syntagma.Index.build(documents), bm25s_ndcg(documents, queries, gold)
+            report(f"{name}, nDCG@10: bm25s", target)
+            for method, least in (("bm25", round(target, 2)), ("tfidf", None)):
+                score = index.evaluate(gold, queries, method=method)["ndcg@10"]
+                report(f"{name}, nDCG@10: {method}", 100 * score, at_least=least)
+            plain = syntagma.Index.build(documents, title_weight=1).evaluate(gold, queries)["ndcg@10"]
+            report(f"{name}, nDCG@10: bm25, titles once", 100 * plain)
+            report(f"{name}, nDCG@10: bm25s, titles thrice", bm25s_ndcg(documents, queries, gold, 3))
 
 
 def dense():

@@ -5,12 +5,12 @@ import re
 import Stemmer
 
 
-def bm25s_search(passages, stop_words):
-    """The function gives the rows and scores of each query's k best. Queries run on bm25s' Numba backend."""
+def bm25s_search(passages, stop_words, backend="numba"):
+    """The function gives the rows and scores of each query's k best."""
     import bm25s
 
     options = {"stopwords": stop_words, "stemmer": Stemmer.Stemmer("english"), "show_progress": False}
-    index = bm25s.BM25(backend="numba")
+    index = bm25s.BM25(backend=backend)
     index.index(bm25s.tokenize(passages, **options), show_progress=False)
 
     def search(queries, k=10):

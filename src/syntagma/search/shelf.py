@@ -107,11 +107,11 @@ class Shelf:
 
 def locked(path: PathLike) -> AbstractContextManager[object]:
     """Keep other processes and threads from writing this file. A killed process loses its lock."""
+    if not Path(path).is_file():  # then nobody can be updating it
+        return nullcontext()
     from filelock import FileLock
 
     target = Path(path).resolve()
-    if path == "-" or not target.parent.is_dir() or (Path(path).exists() and not Path(path).is_file()):
-        return nullcontext()
     return FileLock(target.with_name(f".{target.name[:100]}.lock"), is_singleton=True)
 
 
