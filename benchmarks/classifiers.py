@@ -43,11 +43,9 @@ def splits(name):
     examples = syntagma.read_examples(data(f"classify/{name}"))
     texts, labels = np.array(examples.rows.texts, object), np.array(examples.labels, object)
     for fold in folds(texts, labels, k=5, seed=2):  # the defaults were tuned with another seed
-        held = np.random.default_rng(0).permutation(fold)
-        yield [
-            side.tolist()
-            for side in (np.delete(texts, held), np.delete(labels, held), texts[held], labels[held])
-        ]
+        rng = np.random.default_rng(0)  # Banking77 is sorted by label, and fastText does not shuffle
+        kept, held = rng.permutation(np.delete(np.arange(len(texts)), fold)), rng.permutation(fold)
+        yield [side.tolist() for side in (texts[kept], labels[kept], texts[held], labels[held])]
 
 
 def seconds(repeats, function, *arguments, **options):
@@ -167,7 +165,7 @@ def large(folder):
     ]
     pairs = [pairs[at] for at in np.random.default_rng(0).permutation(len(pairs))]
     (texts, labels), (dev, gold) = (
-        map(list, zip(*part, strict=True)) for part in (pairs[:20_000], pairs[20_000:])
+        map(list, zip(*part, strict=True)) for part in (pairs[:10_000], pairs[10_000:60_000])
     )
     ours, theirs = train_both(folder, texts, labels)
     model, peer = syntagma.load(folder / "ours"), pickle.loads((folder / "peer").read_bytes())

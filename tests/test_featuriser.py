@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import entropy
 from sklearn.base import clone
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -73,6 +74,18 @@ def test_summing_words_in_advance_changes_no_score(weighting, ngrams):
     featuriser = Featuriser(ngrams, (2, 4), weighting, min_count=2, word_lists={"x": ["or"]}).fit(TRAIN)
     weights = np.random.default_rng(0).normal(size=(featuriser.width, 3))
     assert featuriser.scorer(weights)(Rows.of(OTHER)) == pytest.approx(featuriser.transform(OTHER) @ weights)
+
+
+def test_relevance_follows_its_definition():
+    texts, labels = [*TRAIN, "be a banana"], np.array(list("xyzxyz"))
+    plain, scaled = (Featuriser(2, (3, 3), name).fit(texts, labels) for name in ("tfidf", "relevance"))
+    present = Featuriser(2, (3, 3), "binary").fit(texts).transform(texts).toarray()
+    counts = np.array([present[labels == label].sum(axis=0) for label in "xyz"]).T
+    counts[[plain.names.index("[ qu]"), plain.names.index("[qui]")], 1] += 1  # once in quick, once in quiet
+    usual = counts.sum(axis=0) / counts.sum()
+    shares = (counts + 2 * usual) / (counts.sum(axis=1, keepdims=True) + 2)
+    expected = np.sqrt(0.1 + np.sqrt(entropy(shares, usual[None], axis=1) / entropy(usual)))
+    assert scaled.space.scales / plain.space.scales == pytest.approx(expected)
 
 
 def test_tokens_and_compounds():
@@ -151,7 +164,8 @@ def test_it_serves_in_a_scikit_learn_search():
     ("settings", "rows", "message"),
     [
         ({"chars": (5, 2)}, ["a"], "the shorter first"),
-        ({"weighting": "tf-idf"}, ["a"], "Use counts, binary or tfidf"),
+        ({"weighting": "tf-idf"}, ["a"], "Use counts, binary"),
+        ({"weighting": "relevance"}, ["a"], "needs a label for each row"),
         ({"stop_words": "english"}, ["a"], "Give a list"),
         ({"patterns": {"N": "("}}, ["a"], "not a regular expression"),
         ({}, "one text", "Put it in a list"),

@@ -31,7 +31,8 @@ class _Bayes:
     def __init__(self, model: NaiveBayes, row: Rows) -> None:
         self.model, self.tables, self.scores = model, model.tables, model.scores(row)[0]
         matrix, terms = model.featuriser.transform(row), model.featuriser.terms(row.texts)
-        whole, names = model.featuriser.weighting != "tfidf", model.featuriser.names
+        whole, names = model.featuriser.weighting in ("counts", "binary"), model.featuriser.names
+        self.plain = Fraction if whole else float
         order = {terms.types[at]: place for place, at in enumerate(dict.fromkeys(terms.ids.tolist()))}
         found = zip(
             matrix.indices.tolist(), matrix.data.astype(int if whole else float).tolist(), strict=True
@@ -97,9 +98,8 @@ class _Bayes:
         features, shown, names = list(self.counts), list(parts), self.model.featuriser.names
         spreads = np.ptp(self.model.weights[features][:, shown], axis=1) * list(self.counts.values())
         telling = [features[at] for at in sorted(np.argsort(-spreads, kind="stable")[:FACTORS])]
-        plain = float if self.model.featuriser.weighting == "tfidf" else Fraction
         rows: list[list[Cell]] = [
-            [names[at], self.counts[at], *(plain(self.tables.likelihood(at, label)) for label in shown)]
+            [names[at], self.counts[at], *(self.plain(self.tables.likelihood(at, label)) for label in shown)]
             for at in telling
         ]
         note = "P(feature | label), which is a factor once for each time that the feature occurs."

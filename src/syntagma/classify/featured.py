@@ -35,7 +35,9 @@ class FeatureClassifier(Classifier):
         self.reads_text = featuriser.width > len(self.numbers) or not self.numbers
 
     @classmethod
-    def featurise(cls, rows: Rows, settings: FeatureSettings, columns: int) -> tuple[Featuriser, Features]:
+    def featurise(
+        cls, rows: Rows, targets: Ints, settings: FeatureSettings, columns: int
+    ) -> tuple[Featuriser, Features]:
         """Fit a new featuriser, for a model that keeps so many numbers for each feature."""
         wanted = (
             settings
@@ -44,7 +46,7 @@ class FeatureClassifier(Classifier):
         )
         most = MOST_WEIGHTS // columns
         featuriser = replace(wanted, max_features=min(most, wanted.max_features or most))
-        features = featuriser.fit_features(rows)
+        features = featuriser.fit_features(rows, targets)
         if not features.width:
             mend = "Choose the texts with --text, or leave out fewer words"
             raise SyntagmaError(f"the texts have no features to learn from. {mend}.")

@@ -82,7 +82,7 @@ class GaussianClassifier(MatrixClassifier):
         most = min(2000, int((MOST_WEIGHTS / 2 / (k if covariance == "full" else 1)) ** 0.5))
         check("dimensions", dimensions, 0 < dimensions <= most, f"1 to {most:,}")
         check("shrinkage", shrinkage, shrinkage is None or 0 <= shrinkage <= 1, "0 to 1")
-        featuriser, found = cls.featurise(rows, features, dimensions)
+        featuriser, found = cls.featurise(rows, targets, features, dimensions)
         matrix, projection = found.matrix(), None
         if found.width > dimensions:
             from sklearn.utils.extmath import randomized_svd

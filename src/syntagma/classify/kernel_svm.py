@@ -70,7 +70,7 @@ class KernelSVM(MatrixClassifier):
         if len(rows) > MOST_EXAMPLES or (k := len(labels)) > MOST_LABELS:
             cause = f"an SVM with a kernel takes at most {MOST_EXAMPLES:,} examples and {MOST_LABELS} labels"
             raise SyntagmaError(f"{cause}. Use the linear one.")
-        featuriser, found = cls.featurise(rows, features, 1)
+        featuriser, found = cls.featurise(rows, targets, features, 1)
         matrix = found.matrix()
         variance = float(squares_of(matrix).mean() - np.square(matrix.mean(axis=0)).sum())
         gamma = gamma or (float(f"{1 / variance:.4g}") if variance > 1e-12 else 1.0)

@@ -34,7 +34,13 @@ UNFINISHED = "the solver stopped short of the optimum. Raise --l2 or --epochs, o
 class LinearClassifier(FeatureClassifier):
     """`weights` has a column for each label; for two labels it may have just one, that of the second."""
 
-    FEATURES: ClassVar = {"ngrams": 2, "chars": (2, 5), "signs": True, "max_features": 1_000_000}
+    FEATURES: ClassVar = {
+        "ngrams": 2,
+        "chars": (2, 5),
+        "weighting": "relevance",
+        "signs": True,
+        "max_features": 1_000_000,
+    }
     title: ClassVar[str]
 
     def __init__(self, labels: list[str], featuriser: Featuriser, weights: Array, bias: Array) -> None:
@@ -117,7 +123,7 @@ class LogisticRegression(LinearClassifier):
         check_choice("solver", solver, None, "stochastic", "batch")
         check("epochs", epochs, epochs is None or epochs > 0, "1 or more")
         k = columns_for(len(labels), len(rows))
-        featuriser, found = cls.featurise(rows, features, k)
+        featuriser, found = cls.featurise(rows, targets, features, k)
         weights, bias, converged = np.zeros((found.width, k), np.float32), np.zeros(k, np.float32), False
         batch = solver == "batch" if solver else not len(featuriser.space)
         if not batch:

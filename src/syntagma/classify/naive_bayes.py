@@ -119,7 +119,7 @@ class NaiveBayes(LinearClassifier):
             check(
                 "weighting", features["weighting"], features["weighting"] == "binary", "binary for Bernoulli"
             )
-        featuriser, found = cls.featurise(rows, features, 4 * len(labels))
+        featuriser, found = cls.featurise(rows, targets, features, 4 * len(labels))
         entries = found.matrix().tocoo()
         cells = entries.col.astype(np.int64) * len(labels) + targets[entries.row]
         counts = np.bincount(cells, entries.data, found.width * len(labels)).astype(np.float64)

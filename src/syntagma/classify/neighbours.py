@@ -59,7 +59,7 @@ class NearestNeighbours(MatrixClassifier):
         """Keep the examples. The distance is by the cosine for texts alone, and else Euclidean."""
         check("neighbours", neighbours, 0 < neighbours <= MOST, f"1 to {MOST:,}")
         check_choice("distance", distance, None, *DISTANCES)
-        examples = Memory(rows, targets, cls.featurise(rows, features, 1)[0])
+        examples = Memory(rows, targets, cls.featurise(rows, targets, features, 1)[0])
         return cls(labels, examples, min(neighbours, len(rows)), distance or DISTANCES[bool(rows.names)])
 
     @property

@@ -51,7 +51,7 @@ class PerceptronClassifier(LinearClassifier):
 
         check_choice("variant", variant, "averaged", "plain", "voted")
         check("epochs", epochs, epochs > 0, "1 or more")
-        featuriser, found = cls.featurise(rows, features, len(labels))
+        featuriser, found = cls.featurise(rows, targets, features, len(labels))
         constant, shuffler = 0.0 if no_bias else 1.0, None if in_order else seed
         times, wrong, rivals, seen = perceive(found, targets, len(labels), constant, epochs, shuffler)
         model: Classifier

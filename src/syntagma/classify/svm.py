@@ -57,7 +57,7 @@ class SVM(LinearClassifier):
         if kernel != "linear":
             shape: dict[str, Any] = {"gamma": gamma, "degree": 0 if kernel == "rbf" else degree or 2}
             return KernelSVM.fit(rows, targets, labels, features=features, l2=l2 or 0.05, **shape)
-        featuriser, found = cls.featurise(rows, features, len(labels))
+        featuriser, found = cls.featurise(rows, targets, features, len(labels))
         weights, bias, duals, converged = ascend(found, targets, len(labels), True, 0, l2 or 0.25, None, seed)
         # Rounding leaves a little of a dual that went back to 0.
         duals[np.abs(duals) < 1e-6 * np.abs(duals).max()] = 0

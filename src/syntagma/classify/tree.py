@@ -89,7 +89,7 @@ class DecisionTree(MatrixClassifier):
         check(
             "depth or min_leaf", (depth, min_leaf), min_leaf > 0 and (depth is None or depth > 0), "1 or more"
         )
-        featuriser, found = cls.featurise(rows, features, 1)
+        featuriser, found = cls.featurise(rows, targets, features, 1)
         grower = DecisionTreeClassifier(
             criterion=criterion, max_depth=depth, min_samples_leaf=min_leaf, random_state=seed
         )

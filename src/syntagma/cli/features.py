@@ -25,7 +25,8 @@ SkipUnlabelled = Annotated[
 Ngrams = Annotated[int | None, option("N", "Features of up to N words; 0 leaves only --chars.", least=0)]
 Chars = Annotated[str | None, option("M-N", "Character n-grams of these lengths, such as 2-5; or none.")]
 Weighting = Annotated[
-    Literal["counts", "binary", "tfidf"] | None, typer.Option(help="What a feature's count becomes.")
+    Literal["counts", "binary", "tfidf", "relevance"] | None,
+    typer.Option(help="What a count becomes; relevance is TF-IDF scaled by a classifier's labels."),
 ]
 KeepCase = Annotated[bool, typer.Option("--keep-case", help="Tell capitals from small letters.")]
 Signs = Annotated[

@@ -56,6 +56,11 @@ class Grams(NamedTuple):
                 phrases[:, more] = hashes
         return Grams(terms, words, places, pieces, keys, offsets, phrases)
 
+    @property
+    def phrase_offsets(self) -> Ints:
+        """Where each text begins in the flattened `phrase_keys`."""
+        return self.terms.offsets * int(self.phrase_keys.shape[1])
+
     def name_pieces(self, places: Ints, whole: Bools) -> Strings:
         """Spell pieces: a whole word as it is, and a character n-gram in square brackets."""
         before, after = (Strings.repeat(bracket, len(places)).where(~whole) for bracket in "[]")
@@ -105,8 +110,7 @@ class FeatureSpace:
         words, _ = tally(terms.ids, terms.offsets, np.ones(len(terms.types)), "binary")
         in_texts = np.bincount(words.columns, minlength=len(terms.types))
         by_piece = _frequencies(grams.piece_keys, grams.piece_offsets, in_texts)
-        by_text = terms.offsets * grams.phrase_keys.shape[1]
-        by_phrase = _frequencies(grams.phrase_keys.ravel(), by_text, np.ones(texts))
+        by_phrase = _frequencies(grams.phrase_keys.ravel(), grams.phrase_offsets, np.ones(texts))
         keys, counts = np.append(by_piece.keys, by_phrase.keys), np.append(by_piece.counts, by_phrase.counts)
         order = np.argsort(-counts, kind="stable")
         order = order[(counts[order] >= min_count) & (keys[order] != 0)][:most]
@@ -140,8 +144,9 @@ class FeatureSpace:
             squares += summed.squares[grams.places]
         sizes = np.sqrt(squares) if weighting == "tfidf" else np.sign(squares)
         words, of_words = tally(terms.ids, terms.offsets, sizes, weighting)
-        offsets = terms.offsets * grams.phrase_keys.shape[1]
-        phrases, of_phrases = tally(find(grams.phrase_keys.ravel()), offsets, self.scales, weighting)
+        phrases, of_phrases = tally(
+            find(grams.phrase_keys.ravel()), grams.phrase_offsets, self.scales, weighting
+        )
         features = Features(phrases, words, spellings, terms.types, len(self))
         if weighting == "tfidf":
             lengths = np.sqrt(of_words + of_phrases)
@@ -151,6 +156,29 @@ class FeatureSpace:
             present = Sparse.of(features.matrix().sign())
             return Features(present, Sparse.empty(words.rows), Sparse.empty(0), [], len(self))
         return features
+
+    def with_relevance(self, grams: Grams, targets: Ints) -> "FeatureSpace":
+        """Scale up the features that tell labels apart, given the number of each text's label.
+
+        The scale is √(0.1 + √d). d is the KL divergence of the labels' shares among a feature's occurrences
+        from their shares among all, over the entropy of those. Two occurrences in the usual shares are added.
+        """
+        terms, find, ones = grams.terms, self.vocabulary.find, np.ones(len(self))
+        spellings, _ = tally(find(grams.piece_keys), grams.piece_offsets, ones, "binary")
+        words, _ = tally(terms.ids, terms.offsets, np.ones(spellings.rows), "binary")
+        phrases, _ = tally(find(grams.phrase_keys.ravel()), grams.phrase_offsets, ones, "binary")
+        by_label = phrases.counted_by(targets, len(self)), words.counted_by(targets, spellings.rows)
+        seen = Features(*by_label, spellings, terms.types, len(self)).matrix().tocoo()
+        usual = np.bincount(seen.row, seen.data)[seen.row] / seen.data.sum()
+        entropy = -(seen.data * np.log(usual)).sum() / seen.data.sum() if seen.nnz else 0
+        totals = np.bincount(seen.col, seen.data, len(self)) + 2
+        shares = (seen.data + 2 * usual) / totals[seen.col]
+        # Each label that a feature never met has 2 / total of its usual share.
+        unmet = (1 - np.bincount(seen.col, usual, len(self))) * 2 / totals * np.log(2 / totals)
+        divergences = np.bincount(seen.col, shares * np.log(shares / usual), len(self)) + unmet
+        return replace(
+            self, scales=self.scales * np.sqrt(0.1 + np.sqrt(divergences.clip(0) / (entropy or 1)))
+        )
 
     def summed(self, weights: Array, ngrams: int, chars: tuple[int, int], weighting: Weighting) -> Summed:
         """Add up the weights of the commonest words' spellings."""

@@ -13,6 +13,7 @@ from functools import cached_property
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from syntagma.core.annotator import Annotator, pack_annotator, unpack_annotator
 from syntagma.core.arrays import Array, Doubles, lengths_of
@@ -38,7 +39,7 @@ class Featuriser:
 
     ngrams: int = 1  # the most words in a feature; 0 leaves only character n-grams
     chars: tuple[int, int] | None = None  # the shortest and the longest character n-grams
-    weighting: Weighting = "tfidf"
+    weighting: Literal[Weighting, "relevance"] = "tfidf"  # relevance is TF-IDF, scaled by the labels
     keep_case: bool = False
     signs: bool = False  # whether each punctuation mark or symbol is a term
     stop_words: bool | Collection[str] = False  # True is the built-in English list
@@ -50,15 +51,15 @@ class Featuriser:
     max_features: int | None = None  # keep only so many of the commonest
     scaling: Scaling = "standard"  # of the numbers
 
-    def fit(self, rows: Rows | Iterable[Row], y: object = None) -> Self:
-        """Learn from these rows alone. `y` is there for scikit-learn, and is not used."""
-        self._fit(Rows.of(rows))
+    def fit(self, rows: Rows | Iterable[Row], y: ArrayLike | None = None) -> Self:
+        """Learn from these rows alone. Only the weighting by relevance needs their labels, `y`."""
+        self._fit(Rows.of(rows), y)
         return self
 
-    def fit_features(self, rows: Rows | Iterable[Row]) -> Features:
+    def fit_features(self, rows: Rows | Iterable[Row], y: ArrayLike | None = None) -> Features:
         """Fit, and return the rows' `features`."""
         given = Rows.of(rows)
-        return self._features(given, self._fit(given))
+        return self._features(given, self._fit(given, y))
 
     def features(self, rows: Rows | Iterable[Row]) -> Features:
         """Return the features in factored form, which needs no SciPy. Unknown ones are left out."""
@@ -74,15 +75,15 @@ class Featuriser:
         """Return the features as a `scipy.sparse.csr_array`, with a column for each of `names`."""
         return self.features(rows).matrix()
 
-    def fit_transform(self, rows: Rows | Iterable[Row], y: object = None) -> Any:
+    def fit_transform(self, rows: Rows | Iterable[Row], y: ArrayLike | None = None) -> Any:
         """Fit, and transform the same rows."""
-        return self.fit_features(rows).matrix()
+        return self.fit_features(rows, y).matrix()
 
     def scorer(self, weights: Array) -> Callable[[Rows], Array]:
         """Return a function for `features(rows).times(weights)`, with common words summed in advance."""
         if not self.chars or self.weighting == "binary":
             return lambda rows: self.features(rows).times(weights)
-        summed = self.space.summed(weights, self.ngrams, self.chars, self.weighting)
+        summed = self.space.summed(weights, self.ngrams, self.chars, self._counting)
 
         def score(rows: Rows) -> Array:
             grams = Grams.of(self.normaliser.terms(rows.texts), self.ngrams, self.chars, summed.words)
@@ -194,42 +195,45 @@ class Featuriser:
         inputs = InputTags(one_d_array=True, string=True)
         return Tags(None, TargetTags(required=False), TransformerTags(preserves_dtype=[]), input_tags=inputs)
 
+    @property
+    def _counting(self) -> Weighting:
+        return "tfidf" if self.weighting == "relevance" else self.weighting
+
     def _check(self) -> None:
         shortest, longest = self.chars or (1, 1)
-        texts = (self.stop_words, self.compounds, *(self.word_lists or {}).values())
-        faults = {
-            f"ngrams is {self.ngrams}. Give 0 to {LONGEST}": not 0 <= self.ngrams <= LONGEST,
-            f"chars is {self.chars}. Give two lengths from 1 to {LONGEST}, the shorter first": not (
-                1 <= shortest <= longest <= LONGEST
-            ),
-            f"weighting is {self.weighting!r}. Use counts, binary or tfidf": self.weighting
-            not in get_args(Weighting),
-            f"scaling is {self.scaling!r}. Use standard, minmax or none": self.scaling
-            not in get_args(Scaling),
-            "min_count or max_features is under 1. Raise it": self.min_count < 1
-            or (self.max_features is not None and self.max_features < 1),
-            "a string stands for a list of words. Give a list, or for the English stop words True": any(
-                isinstance(each, str) for each in texts
-            ),
-        }
-        for message, found in faults.items():
-            if found:
-                raise SyntagmaError(f"{message}.")
+        lists = (self.stop_words, self.compounds, *(self.word_lists or {}).values())
+        if not 0 <= self.ngrams <= LONGEST:
+            fault = f"ngrams is {self.ngrams}. Give 0 to {LONGEST}"
+        elif not 1 <= shortest <= longest <= LONGEST:
+            fault = f"chars is {self.chars}. Give two lengths from 1 to {LONGEST}, the shorter first"
+        elif self._counting not in get_args(Weighting):
+            fault = f"weighting is {self.weighting!r}. Use counts, binary, tfidf or relevance"
+        elif self.scaling not in get_args(Scaling):
+            fault = f"scaling is {self.scaling!r}. Use standard, minmax or none"
+        elif self.min_count < 1 or (self.max_features is not None and self.max_features < 1):
+            fault = "min_count or max_features is under 1. Raise it"
+        elif any(isinstance(words, str) for words in lists):
+            fault = "a string stands for a list of words. Give a list, or for the English stop words True"
+        else:
+            return
+        raise SyntagmaError(f"{fault}.")
 
-    def _fit(self, rows: Rows) -> Grams:
+    def _fit(self, rows: Rows, labels: ArrayLike | None) -> Grams:
         self.set_params()._check()
         if not len(rows):
             raise SyntagmaError("there are no rows to find features in. Give some.")
         grams, values = self._grams(rows), rows.numbers
+        space = FeatureSpace.fit(grams, self._counting, self.min_count, self.max_features)
+        if self.weighting == "relevance":
+            if labels is None or np.shape(labels) != (len(rows),):
+                raise SyntagmaError("the weighting by relevance needs a label for each row. Use tfidf.")
+            space = space.with_relevance(grams, np.unique(labels, return_inverse=True)[1])
         centres, spreads = {
             "standard": (values.mean(axis=0), values.std(axis=0)),
             "minmax": (values.min(axis=0), np.ptp(values, axis=0)),
             "none": (np.zeros(len(rows.names)), np.ones(len(rows.names))),
         }[self.scaling]
-        affine = np.array([centres, np.where(np.ptp(values, axis=0) > 0, spreads, 1)])
-        self._settle(
-            FeatureSpace.fit(grams, self.weighting, self.min_count, self.max_features), rows.names, affine
-        )
+        self._settle(space, rows.names, np.array([centres, np.where(np.ptp(values, axis=0) > 0, spreads, 1)]))
         return grams
 
     def _settle(self, space: FeatureSpace, numbers: tuple[str, ...], affine: Doubles) -> Self:
@@ -240,7 +244,7 @@ class Featuriser:
         return Grams.of(self.normaliser.terms(rows.texts), self.ngrams, self.chars)
 
     def _features(self, rows: Rows, grams: Grams, summed: Summed | None = None) -> Features:
-        features = self.space.features(grams, self.weighting, summed)
+        features = self.space.features(grams, self._counting, summed)
         if self.width == len(self.space):
             return features
         values = (rows.numbers.reshape(len(rows), len(self.numbers)) - self._affine[0]) / self._affine[1]
@@ -255,7 +259,7 @@ class Featuriser:
         ]
         if self.weighting == "counts":
             return list(counts)
-        return [np.sign(count) + (self.weighting == "tfidf") * np.log(count.clip(1)) for count in counts]
+        return [np.sign(count) + (self._counting == "tfidf") * np.log(count.clip(1)) for count in counts]
 
     @cached_property
     def _lists(self) -> dict[str, Phrases]:

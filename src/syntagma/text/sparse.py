@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Doubles, Ints, lengths_of
+from syntagma.core.arrays import Array, Doubles, Ints, lengths_of, offsets_of, ranges
 from syntagma.core.jit import kernel, vector_kernel
 
 Weighting = Literal["counts", "binary", "tfidf"]
@@ -61,6 +61,14 @@ class Sparse(NamedTuple):
         return Sparse(
             offsets, np.insert(self.columns, places, added), np.insert(self.values, places, dense.ravel())
         )
+
+    def counted_by(self, groups: Ints, width: int) -> "Sparse":
+        """Count, for each group of rows, the rows that have each column."""
+        order, lengths = np.argsort(groups, kind="stable"), lengths_of(self.offsets)
+        columns = self.columns[ranges(self.offsets[order], self.offsets[order + 1])]
+        return tally(
+            columns, offsets_of(np.bincount(groups, lengths).astype(np.int64)), np.ones(width), "counts"
+        )[0]
 
     def times(self, weights: Array, start: Array | None = None) -> Array:
         """Return the product with a dense matrix, added to `start` in place if that is given."""
