@@ -2,7 +2,7 @@
 
     python benchmarks/search.py [ranking] [speed]
     python benchmarks/search.py large      # both of the next two
-    python benchmarks/search.py millions   # 2 million passages: 5 minutes and 10 GB
+    python benchmarks/search.py millions   # 2 million passages: 5 minutes and 7 GB
     python benchmarks/search.py dense      # embeds SciFact: 7 minutes, unless SCIFACT_INDEX names its index
 
 Times are CPU seconds, from raw strings to an index that has answered a query, or to the ten best hits.
