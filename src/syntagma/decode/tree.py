@@ -8,10 +8,21 @@ closes. Trees may be non-projective.
 [[2, 0, 2]]
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from syntagma.core.arrays import Doubles, Floats, Ints
 from syntagma.core.jit import kernel
+
+
+class Node(NamedTuple):
+    """A word, or a cycle that was contracted, with the best arc into it."""
+
+    head: int  # the word that the arc leaves, or 0 for the root
+    entry: int  # the word at which it ends
+    gain: float  # its score, less those of the arcs inside the node that it displaces
+    inside: int  # the cycle that the node was contracted into, or 0
 
 
 def best_trees(scores: Floats, *, single_root: bool = True) -> Ints:
@@ -23,11 +34,32 @@ def best_trees(scores: Floats, *, single_root: bool = True) -> Ints:
     Scores must be finite for the tree to be the best, but whatever they are, it is a tree.
     Time O(n^2) a sentence, memory O(n^2).
     """
+    return _decode(scores, single_root)[0]
+
+
+def contractions(scores: Floats, *, single_root: bool = True) -> dict[int, Node]:
+    """Return the nodes that `best_trees` leaves behind for one sentence's scores, as (n, n).
+
+    Nodes 1 to n are the words, and later ones are the cycles, in the order in which they closed.
+    """
+    _, head, entry, inside, _ = _decode(scores[None], single_root)[1].tolist()
+    nodes: dict[int, Node] = {}
+    for v in range(1, max(len(scores), *inside) + 1):
+        u = entry[v]
+        gain = float(scores[u - 1, (head[v] or u) - 1])
+        while u != v:
+            gain, u = gain - nodes[u].gain, inside[u]
+        nodes[v] = Node(head[v], entry[v], gain, inside[v])
+    return nodes
+
+
+def _decode(scores: Floats, single_root: bool) -> tuple[Ints, Ints]:
+    """Return the heads, and the kernel's arrays as the last sentence left them."""
     sentences, n, _ = scores.shape
-    heads = np.empty((sentences, n), np.int64)
+    heads, work = np.empty((sentences, n), np.int64), np.zeros((5, 2 * n + 1), np.int64)
     gain, target = np.empty((n + 1, n + 1)), np.empty((n + 1, n + 1), np.int64)
-    _best_trees(scores, single_root, heads, gain, target, np.empty((5, 2 * n + 1), np.int64))
-    return heads
+    _best_trees(scores, single_root, heads, gain, target, work)
+    return heads, work
 
 
 @kernel
@@ -78,9 +110,9 @@ def _best_trees(
                 nodes += 1
             v += 1
         for v in range(nodes - 1, 0, -1):  # outermost first: an arc displaces those of the nodes it enters
-            u = entry[v]
-            if u:
+            if row[v]:
+                u = entry[v]
                 heads[sentence, u - 1] = head[v]
                 while u != v:
-                    entry[u] = 0
+                    row[u] = 0
                     u = inside[u]

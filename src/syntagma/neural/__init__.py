@@ -1,1 +1,1 @@
-"""Encoders in PyTorch, their export, and the ONNX runner. Only `runner` works without PyTorch."""
+"""Encoders, their export, and the ONNX runner. `embeddings`, `layout` and `runner` need no PyTorch."""

@@ -12,10 +12,25 @@ from torch.nn import functional
 
 from syntagma.neural.layout import REACH
 
+WIDTH = 128  # of a word's vector
+
 
 def normalise(x: Tensor) -> Tensor:
     """Layer norm with no gain or bias of its own, since a dense layer always follows."""
     return functional.layer_norm(x, (x.shape[-1],))
+
+
+class WordVectors(nn.Module):
+    """The table behind `Embeddings`."""
+
+    def __init__(self, rows: int) -> None:
+        super().__init__()
+        self.table = nn.Embedding(rows, WIDTH, sparse=True)
+        nn.init.normal_(self.table.weight, std=0.1)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        used, places = torch.unique(rows, return_inverse=True)  # the sparse gradient has each row once
+        return functional.embedding_bag(places, self.table(used), mode="sum")
 
 
 class Dense(nn.Linear):

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from syntagma.core.arrays import Ints, lengths_of
+from syntagma.core.arrays import Array, Bools, Ints, lengths_of, neighbours_in_group, offsets_of
 
 REACH = 32  # distances beyond this share one bias
 
@@ -25,6 +25,30 @@ def _distances(length: int) -> Ints:
     position = np.arange(length)
     distances: Ints = (position - position[:, None]).clip(-REACH, REACH) + REACH
     return distances
+
+
+def padded(offsets: Ints, sentences: Ints) -> tuple[Ints, Bools, tuple[Array, ...]]:
+    """Pad some sentences to one length, for training.
+
+    Return the word in each row, which rows are real as (sentences, length), and `encoder_inputs` followed
+    by the padding that `Encoder` takes.
+    """
+    sizes = lengths_of(offsets)[sentences, None]
+    length = int(sizes.max())
+    is_word = np.arange(length) < sizes
+    words = (offsets[sentences, None] + np.minimum(np.arange(length), sizes - 1)).ravel()
+    # A sentence's padding is a group of its own, so that no word has it for a neighbour.
+    neighbours = neighbours_in_group(offsets_of(np.hstack([sizes, length - sizes]).ravel()))
+    padding = np.where(is_word, np.float32(0), np.float32(-np.inf))
+    return words, is_word, (*encoder_inputs(neighbours, length), padding)
+
+
+def shuffled_batches(offsets: Ints, words: int, rng: np.random.Generator) -> list[Ints]:
+    """Return one epoch's batches, of sentences of similar length, in random order."""
+    lengths = lengths_of(offsets)
+    order = np.argsort(lengths * rng.lognormal(0, 0.03, len(lengths)))
+    batches = np.split(order, np.flatnonzero(np.diff(lengths[order].cumsum() // words)) + 1)
+    return [batches[i] for i in rng.permutation(len(batches)) if len(batches[i])]
 
 
 def batches_of_one_length(offsets: Ints, words: int) -> list[Ints]:

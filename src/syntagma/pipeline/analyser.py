@@ -11,9 +11,9 @@ from syntagma.core.jit import vector_kernel
 from syntagma.core.model import require
 from syntagma.decode.chain import best_paths
 from syntagma.decode.tree import best_trees
+from syntagma.neural.embeddings import Embeddings
 from syntagma.neural.layout import batches_of_one_length, encoder_inputs
 from syntagma.neural.runner import Graph
-from syntagma.pipeline.embeddings import Embeddings
 from syntagma.pipeline.labels import Labels
 
 _BATCH = 512  # words; more would push the network's activations out of the cache

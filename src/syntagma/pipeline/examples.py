@@ -9,7 +9,7 @@ from syntagma.core.corpus import Corpus
 from syntagma.core.entities import tags_of
 from syntagma.core.strings import Strings
 from syntagma.core.vocabulary import Vocabulary
-from syntagma.pipeline.embeddings import TEMPLATES, rows_of
+from syntagma.neural.embeddings import FEWEST, TEMPLATES, frequent, rows_of
 from syntagma.pipeline.labels import Labels
 from syntagma.pipeline.treebank import Treebank
 from syntagma.text.characters import Characters
@@ -18,7 +18,6 @@ from syntagma.text.features import describe
 IGNORED = -100  # a target that is not known
 TAG, HEAD, ENTITY, RELATION = range(4)  # the rows of `Examples.targets`
 
-_FEWEST, _MOST = 2, 50_000  # occurrences that earn a feature a vector, and the most features that get one
 _RENAMED = 0.15
 _SHAPE = 1  # its column in TEMPLATES
 
@@ -32,8 +31,7 @@ def labels_of(treebank: Treebank) -> Labels:
 
 def vocabulary_of(treebank: Treebank, characters: Characters) -> Vocabulary:
     """Choose the features that get a vector, the commonest first."""
-    keys, counts = np.unique(_features(treebank.corpus.words(), characters), return_counts=True)
-    return Vocabulary(keys[np.argsort(-counts, kind="stable")[: min((counts >= _FEWEST).sum(), _MOST)]])
+    return frequent(_features(treebank.corpus.words(), characters))
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +64,7 @@ class Examples:
         features = _features(words, characters)
         _, places, counts = np.unique(features, return_inverse=True, return_counts=True)
         seen = counts[places]
-        is_own = seen - seen[:, :1] < _FEWEST
+        is_own = seen - seen[:, :1] < FEWEST
         rows, novelty = rows_of(vocabulary, features), 1 / (1 + seen[:, 0])
         is_name = words.upos.apply("PROPN".__eq__, bool) | (targets[ENTITY] > 0)
         is_name &= words.form.apply(str.istitle, bool)

@@ -7,16 +7,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from syntagma.core.arrays import Ints, lengths_of, neighbours_in_group, offsets_of
+from syntagma.core.arrays import Ints, neighbours_in_group
 from syntagma.core.vocabulary import Vocabulary
+from syntagma.neural.embeddings import TEMPLATES, Embeddings
 from syntagma.neural.export import export
-from syntagma.neural.layout import batches_of_one_length, encoder_inputs
+from syntagma.neural.layers import WordVectors
+from syntagma.neural.layout import batches_of_one_length, encoder_inputs, padded, shuffled_batches
 from syntagma.neural.optimiser import optimise
 from syntagma.pipeline.analyser import Analyser
-from syntagma.pipeline.embeddings import TEMPLATES, Embeddings
 from syntagma.pipeline.examples import HEAD, IGNORED, Examples
 from syntagma.pipeline.labels import Labels
-from syntagma.pipeline.networks import Labeller, Network, WordVectors
+from syntagma.pipeline.networks import Labeller, Network
 
 _SAMPLES = 20  # batches on which temperatures are fitted, and on which ranges are measured for export
 _WEIGHTS = torch.tensor([1.0, 1.0, 2.0, 1.0])  # of the tasks' losses; few words are in entities
@@ -52,19 +53,13 @@ class _Trainee(nn.Module):
         self, examples: Examples, sentences: Ints, forget: float, rng: np.random.Generator
     ) -> list[tuple[Tensor, Tensor]]:
         """Pad the sentences to one length, and return the scores and targets of each task."""
-        sizes = lengths_of(examples.offsets)[sentences, None]
-        length = int(sizes.max())
-        is_word = np.arange(length) < sizes
-        words = (examples.offsets[sentences, None] + np.minimum(np.arange(length), sizes - 1)).ravel()
+        words, is_word, layout = padded(examples.offsets, sentences)
         targets = np.where(is_word.ravel(), examples.targets[:, words], IGNORED)
-        # A sentence's padding is a group of its own, so that no word has it for a neighbour.
-        neighbours = neighbours_in_group(offsets_of(np.hstack([sizes, length - sizes]).ravel()))
-        layout = *encoder_inputs(neighbours, length), np.where(is_word, np.float32(0), np.float32(-np.inf))
         rows = examples.noisy_rows(words, forget, rng) if self.training else examples.rows[words]
         *scores, as_dependent, as_head = self.network.scores(
             self.vectors(torch.tensor(rows)), *map(torch.tensor, layout)
         )
-        relations = self.labeller(as_dependent, _at_heads(as_head, targets[HEAD], length))
+        relations = self.labeller(as_dependent, _at_heads(as_head, targets[HEAD], is_word.shape[1]))
         return list(zip((*scores, relations), torch.tensor(targets), strict=True))
 
 
@@ -88,26 +83,20 @@ def fit_analyser(
         tasks = trainee(examples, sentences, recipe.forget, rng)
         return (torch.stack([summed_loss(*task) for task in tasks]) * _WEIGHTS).sum() / recipe.batch
 
-    batches = [batch for _ in range(recipe.epochs) for batch in _batches(examples, recipe.batch, rng)]
+    batches = [
+        batch for _ in range(recipe.epochs) for batch in shuffled_batches(examples.offsets, recipe.batch, rng)
+    ]
     optimise(trainee, batches, loss, recipe.rate, recipe.decay, "Tags and trees", progress)
     *trainee.network.temperatures, trainee.labeller.temperature = _temperatures(trainee, held_out, rng)
     embeddings = Embeddings.quantise(vocabulary, trainee.vectors.table.weight.detach().numpy())
     return embeddings, _exported(trainee, labels, embeddings, examples, rng)
 
 
-def _batches(examples: Examples, words: int, rng: np.random.Generator) -> list[Ints]:
-    """Return one epoch's batches, of sentences of similar length, in random order."""
-    lengths = lengths_of(examples.offsets)
-    order = np.argsort(lengths * rng.lognormal(0, 0.03, len(lengths)))
-    batches = np.split(order, np.flatnonzero(np.diff(lengths[order].cumsum() // words)) + 1)
-    return [batches[i] for i in rng.permutation(len(batches)) if len(batches[i])]
-
-
 @torch.no_grad()
 def _temperatures(trainee: _Trainee, held_out: Examples, rng: np.random.Generator) -> list[float]:
     """Return, for each task, what to divide its scores by to make the held-out answers likeliest."""
     losses = np.zeros((4, len(_TEMPERATURES)))
-    for sentences in _batches(held_out, 1000, rng)[:_SAMPLES]:
+    for sentences in shuffled_batches(held_out.offsets, 1000, rng)[:_SAMPLES]:
         tasks = trainee(held_out, sentences, 0, rng)
         losses += [
             [float(summed_loss(scores / t, targets)) for t in _TEMPERATURES] for scores, targets in tasks

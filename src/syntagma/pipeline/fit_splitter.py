@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from syntagma.core.arrays import Ints, lengths_of, ranges
+from syntagma.neural.embeddings import Embeddings
 from syntagma.neural.export import export
 from syntagma.neural.optimiser import optimise
-from syntagma.pipeline.embeddings import Embeddings
 from syntagma.pipeline.examples import IGNORED, RELATION, Examples
 from syntagma.pipeline.fit_analyser import Recipe, summed_loss
 from syntagma.pipeline.networks import SplitterNetwork

@@ -11,7 +11,7 @@ import numpy as np
 
 from syntagma.core.arrays import Bools, Ints
 from syntagma.core.errors import LanguageError
-from syntagma.pipeline.embeddings import TEMPLATES
+from syntagma.neural.embeddings import TEMPLATES
 from syntagma.pipeline.segmenter import Words
 from syntagma.text.characters import KATAKANA, LOWER, UNSPACED, UPPER, Characters
 

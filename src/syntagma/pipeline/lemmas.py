@@ -44,6 +44,10 @@ class Lemmatiser:
         casings = self.caser.choose(Choices.among(len(CASINGS), features))
         return self.rewriter.apply(forms, self.rewriter.choose(forms, features), casings).composed()[which]
 
+    def rules(self, forms: Strings, features: Hashes, tags: Ints, upos: Ints) -> Ints:
+        """Return the edit rule that makes each word's lemma."""
+        return self.rewriter.choose(forms, _with_tags(features, tags, upos))
+
     def pack(self) -> dict[str, Array]:
         return nest(rules=self.rewriter.pack(), case=self.caser.pack())
 

@@ -130,8 +130,8 @@ class Pipeline(Model):
         return score(self, Treebank.read(gold, entities or ()), input, threads)
 
     def explain(self, text: str) -> Working:
-        """Show each word's likeliest tags and heads, and the tree that was chosen from them."""
-        return explain(self(text), self.segmenter, self.analyser)
+        """Show each word's likeliest tags and heads, how the tree was chosen from them, and its lemma."""
+        return explain(self(text), self.segmenter, self.analyser, self.lemmatiser)
 
     def _annotate_pieces(
         self, pieces: Iterable[Piece], lines: bool, threads: int | None

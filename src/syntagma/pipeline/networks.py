@@ -6,27 +6,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from syntagma.core.arrays import offsets_of
-from syntagma.neural.layers import Convolution, Dense, Dropout, Encoder, Output, normalise
+from syntagma.neural.layers import WIDTH, Convolution, Dense, Dropout, Encoder, Output, normalise
 from syntagma.neural.layout import REACH
 from syntagma.pipeline.labels import Labels
 from syntagma.pipeline.splitter import DILATIONS
 
-WIDTH = 128  # of a word's vector
-
 _ARC, _RELATION, _SPLITTER = 64, 96, 64  # widths
-
-
-class WordVectors(nn.Module):
-    """The table behind `Embeddings`."""
-
-    def __init__(self, rows: int) -> None:
-        super().__init__()
-        self.table = nn.Embedding(rows, WIDTH, sparse=True)
-        nn.init.normal_(self.table.weight, std=0.1)
-
-    def forward(self, rows: Tensor) -> Tensor:
-        used, places = torch.unique(rows, return_inverse=True)  # the sparse gradient has each row once
-        return functional.embedding_bag(places, self.table(used), mode="sum")
 
 
 class TagScorer(Output):

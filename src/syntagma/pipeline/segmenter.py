@@ -7,8 +7,8 @@ import numpy as np
 from syntagma.core.arrays import Array, Hashes, Ints, offsets_at, offsets_of, ranges
 from syntagma.core.model import nest, part_of, require
 from syntagma.core.strings import Strings
+from syntagma.neural.embeddings import TEMPLATES, Embeddings, rows_of
 from syntagma.neural.runner import Graph
-from syntagma.pipeline.embeddings import TEMPLATES, Embeddings, rows_of
 from syntagma.pipeline.multiwords import Expander
 from syntagma.pipeline.splitter import INSIDE, PARAGRAPH, SPACED, Splitter, sentence_offsets
 from syntagma.pipeline.tidy import Tidy, tidy

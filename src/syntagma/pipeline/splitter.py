@@ -6,8 +6,8 @@ import numpy as np
 
 from syntagma.core.arrays import Bools, Floats, Ints, neighbours_in_group, offsets_at
 from syntagma.core.jit import kernel
+from syntagma.neural.embeddings import Embeddings
 from syntagma.neural.runner import Graph
-from syntagma.pipeline.embeddings import Embeddings
 
 TIGHT, SPACED, PARAGRAPH, INSIDE = range(4)  # what follows a word; INSIDE: more of its multiword token
 DILATIONS = (1, 2, 4, 1)

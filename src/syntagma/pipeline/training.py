@@ -10,9 +10,9 @@ from syntagma.core.arrays import Ints, offsets_at, offsets_of
 from syntagma.core.corpus import Corpus
 from syntagma.core.strings import Strings
 from syntagma.formats.conllu import gaps_of, lay_out
+from syntagma.neural.embeddings import TEMPLATES
 from syntagma.neural.optimiser import session
 from syntagma.pipeline.analyser import Analyser
-from syntagma.pipeline.embeddings import TEMPLATES
 from syntagma.pipeline.examples import TAG, Examples, labels_of, vocabulary_of
 from syntagma.pipeline.fit_analyser import Recipe, fit_analyser
 from syntagma.pipeline.fit_splitter import fit_splitter, vary_gaps
