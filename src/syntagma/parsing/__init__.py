@@ -1,0 +1,1 @@
+"""Transition-based dependency parsing: arc-standard moves, two scorers of them, and tests of trees."""
