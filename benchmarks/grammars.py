@@ -3,6 +3,7 @@
     python benchmarks/grammars.py [best] [count] [accuracy]
 
 NLTK_DATA must hold NLTK's `treebank` and `large_grammars`. Times are CPU seconds, with the grammar loaded.
+NLTK refuses files that are hard links or writable by others, as conda installs them, so give it a copy.
 """
 
 import math
@@ -20,13 +21,11 @@ from syntagma.grammar.training import bare
 
 
 def timed(function, *arguments, repeats=1):
-    """Return the result, and the least CPU time that it took."""
-    times = []
+    """Return the result, and the mean CPU time that it took."""
+    start = time.process_time()
     for _ in range(repeats):
-        start = time.process_time()
         result = function(*arguments)
-        times.append(time.process_time() - start)
-    return result, min(times)
+    return result, (time.process_time() - start) / repeats
 
 
 def treebank(first, last):
@@ -34,7 +33,7 @@ def treebank(first, last):
     return parse_trees(nltk.corpus.treebank.raw(files))
 
 
-def best():
+def best(lengths=(5, 10, 17)):
     """The plain grammar of the whole sample, function tags and all, on its first sentence of each length."""
     trees = nltk.corpus.treebank.parsed_sents()
     theirs = nltk.induce_pcfg(nltk.Nonterminal("S"), [rule for tree in trees for rule in tree.productions()])
@@ -48,11 +47,11 @@ def best():
     ]
     ours, peer = syntagma.Grammar(rules, "S"), nltk.ViterbiParser(theirs, max_time=None)
     report("best: rules", len(rules))
-    ours.parse("Terms .")
-    for length in (8, 12, 17):
+    ours.parse(trees[0].leaves())  # lays out the grammar, and loads the kernels
+    for length in lengths:
         words = next(tree.leaves() for tree in trees if len(tree.leaves()) == length and tree.label() == "S")
-        [found], our_time = timed(ours.best, words, 1, repeats=5)
-        [expected], their_time = timed(list, peer.parse(words))
+        [found], our_time = timed(ours.best, words, 1, repeats=50)
+        [expected], their_time = timed(lambda words=words: list(peer.parse(words)))
         assert math.isclose(found.probability, expected.prob(), rel_tol=1e-9)
         report(f"best of {length} words: ms", our_time * 1000)
         report(f"best of {length} words: the peer's", their_time * 1000)
@@ -60,20 +59,21 @@ def best():
 
 
 def count():
-    """ATIS and its test sentences, which come with their counts. The left-corner parser is NLTK's fastest."""
+    """ATIS's test sentences, which come with their counts. NLTK's left-corner parsers are its fastest."""
     text, tests = (
         nltk.data.load(f"grammars/large_grammars/{name}", "text")
         for name in ("atis.cfg", "atis_sentences.txt")
     )
-    ours, peer = syntagma.Grammar.from_text(text), nltk.LeftCornerChartParser(nltk.CFG.fromstring(text))
+    ours, theirs = syntagma.Grammar.from_text(text), nltk.CFG.fromstring(text)
+    peers = nltk.LeftCornerChartParser(theirs), nltk.IncrementalLeftCornerChartParser(theirs)
     cases = nltk.parse.util.extract_test_sentences(tests)
     assert all(ours.count(words) == expected for words, expected in cases)
     sentences = [words for words, _ in cases if not ours.unknown_words(words)]
-    counts, our_time = timed(lambda: list(map(ours.count, sentences)), repeats=5)
+    counts, our_time = timed(lambda: list(map(ours.count, sentences)), repeats=50)
     filling = listing = 0
     for words, number in zip(sentences, counts, strict=True):
-        chart, seconds = timed(peer.chart_parse, words)
-        trees, more = timed(list, chart.parses(peer.grammar().start()))
+        chart, seconds = min((timed(peer.chart_parse, words) for peer in peers), key=lambda run: run[1])
+        trees, more = timed(lambda chart=chart: list(chart.parses(theirs.start())))
         assert len(trees) == number
         filling, listing = filling + seconds, listing + more
     report(f"count: ms for {len(sentences)} sentences", our_time * 1000)
@@ -89,7 +89,7 @@ def accuracy():
     words = sum(len(bare(tree).words) for tree in dev)
     for name, options in ("plain rules", {"markov": None, "parents": 0}), ("defaults", {}):
         grammar, training = timed(lambda options=options: syntagma.Grammar.train(train, **options))
-        grammar.parse("Terms .")
+        grammar.parse(bare(train[0]).words)
         scores, parsing = timed(lambda grammar=grammar: grammar.evaluate(dev, threads=1))
         report(f"{name}: F1 on {len(dev)} sentences", 100 * scores["f1"])
         report(f"{name}: with no parse", scores["unparsed"])

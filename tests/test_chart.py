@@ -129,6 +129,11 @@ def test_chomsky_normal_form():
     assert sorted(len(rule.body) for rule in G1.chomsky().rules) == [1] * 8 + [2] * 8
 
 
+@pytest.mark.parametrize("rules", ["S -> A\nA -> S", "S -> 'a' [0]"])
+def test_the_normal_form_of_an_empty_language_reads_back(rules):
+    assert Grammar.from_text(str(Grammar.from_text(rules).chomsky())).info()["dead"] == ["S"]
+
+
 def test_parse_counts():
     """Worked example 28, also in Chomsky normal form."""
     sentences = {
@@ -213,13 +218,18 @@ def test_long_sentences_neither_underflow_nor_overflow_the_stack():
     assert tree.words == words and str(tree).count("(") == 3 * LONGEST
 
 
-def test_limits(monkeypatch):
+def test_limits(monkeypatch, caplog):
     with pytest.raises(syntagma.SyntagmaError, match="501 words, and a grammar takes 500"):
         G1.count("N " * 501)
     monkeypatch.setattr(chart, "MOST_ENTRIES", 1000)
     with pytest.raises(syntagma.SyntagmaError, match="over 1,000 entries"):
         G1.parse("N " * 60)
     assert G1.parse_many(["N " * 60, "N V"]) == [None, G1.parse("N V")]
+    assert "skipped 'N N N" in caplog.text
+    assert str(G1.log_probabilities(["N " * 501, "N V"]).tolist()) == "[nan, 0.0]"
+    assert syntagma.rerank(G1, [("a", -1.0, "N " * 501), ("a", -2.0, "N V")], scale="log").texts == {
+        "a": "N V"
+    }
 
 
 def test_the_working_has_exact_trees_and_ties():

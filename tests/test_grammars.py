@@ -246,6 +246,12 @@ def test_markovisation_generalises_and_parents_discriminate():
     assert not Grammar.train(trees, parents=1, unknown=False).accepts("me see I")
 
 
+def test_only_common_closed_tags_know_their_parent():
+    grammar = Grammar.train([f"(S (NP (D the) (N noun{number})))" for number in range(200)])
+    assert {"D^NP", "N"} <= {rule.head for rule in grammar.rules}
+    assert str(grammar.parse("the owl")) == "(S (NP (D the) (N owl)))"
+
+
 def test_unknown_words_are_tagged_by_their_spelling():
     stems = [f"{letter}orp" for letter in "bcdfghjklmnp"]
     grammar = Grammar.train(
@@ -282,6 +288,11 @@ def test_parse_reports_what_it_cannot_parse_and_goes_on():
     assert "input:2: no parse; the grammar lacks 'fly'" in result.stderr
     assert "input:4: a sentence has 501 words" in result.stderr
     assert command("parse", OWLS, "--count", stdin=lines).stdout == "1\n0\n0\n\n2\n"
+
+
+def test_a_word_without_quotes_is_pointed_out(tmp_path):
+    (tmp_path / "g.cfg").write_text("S -> owls 'hunt'")
+    assert "lacks 'owls'. Put quotes" in command("parse", tmp_path / "g.cfg", stdin="owls hunt").stderr
 
 
 def test_parse_lists_trees(tmp_path):

@@ -112,12 +112,19 @@ def _run(
             if (found := job(line)) is not None or not line.strip():
                 results.append((found or "\n", "", False))
             else:
-                unknown = ", ".join(map(repr, grammar.unknown_words(line)[:10]))
-                cause = f"the grammar lacks {unknown}" if unknown else "`syntagma explain` shows the pieces"
-                results.append(("\n", f"{name}:{number}: no parse; {cause}.", False))
+                results.append(("\n", f"{name}:{number}: no parse; {_cause(grammar, line)}.", False))
         except (SentenceTooLong, _Endless) as error:
             results.append(("\n", f"{name}:{number}: {error}", True))
     return results
+
+
+def _cause(grammar: "syntagma.Grammar", line: str) -> str:
+    if not (unknown := grammar.unknown_words(line)):
+        return "`syntagma explain` shows the pieces"
+    unquoted = any(word in grammar.parser.nodes.numbers for word in unknown)
+    return (
+        f"the grammar lacks {', '.join(map(repr, unknown[:10]))}" + ". Put quotes round its words" * unquoted
+    )
 
 
 def _tree(grammar: "syntagma.Grammar", line: str) -> list[str] | None:

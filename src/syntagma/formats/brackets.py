@@ -77,7 +77,7 @@ def trees_of(treebank: Treebank) -> list[Tree]:
         return read_trees(treebank)
     if isinstance(treebank, Tree):
         raise SyntagmaError("this is one tree, not a treebank. Give a list of trees.")
-    trees = []
+    trees: list[Tree] = []
     for number, given in enumerate(treebank, 1):
         trees += [given] if isinstance(given, Tree) else _trees(str(given).split("\n"), f"<tree {number}>")
     return trees

@@ -184,7 +184,8 @@ def derivations(
     Each is an earlier one up to some choice, the runner-up there, and the best after it (Lawler, 1972).
     """
     queue: list[tuple[float, int, list[int], int, int]] = []
-    latest_first, given, lost = count(0, -1), [], 0.0
+    given: list[int] = []
+    latest_first, lost = count(0, -1), 0.0
     while True:
         choices = _derive(ways, chart, slot, start, end, np.array(given, np.int64))
         yield choices

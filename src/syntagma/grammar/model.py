@@ -7,6 +7,7 @@
 Fraction(16, 243)
 """
 
+import logging
 import math
 import random
 import unicodedata
@@ -49,7 +50,7 @@ class Grammar(Model):
     """Rules, and the chart parser over them. A sentence is a list of words, or a string split at white space.
 
     `labels` says what trees call a symbol, if not by its name; the label "" hides it.
-    A sentence past the limits raises `SentenceTooLong`, except in `parse_many` and `evaluate`.
+    A sentence past the limits raises `SentenceTooLong`; in a batch it is logged, and the rest are done.
     """
 
     kind = "grammar"
@@ -107,15 +108,8 @@ class Grammar(Model):
         return next(self.parses(sentence), None)
 
     def parse_many(self, sentences: Iterable[Sentence], *, threads: int | None = None) -> list[Tree | None]:
-        """Return `parse` of each sentence, with None also for one that is past the limits."""
-
-        def parse(sentence: Sentence) -> Tree | None:
-            try:
-                return self.parse(sentence)
-            except SentenceTooLong:
-                return None
-
-        return _each(parse, sentences, threads)
+        """Return `parse` of each sentence; None for one that is past the limits."""
+        return _each(self.parse, None, sentences, threads)
 
     def parses(self, sentence: Sentence) -> Iterator[Tree]:
         """List all trees lazily, best first. With a cycle of rules the list may have no end."""
@@ -159,8 +153,8 @@ class Grammar(Model):
         return self.parser.log_probability(self.terminals(sentence))
 
     def log_probabilities(self, sentences: Iterable[Sentence], *, threads: int | None = None) -> Doubles:
-        """Return `log_probability` for each sentence."""
-        return np.array(_each(self.log_probability, sentences, threads), np.float64)
+        """Return `log_probability` of each sentence; NaN for one that is past the limits."""
+        return np.array(_each(self.log_probability, math.nan, sentences, threads), np.float64)
 
     def unknown_words(self, sentence: Sentence) -> list[str]:
         """Return the words that no rule can give."""
@@ -241,7 +235,7 @@ class Grammar(Model):
         numbers = {item: number for number, item in enumerate([*symbols, *terminals])}
         shares: dict[str | None, int] = {}
         spelt = (None if rule.probability is None else str(rule.probability) for rule in self.rules)
-        arrays = {
+        arrays: dict[str, Array] = {
             "items": np.array(
                 [numbers[item] for head, body, _ in self.rules for item in (head, *body)], np.int32
             ),
@@ -278,10 +272,21 @@ def words_of(sentence: Sentence) -> list[str]:
     return [word for given in sentence for word in split_words(given) or [given]]
 
 
-def _each(job: Callable[[Sentence], T], sentences: Iterable[Sentence], threads: int | None) -> list[T]:
+def _each(
+    job: Callable[[Sentence], T], refused: T, sentences: Iterable[Sentence], threads: int | None
+) -> list[T]:
     if isinstance(sentences, str):
         raise SyntagmaError("this is one string, not several sentences. Give a list of them.")
+
+    def attempt(sentence: Sentence) -> T:
+        try:
+            return job(sentence)
+        except SentenceTooLong as error:
+            opening = " ".join(words_of(sentence)[:8])[:80]
+            logging.getLogger("syntagma").warning("syntagma: skipped %r…: %s", opening, error)
+            return refused
+
     given = list(sentences)
     batches = [given[at : at + _BATCH] for at in range(0, len(given), _BATCH)]
-    done = map_in_order(lambda batch: list(map(job, batch)), batches, threads if len(batches) > 1 else 1)
+    done = map_in_order(lambda batch: list(map(attempt, batch)), batches, threads if len(batches) > 1 else 1)
     return [result for batch in done for result in batch]

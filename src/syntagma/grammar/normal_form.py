@@ -46,12 +46,15 @@ def chomsky(rules: Sequence[Rule], start: str, weighted: bool) -> tuple[list[Rul
         new = next(name for zeros in count(1) if (name := start + "0" * zeros) not in taken)
         own = {body: weight * (1 - empty[start]) for body, weight in bodies.get(start, {}).items()}
         start, bodies = new, {new: own | {(): empty[start]}} | bodies
-    return [
+    normal = [
         Rule(head, body, Fraction(weight) if weighted else None)
         for head, row in bodies.items()
         for body, weight in row.items()
         if isinstance(body, tuple) and math.isfinite(weight)  # or the chain ends in a dead symbol
-    ], start
+    ]
+    if all(rule.head != start for rule in normal):  # it derives nothing, but a file must give it a rule
+        normal.append(Rule(start, (start, start), Fraction(1) if weighted else None))
+    return normal, start
 
 
 def _split(rules: Sequence[Rule], fresh: Iterator[str], certain: Fraction | None) -> Iterator[Rule]:

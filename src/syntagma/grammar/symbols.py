@@ -56,7 +56,7 @@ def shortest(rules: Sequence[Rule]) -> dict[str, float]:
 
 def reachable(rules: Sequence[Rule], start: str) -> set[str]:
     """Return the symbols that some chain of rules leads to from the start."""
-    below = defaultdict(set)
+    below: dict[str, set[str]] = defaultdict(set)
     for head, body, _ in rules:
         below[head].update(item for item in body if isinstance(item, str))
     found, waiting = {start}, [start]

@@ -56,6 +56,7 @@ class Counts:
         self.rules: dict[str, dict[Body, int]] = defaultdict(lambda: defaultdict(int))
         self.labels: dict[str, str] = {}
         self.openers = {_word(word) for tree in trees for word in tree.words[:1]}
+        self.closed = _closed_tags(trees) if parents else set()
         roots = [self._count(tree) for tree in trees]
         self.start = roots[0] if len(set(roots)) == 1 else HIDDEN_START
         if self.start == HIDDEN_START:
@@ -80,7 +81,9 @@ class Counts:
         return root
 
     def _symbol(self, phrase: Tree, above: tuple[str, ...]) -> str:
-        if phrase.is_tag or not above:
+        if phrase.is_tag:
+            above = above[:1] if phrase.label in self.closed else ()
+        if not above:
             return phrase.label
         self.labels[symbol := "^".join((phrase.label, *above))] = phrase.label
         return symbol
@@ -135,6 +138,15 @@ class Counts:
             shares = {times: Fraction(times, total) for times in set(bodies.values())}
             rules += [Rule(head, body, shares[times]) for body, times in bodies.items()]
         return rules
+
+
+def _closed_tags(trees: Sequence[Tree]) -> set[str]:
+    """Return the common tags that hardly ever have a new word. Only they can afford to know their parent."""
+    tags = Counter(item for tree in trees for item in tree.walk() if isinstance(item, Tree) and item.is_tag)
+    totals, new = Counter[str](), Counter(tag.label for tag, times in tags.items() if times == 1)
+    for tag, times in tags.items():
+        totals[tag.label] += times
+    return {label for label, total in totals.items() if total >= max(200, 100 * new[label])}
 
 
 def _likely(seen: Counter[str]) -> list[tuple[str, int]]:

@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator
 from decimal import Decimal, localcontext
 from fractions import Fraction
+from functools import cached_property
 from itertools import islice, pairwise
 from typing import TYPE_CHECKING, Any
 
-from syntagma.core.errors import SyntagmaError
 from syntagma.formats.brackets import Tree
 from syntagma.formats.grammars import Rule, Terminal
-from syntagma.grammar.chart import LOG_MAX, LOG_SUM, PLAIN_SUM, Choice, derivations, fill
+from syntagma.grammar.chart import LOG_MAX, LOG_SUM, PLAIN_SUM, Chart, Choice, derivations, fill
 from syntagma.grammar.trees import tree_of
 from syntagma.working.model import Cell, Entry, Step, Working
 from syntagma.working.numbers import ROUNDED, rounded
@@ -37,13 +37,16 @@ class _Solution:
         self.chart = fill(self.parser.best.floats, self.terminals, LOG_MAX)
         self.names = {self.parser.best.slot(symbol): symbol for symbol in self.parser.nodes.symbols}
         self.root: Span = (grammar.start, 0, len(words))
-        self.small = self.chart.offsets[-1] <= EXACT_ENTRIES and len(grammar.rules) <= EXACT_RULES
+        self.layout = self.parser.summing if self.weighted else self.parser.counting
+        self.sums = None
         if not self.weighted:
-            self.sums = fill(self.parser.counting.floats, self.terminals, PLAIN_SUM)
-        elif self.small:
+            self.sums = fill(self.layout.floats, self.terminals, PLAIN_SUM)
+        elif self.chart.offsets[-1] <= EXACT_ENTRIES and len(grammar.rules) <= EXACT_RULES:
             self.sums = fill(self.parser.exact.network, self.terminals, PLAIN_SUM)
-        else:
-            self.sums = fill(self.parser.summing.logs, self.terminals, LOG_SUM)
+
+    @cached_property
+    def logs(self) -> Chart:
+        return fill(self.layout.logs, self.terminals, LOG_SUM)
 
     def working(self) -> Working:
         kind = "Probabilistic context-free grammar" if self.weighted else "Context-free grammar"
@@ -147,14 +150,11 @@ class _Solution:
 
     def total(self, span: Span) -> Any:
         """Return an entry's inside probability or its count, as exactly as it is known."""
-        value = self.sums.value(self.parser.best.slot(span[0]), *span[1:])
-        if not self.weighted:
-            return int(value) if value < 2**53 else value
-        if value is None or value == math.inf:
-            raise SyntagmaError(f"the trees of {_key(span)} have no sum that can be shown. Check its cycles.")
-        return (
-            Decimal(value).exp() if not self.small else rounded(value) if isinstance(value, float) else value
-        )
+        entry = self.layout.slot(span[0]), *span[1:]
+        value = self.sums.value(*entry) if self.sums else math.inf
+        if isinstance(value, Fraction):
+            return value
+        return int(value) if value < 2**53 and not self.weighted else Decimal(self.logs.value(*entry)).exp()
 
     def origin(self, span: Span, choices: list[Choice]) -> str:
         """Spell the first rule of a derivation, with the span of each of its symbols."""
