@@ -43,8 +43,9 @@ def test_any_way_of_saving_gives_the_same_rows(read, separator, name, header, ab
     assert table.lines == [len(above) + line for line in (2, 5, 7)]
 
 
-def test_a_stated_separator_and_a_repeated_header(read):
+def test_a_stated_separator_a_repeated_header_and_a_fence(read):
     header = ["text", "label"]
+    assert rows_of(read(f"```csv\n{saved([header, *ROWS])}```\n")) == ROWS
     assert rows_of(read("sep=;\n" + saved([header, ROWS[0], header, *ROWS[1:]], ";"))) == ROWS
 
 

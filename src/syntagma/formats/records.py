@@ -178,7 +178,7 @@ def _from_records(name: str, part: list[tuple[int, Any]]) -> Table:
 
 
 def _delimited(name: str, lines: Iterable[str], dialect: Dialect, size: int | None) -> Iterator[Table]:
-    """Leave out empty rows, and the header where files were joined; fill up rows that stop early."""
+    """Leave out empty rows, a Markdown fence and the header where files were joined; fill up short rows."""
     reader, width = (
         row_reader(islice(lines, dialect.skip, None), dialect.separator, dialect.quoted),
         dialect.width,
@@ -203,7 +203,7 @@ def _delimited(name: str, lines: Iterable[str], dialect: Dialect, size: int | No
                     name, starts[at], cause, "Put double quotes round a cell that holds the separator"
                 )
             rows[at] = (rows[at] + [""] * width)[:width]
-        kept = [row != again and bool(row[0].strip() or "".join(row).strip()) for row in rows]
+        kept = [row != again and (row[0].strip() or "".join(row).strip()) not in ("", "```") for row in rows]
         columns = [list(compress(map(itemgetter(at), rows), kept)) for at in range(width)]
         if any(kept) or first == dialect.skip + 1:
             yield Table(name, header, columns, list(compress(starts, kept)), dialect.separator)
