@@ -23,6 +23,8 @@ from .core.errors import FormatError as FormatError
 from .core.errors import LanguageError as LanguageError
 from .core.errors import ModelError as ModelError
 from .core.errors import SyntagmaError as SyntagmaError
+from .formats.brackets import Tree as Tree
+from .formats.brackets import read_trees as read_trees
 from .formats.collections import read_queries as read_queries
 from .formats.columns import read_tagged as read_tagged
 from .formats.conllu import format_conllu as format_conllu
@@ -38,12 +40,14 @@ from .generation.copying import longest_copies as longest_copies
 from .generation.reranking import rerank as rerank
 from .generation.strategies import generate as generate
 from .generation.working import explain_sampling as explain_sampling
+from .grammar.model import Grammar as Grammar
 from .lm.language_model import LanguageModel as LanguageModel
 from .lm.mixture import Mixture as Mixture
 from .lm.model import NgramModel as NgramModel
 from .lm.states import State as State
 from .loading import load as load
 from .metrics.agreement import agreement as agreement
+from .metrics.brackets import bracket_scores as bracket_scores
 from .metrics.entities import entity_scores as entity_scores
 from .metrics.label_files import compare_labels as compare_labels
 from .metrics.labels import label_scores as label_scores
@@ -54,6 +58,13 @@ from .metrics.ranking import ranking_scores as ranking_scores
 from .metrics.tags import compare_tags as compare_tags
 from .metrics.tags import tag_scores as tag_scores
 from .metrics.word_errors import word_error_rate as word_error_rate
+from .parsing.model import Parse as Parse
+from .parsing.model import Parser as Parser
+from .parsing.trees import is_projective as is_projective
+from .parsing.trees import is_tree as is_tree
+from .parsing.trees import make_projective as make_projective
+from .parsing.trees import non_projective_arcs as non_projective_arcs
+from .parsing.working import explain_oracle as explain_oracle
 from .pipeline.model import Pipeline as Pipeline
 from .search.hits import Hit as Hit
 from .search.index import Index as Index

@@ -17,6 +17,8 @@ KINDS = {
     "crf": "syntagma.tagging.linear:CRF",
     "structured-perceptron": "syntagma.tagging.linear:Perceptron",
     "hmm": "syntagma.tagging.hmm:HMM",
+    "parser": "syntagma.parsing.model:Parser",
+    "grammar": "syntagma.grammar.model:Grammar",
     "ngram": "syntagma.lm.model:NgramModel",
     "mixture": "syntagma.lm.mixture:Mixture",
     "naive-bayes": "syntagma.classify.naive_bayes:NaiveBayes",
@@ -38,6 +40,7 @@ TYPED_KINDS = ("hmm", "naive-bayes")  # those that a TOML file may hold; their c
 # The kind that each of other tools' formats holds; their classes have `read`.
 FOREIGN = {".arpa": "ngram", ".lm": "ngram", ".vec": "vectors", ".bin": "vectors"}
 FOREIGN |= {".cfg": "grammar", ".pcfg": "grammar", ".fcfg": "grammar"}
+_WORD_AND_NUMBERS = re.compile(rb"(\d+ \d+\s+)?\S+([ \t]-?\d+\.\d+([eE]-?\d+)?){2}")  # as GloVe's .txt
 
 
 def load(path: PathLike | None = None, *, any_language: bool = False) -> Any:
@@ -59,7 +62,9 @@ def load(path: PathLike | None = None, *, any_language: bool = False) -> Any:
     if start.startswith(b"mmap lm "):
         cause = "this is a KenLM binary, which only KenLM reads"
         raise ModelError(name_of(path), cause, "Give the ARPA file that it was built from")
-    suffix = ".arpa" if b"\\data\\" in start else plain_name(path).suffix.lower()
+    suffix = plain_name(path).suffix.lower()
+    if suffix not in FOREIGN:
+        suffix = ".arpa" if b"\\data\\" in start else ".vec" if _WORD_AND_NUMBERS.match(start) else suffix
     if suffix == ".toml":
         return _load_typed(path)
     return _class_of(FOREIGN[suffix]).read(path) if suffix in FOREIGN else _load_saved(path)
