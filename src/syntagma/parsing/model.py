@@ -70,7 +70,7 @@ class Parser(Model):
     """
 
     kind = "parser"
-    batch_words = 1 << 16  # how many words to parse at a time
+    batch_words = 1 << 15  # how many words to parse at a time
 
     def __init__(self, method: str, scorer: Scorer, relations: list[str]) -> None:
         self.method, self.scorer, self.relations = method, scorer, [*relations, "root"]
