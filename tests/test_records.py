@@ -66,6 +66,7 @@ def test_a_file_with_no_header_loses_no_row(read, rows):
 
 
 def test_one_column(read):
+    assert read('text\n"a,\nb"\nc\n', "table").strings(1) == ["a,\nb", "c"]
     assert read("spam\nham\nspam\n").strings(1) == ["spam", "ham", "spam"]
     assert read("label\nlabel\nham\n").strings(1) == ["label", "ham"]
     assert rows_of(read('text\nHello there\n"Well, no"\na; b\n')) == [["Hello there"], ["Well, no"], ["a; b"]]
@@ -74,7 +75,12 @@ def test_one_column(read):
 def test_json_and_fasttext(read):
     records = [{"text": "a", "label": 1, "more": None}, {"text": "b", "label": "x"}]
     lines = "".join(json.dumps(record) + "\n" for record in records)
-    for table in read(lines, "table.jsonl"), read(json.dumps(records), "table.json"), read(lines, "table"):
+    for table in (
+        read(lines, "table.jsonl"),
+        read(json.dumps(records), "table.json"),
+        read(lines, "table"),
+        read(json.dumps(records, indent=1), "table"),
+    ):
         assert (table.strings("Label"), table.strings("more")) == (["1", "x"], ["", ""])
         assert table.format() == lines
     assert rows_of(read("__label__x one, two\n\nthree __label__y\n", "a.txt")) == [

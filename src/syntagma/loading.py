@@ -40,7 +40,10 @@ TYPED_KINDS = ("hmm", "naive-bayes")  # those that a TOML file may hold; their c
 # The kind that each of other tools' formats holds; their classes have `read`.
 FOREIGN = {".arpa": "ngram", ".lm": "ngram", ".vec": "vectors", ".bin": "vectors"}
 FOREIGN |= {".cfg": "grammar", ".pcfg": "grammar", ".fcfg": "grammar"}
-_WORD_AND_NUMBERS = re.compile(rb"(\d+ \d+\s+)?\S+([ \t]-?\d+\.\d+([eE]-?\d+)?){2}")  # as GloVe's .txt
+# Vectors in a .txt file: word2vec's two sizes and then a row, or GloVe's first row.
+_WORD_AND_NUMBERS = re.compile(
+    rb"(\xef\xbb\xbf)?(\d+ \d+\s*\n\S+([ \t]-?\d[\d.eE-]*)+|\S+([ \t]-?\d+\.\d+([eE]-?\d+)?){2})"
+)
 
 
 def load(path: PathLike | None = None, *, any_language: bool = False) -> Any:

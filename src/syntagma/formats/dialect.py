@@ -91,7 +91,8 @@ def _tabs_are_quoted(lines: list[str]) -> bool:
         if reader.line_num < len(lines):
             return False
         count = -1  # the lines may end inside a cell
-    return count == len(lines) or len({line.count("\t") for line in lines if line.strip()}) > 1
+    tabs = {line.count("\t") for line in lines if line.strip()}
+    return count == len(lines) or len(tabs) > 1 or tabs == {0}
 
 
 def _is_title(row: list[str], width: int) -> bool:

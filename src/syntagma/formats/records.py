@@ -33,6 +33,7 @@ SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".jsonl": None, ".ndjson"
 
 ABSENT: Any = ...  # the cell of a JSON record that lacks the key
 _SAMPLE = 20_000  # lines that show how a file was saved
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 
 Column = str | int  # a name in any letter case, or a number counted from 1
@@ -148,7 +149,7 @@ def read_tables(
     lines = chain(sample, rest)
     first = next((line.strip() for line in sample if line.strip()), "")
     usual = SEPARATORS.get(plain_name(path).suffix.lower(), "")
-    if usual is None or (not usual and re.match(r'\{\s*"', first)):
+    if usual is None or (not usual and _JSON.match("".join(line[:200] for line in sample[:20]))):
         records = _json_array(name, lines) if first.startswith("[") else _json_lines(name, lines)
         return (_from_records(name, part) for part in _parts(records, rows))
     if not usual and _LABEL.search(first):
