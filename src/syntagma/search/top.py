@@ -35,13 +35,10 @@ class Ranking(NamedTuple):
 def top(weights: Weights, queries: Queries, k: int, allowed: Bools) -> list[Ranking]:
     """Rank the allowed passages that hold any of a query's terms. Of equals, the earlier comes first."""
     postings = weights.postings
-    keys = np.zeros((len(queries.offsets) - 1, k), np.int64)
     lists = postings.offsets, postings.rows, weights.values, weights.bounds
-    units = _top(*lists, allowed, queries.offsets, queries.terms, queries.weights, keys)
-    keys.sort()
-    keys = keys[:, ::-1]
-    rows, scores = (~keys & _LAST).tolist(), ((keys >> 32) * units).tolist()
-    found = (keys > 0).sum(axis=1).tolist()
+    rows, scores, found = (
+        each.tolist() for each in _top(*lists, allowed, queries.offsets, queries.terms, queries.weights, k)
+    )
     return [Ranking(row[:n], score[:n]) for row, score, n in zip(rows, scores, found, strict=True)]
 
 
@@ -122,25 +119,23 @@ def _top(
     queries: Ints,
     terms: Ints,
     weights: Doubles,
-    heaps: Ints,
-) -> Doubles:
-    """Leave the keys of each query's best passages in its row of `heaps`, and return its scores' unit."""
-    units = np.zeros((len(heaps), 1))
+    k: int,
+) -> tuple[Ints, Doubles, Ints]:
+    """Return a row of the best passages for each query, one of their scores, and how many there are."""
+    heaps, scores = np.zeros((len(queries) - 1, k), np.int64), np.zeros((len(queries) - 1, k))
+    sizes = np.zeros(len(heaps), np.int64)
     cursors, rest = np.empty(len(terms), np.int64), np.empty(len(terms) + 1, np.int64)
     # A total below `base` is left from an earlier window and counts as 0, so totals are never cleared.
-    totals, candidates, base = (
-        np.zeros(min(_WINDOW, len(allowed)), np.int64),
-        np.empty(_WINDOW + 1, np.uint32),
-        0,
-    )
+    totals, base = np.zeros(min(_WINDOW, len(allowed)), np.int64), 0
+    candidates = np.empty(_WINDOW + 1, np.uint32)
     for query in range(len(heaps)):
-        heap, first, last = heaps[query], queries[query], queries[query + 1]
+        heap, first, last, unit = heaps[query], queries[query], queries[query + 1], 0.0
         for j in range(first, last):
-            units[query, 0] += weights[j] * bounds[terms[j]] / _FULL
+            unit += weights[j] * bounds[terms[j]] / _FULL
             cursors[j] = offsets[terms[j]]
         rest[last] = 0  # rest[j] is the most that the terms from j on can add
         for j in range(last - 1, first - 1, -1):
-            rest[j] = rest[j + 1] + int(np.float32(weights[j] / units[query, 0]) * bounds[terms[j]]) + 1
+            rest[j] = rest[j + 1] + int(np.float32(weights[j] / unit) * bounds[terms[j]]) + 1
         leading, width = last, _FIRST_WINDOW  # the lists of the terms before `leading` are read through
         while True:
             bar = heap[0] >> 32
@@ -156,7 +151,7 @@ def _top(
             found: Any = np.int64(0)  # a plain 0 would compile a second `_read`
             for j in range(first, last):
                 low, high = cursors[j], offsets[terms[j] + 1]
-                factor, reach = np.float32(weights[j] / units[query, 0]), base + bar - rest[leading]
+                factor, reach = np.float32(weights[j] / unit), base + bar - rest[leading]
                 if j >= leading:
                     kept = 0
                     for i in range(found):
@@ -182,4 +177,9 @@ def _top(
                 if key > heap[0] and allowed[start + candidates[i]]:
                     _replace_least(heap, key)
             width = min(2 * width, _WINDOW)
-    return units
+        for last in range(k - 1, -1, -1):  # heapsort, which leaves the best first
+            key = heap[0]
+            _replace_least(heap[: max(last, 1)], heap[last])
+            heap[last], scores[query, last] = ~key & _LAST, (key >> 32) * unit
+            sizes[query] += key > 0
+    return heaps, scores, sizes

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntagma.core.arrays import Doubles, Floats, Ints, group_of, lengths_of
+from syntagma.core.arrays import Doubles, Floats, Ints, lengths_of
 from syntagma.core.jit import kernel
 from syntagma.search.postings import Counts, Postings
 
@@ -47,21 +47,40 @@ class Weights:
 
     def of_queries(self, terms: Ints, offsets: Ints) -> Queries:
         """Weigh queries, given the number of each word's term, or -1 if the index lacks it."""
-        keys = np.sort((group_of(offsets) << 32 | terms)[terms >= 0])
-        edges = np.flatnonzero(np.concatenate((keys, [-1])) != np.concatenate(([-1], keys)))
-        keys, counts = keys[edges[:-1]], lengths_of(edges)
-        query, terms = keys >> 32, keys & 0xFFFFFFFF
-        weights = counts * self.idf[terms]
-        if self.cosine:
-            weights /= np.sqrt(np.bincount(query, weights**2))[query]
-        order = np.lexsort((-weights * self.bounds[terms], query))
-        return Queries(
-            query.searchsorted(np.arange(len(offsets))), terms[order], counts[order], weights[order]
-        )
+        return Queries(*_gather(terms, offsets, self.idf, self.bounds, self.cosine))
 
     def span(self, term: int) -> slice:
         """Return where a term's postings are."""
         return slice(*self.postings.offsets[term : term + 2])
+
+
+@kernel
+def _gather(
+    words: Ints, texts: Ints, idf: Doubles, bounds: Floats, cosine: bool
+) -> tuple[Ints, Ints, Ints, Doubles]:
+    """Return the fields of `Queries`. Overwrites `words`."""
+    offsets, weights = np.zeros(len(texts), np.int64), np.empty(len(words))
+    terms, counts = np.empty(len(words), np.int64), np.empty(len(words), np.int64)
+    for query in range(len(texts) - 1):
+        own, first, distinct, square = words[texts[query] : texts[query + 1]], offsets[query], 0, 0.0
+        own.sort()
+        start = 0
+        for end in range(1, len(own) + 1):
+            if end == len(own) or own[end] != own[start]:
+                term, count, start = own[start], end - start, end
+                if term >= 0:  # a key is the most that the term can add, and then where its words begin
+                    most = np.float32(count * idf[term] * bounds[term])
+                    terms[first + distinct] = -np.int64(most.view(np.int32)) << 32 | end - count
+                    distinct, square = distinct + 1, square + (count * idf[term]) ** 2
+        offsets[query + 1] = first + distinct
+        terms[first : first + distinct].sort()
+        for at in range(first, first + distinct):
+            start = end = terms[at] & 0xFFFFFFFF
+            while end < len(own) and own[end] == own[start]:
+                end += 1
+            terms[at], counts[at] = own[start], end - start
+            weights[at] = counts[at] * idf[terms[at]] / (np.sqrt(square) if cosine else 1.0)
+    return offsets, terms[: offsets[-1]], counts[: offsets[-1]], weights[: offsets[-1]]
 
 
 @kernel

@@ -25,6 +25,7 @@ from numpy.typing import NDArray
 
 from syntagma.core.arrays import Bools, Ints, offsets_of
 from syntagma.core.jit import inline, kernel
+from syntagma.core.machine import eight_bytes
 from syntagma.text.utf8 import Bytes, Utf8
 
 Ids = NDArray[np.int32]
@@ -135,10 +136,7 @@ def _edges(data: Bytes, start: int, end: int, kinds: Bytes, signs: bool, met: Bo
     If the kind of some character is unknown, note its page in `met` and return -1.
     """
     at, stop, found, inside, sure = np.uint64(start), np.uint64(end), np.uint64(0), np.uint64(0), True
-    alone, pairs = (
-        np.int64(-1),
-        False,
-    )  # where the last one-character term ends, and whether it may open a pair
+    alone, pairs = np.int64(-1), False  # where the last one-character term ends, and if it may open a pair
     while at < stop:
         while at < stop and data[at] < 0x80 and not (signs and kinds[data[at]] == _SIGN):
             word = np.uint64(kinds[data[at]] == _WORD)  # no branch depends on where words end
@@ -177,12 +175,11 @@ def _edges(data: Bytes, start: int, end: int, kinds: Bytes, signs: bool, met: Bo
 
 
 @inline
-def _hash(eights: NDArray[np.uint64], start: int, end: int) -> np.uint64:
+def _hash(data: Bytes, start: int, end: int) -> np.uint64:
     """Hash the bytes from `start` to `end`, eight at a time. Equal hashes count as equal terms."""
     state = np.uint64(0)
     while start < end:
-        whole, shift = np.uint64(start >> 3), np.uint64(8 * (start & 7))
-        eight = eights[whole] >> shift | eights[whole + np.uint64(1)] << np.uint64(1) << np.uint64(63) - shift
+        eight = eight_bytes(data, start)
         state = (state ^ eight << np.uint64(8 * max(start + 8 - end, 0))) * np.uint64(0x9E3779B97F4A7C15)
         state = (state ^ state >> np.uint64(32)) * np.uint64(0xD6E8FEB86659FD93)
         state ^= state >> np.uint64(32)
@@ -201,7 +198,7 @@ def _number(
     longest = 0
     for text in range(len(texts) - 1):
         longest = max(longest, texts[text + 1] - texts[text])
-    edges, eights = np.empty(2 * longest + 2, np.int64), data.view(np.uint64)
+    edges = np.empty(2 * longest + 2, np.int64)
     table = np.zeros((slots, 2), np.uint64)  # a hash, and 1 + its type
     firsts = np.empty((slots // 2, 2), np.int64)
     mask, types, letters, terms, unsure = np.uint64(slots - 1), 0, 0, 0, False
@@ -210,7 +207,7 @@ def _number(
         unsure |= bool(found < 0)
         for edge in range(0, found, 2):
             start, end = edges[edge], edges[edge + 1]
-            key = _hash(eights, start, end)
+            key = _hash(data, start, end)
             slot = key & mask
             while table[slot, 0] != key and table[slot, 1]:
                 slot = (slot + np.uint64(1)) & mask
