@@ -164,7 +164,7 @@ def test_filters_act_in_the_order_given(nlp):
     def terms(filters, text="The Mice were running because", **options):
         return list(Index.build([text], filters=filters, **options).terms(text))
 
-    assert terms(None) == ["mice", "run"]
+    assert terms(None) == terms(None, language="en") == ["mice", "run"]
     assert terms("stop case") == ["the", "mice", "running"]
     assert terms("case stem stop") == ["mice", "run", "becaus"]
     assert terms([]) == ["The", "Mice", "were", "running", "because"]

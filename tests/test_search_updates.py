@@ -69,6 +69,12 @@ def test_a_deleted_document_leaves_no_trace_and_its_number_is_not_reused():
     assert (hit.text, index.search("fox")[0].id) == ("secret", "2")
 
 
+def test_documents_without_ids_get_numbers_that_are_free():
+    index = Index.build({1: "owl", 2: "owl", 4: "owl"})
+    index.add(["fox", "fox"], replace=True)
+    assert ([hit.id for hit in index.search("fox")], len(index)) == (["3", "5"], 5)
+
+
 def test_threads_can_search_while_others_add():
     index = Index.build()
 

@@ -11,6 +11,7 @@ import typer
 import syntagma
 from syntagma.cli.common import (
     Output,
+    Ranking,
     ReportFormat,
     TextColumns,
     Threads,
@@ -20,12 +21,7 @@ from syntagma.cli.common import (
     write,
 )
 from syntagma.core.errors import SyntagmaError
-from syntagma.core.files import read_text, writing
-
-Method = Annotated[
-    Literal["bm25", "tfidf", "dense", "fusion"] | None,
-    typer.Option(help="How to rank. An index's own is bm25, or with --encoder fusion."),
-]
+from syntagma.core.files import plain_name, read_text, writing
 
 
 def index(
@@ -69,7 +65,7 @@ def index(
         str | None,
         typer.Option(metavar="MODEL", help="Also embed passages with this sentence-transformers model."),
     ] = None,
-    method: Method = None,
+    method: Ranking = None,
     k1: Annotated[
         float | None, typer.Option("--k1", min=0, help="How slowly BM25 tires of a term; 1.5.")
     ] = None,
@@ -99,7 +95,7 @@ def index(
                 made.add(sources, replace=replace, **reading)
     else:
         if pipeline or any(each.lower().startswith(("lemma", "pos")) for each in filters or ()):
-            if not pipeline and (language or "english").lower() != "english":
+            if not pipeline and (language or "english").lower() not in ("english", "en", "eng"):
                 raise typer.BadParameter(
                     "lemmas and tags need one for this language.", param_hint="--pipeline"
                 )
@@ -130,14 +126,14 @@ def search(
     ] = None,
     k: Annotated[int, typer.Option("-k", min=1, metavar="N", help="Hits for each query.")] = 10,
     style: Annotated[
-        Literal["text", "table", "jsonl", "trec"] | None,
+        Literal["text", "table", "json", "jsonl", "trec"] | None,
         typer.Option("--format", help="By default, text for a QUERY on the screen, and otherwise a table."),
     ] = None,
     where: Annotated[
         list[str] | None,
         typer.Option(metavar="CONDITION", help="On metadata: genre=news, 'year>=2020'; may be repeated."),
     ] = None,
-    method: Method = None,
+    method: Ranking = None,
     text: TextColumns = None,
     threads: Threads = None,
     output: Output = "-",
@@ -150,6 +146,7 @@ def search(
     loaded = load_for(model, "search_many", "an index")
     asked = queries or [read_text("-") if query == ["-"] else " ".join(query or ())]
     options = {"method": method, "where": where, "threads": threads}
+    style = style or ("trec" if plain_name(output).suffix.lower() in (".trec", ".run") else None)
     style = style or ("table" if queries or is_table(output) else "text")
     if style == "table":
         texts = iter([loaded.answer(asked, k, text=text, **options).format(output)])
@@ -186,7 +183,7 @@ def _results(
         for name, hits in zip(batch, found, strict=True):
             if style == "trec":
                 yield format_run(name, ((hit.id, hit.score) for hit in hits), "syntagma")
-            elif style == "jsonl":
+            elif style in ("json", "jsonl"):
                 record = {"id": name, "query": asked[name], "hits": [hit.to_dict() for hit in hits]}
                 yield json.dumps(record, ensure_ascii=False) + "\n"
             else:

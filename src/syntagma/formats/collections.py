@@ -11,7 +11,6 @@ import json
 import logging
 import os
 import re
-import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -19,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from syntagma.core.errors import SyntagmaError
-from syntagma.core.files import PathLike, name_of, plain_name, read_chunks, read_text
+from syntagma.core.files import PathLike, name_of, plain_name, read_text
 from syntagma.formats.lines import read_lines
 from syntagma.formats.records import ABSENT, TEXT_NAMES, Column, Table, is_table, read_tables
 
@@ -27,12 +26,26 @@ Source = PathLike | Table | Mapping[Any, Any] | Iterable[Any]
 Columns = Column | Sequence[Column] | None
 
 BATCH = 100_000  # documents read at a time
+_TOP = 20  # lines in which a file must show its format
 TEXT_FILES = (".txt", ".text", ".md", ".markdown", ".rst", ".tex")
 
-_IDS = ("id", "_id", "docid", "doc_id", "docno", "pid")
-_TEXTS = ("text", "contents", "passage", "body", "abstract", *TEXT_NAMES)
-_QUERY_IDS = ("id", "_id", "qid", "query_id", "query-id", "question_id")
-_QUERY_TEXTS = ("question", "query", "text", "questions", "queries", "claim", "body")
+# Names of columns, the likeliest first. Spaces, hyphens and underscores in a header are ignored.
+_IDS = ("id", "docid", "documentid", "passageid", "docno", "pid")
+_TEXTS = ("text", "contents", "content", "passage", "body", "abstract", "description", *TEXT_NAMES)
+_QUERY_IDS = ("id", "qid", "queryid", "questionid")
+_QUERY_TEXTS = (
+    "question",
+    "query",
+    "text",
+    "questions",
+    "queries",
+    "questiontext",
+    "querytext",
+    "claim",
+    "body",
+)
+_TOPIC = re.compile(r"<num>\s*(?:Number:)?\s*0*([^\s<]+).*?<title>\s*(?:Topic:)?([^<]*)", re.DOTALL | re.I)
+_is_json = re.compile(r'(\[\s*)?\{\s*"').match
 _SMART = re.compile(r"^\.(?:I[ \t]+(\S+)|([A-Z]))[ \t]*$", re.MULTILINE)
 _to_json = json.JSONEncoder(
     ensure_ascii=False, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value)
@@ -66,7 +79,7 @@ def read_queries(source: Source, text: Columns = None, *, distinct: bool = False
     queries: dict[str, str] = {}
     seen: set[str] = set()
     number = 0
-    for batch in _Reader(_QUERY_IDS, _QUERY_TEXTS, text, lines=True, by_position=True).read(source):
+    for batch in _Reader(_QUERY_IDS, _QUERY_TEXTS, text, lines=True, queries=True).read(source):
         for row, body in enumerate(batch.texts):
             number += 1
             name = batch.ids[row] if batch.ids else str(number)
@@ -85,7 +98,7 @@ class _Reader:
     text_names: Sequence[str]
     text: Columns
     lines: bool
-    by_position: bool = False  # judgements count the queries of a SMART file, and ignore their `.I`
+    queries: bool = False
 
     @property
     def chosen(self) -> Sequence[Column]:
@@ -116,22 +129,53 @@ class _Reader:
         path = os.fspath(path)
         if path != "-" and Path(path).is_dir():
             yield from _folder(Path(path))
-        elif is_table(path) or self.chosen or _begins(path, r'\{\s*"'):
-            names = [*self.id_names, *self.text_names, "title", *map(str, self.chosen)]
-            yield from map(self._table, filter(len, read_tables(path, BATCH, names)))
-        elif _begins(path, r"\.I[ \t]+\S+[ \t]*\r?\n"):
-            batch = self._records(name_of(path), *_smart(read_text(path)))
-            yield replace(batch, ids=None) if self.by_position else batch
-        elif self.lines or path == "-":
-            yield from self._lines(path)
+            return
+        piped, rest = path == "-" or not Path(path).is_file(), read_lines(path, keepends=True)
+        top = list(islice(rest, _TOP))  # a pipe can be read only once
+        lines, start = chain(top, rest), "".join(line[:1000] for line in top).lstrip()
+        first = start.partition("\n")[0].strip()
+        if is_table(path) or self.chosen or _is_json(start) or self._has_header(start, piped):
+            names = [*self.id_names, *self.text_names, "_id", "title", *map(str, self.chosen)]
+            yield from map(
+                self._table, filter(len, self._headed(read_tables(path, BATCH, names, lines=lines)))
+            )
+        elif re.fullmatch(r"\.I[ \t]+\S+", first):
+            batch = self._records(name_of(path), *_smart("".join(lines)))
+            yield replace(batch, ids=None) if self.queries else batch  # judgements count queries from 1
+        elif self.queries and first.lower().startswith("<top>"):
+            yield from self.read(_topics(name_of(path), "".join(lines)))
+        elif self.lines or piped:
+            yield from self._lines(name_of(path), lines)
         else:
-            yield Documents([read_text(path)], [Path(path).as_posix()])
+            yield Documents(["".join(lines)], [Path(path).as_posix()])
 
-    def _lines(self, path: PathLike) -> Iterator[Documents]:
-        lines = list(filter(str.strip, read_lines(path)))
-        if lines and all(re.match(r"\S+\t", line) for line in lines):  # an id, a tab and a text
-            lines = [tuple(line.split("\t", 1)) for line in lines]  # type: ignore[misc]
-        return self.read(lines)
+    def _has_header(self, start: str, piped: bool) -> bool:
+        """Say whether some first lines name the column of texts, and not in a heading or a sentence."""
+        rows = [set(map(_plain, re.split("[,;\t]", line))) for line in start.split("\n")]
+        if any(row & {*self.id_names} and row & {*self.text_names} for row in rows[: None if piped else 1]):
+            return True
+        if len(first := rows[0]) == 1:
+            return piped and first < {"text", "question", "query"}
+        prose = ", " in start.partition("\n")[0] or max(map(len, first)) > 30
+        return not (prose or first.isdisjoint(self.text_names))
+
+    def _headed(self, parts: Iterator[Table]) -> Iterator[Table]:
+        """Give back a first row, such as `q1 TAB red kite`, that was taken for the header."""
+        first = next(parts)
+        cells = first.header
+        named = self.chosen or _named(first, [*self.id_names, *self.text_names, "title"]) is not None
+        plain = first.has_header and first.separator and len(cells) in (1, 2) and not named
+        if not (plain and (re.search(r"\d", cells[0]) or len(cells[-1].split()) > 2)):
+            return chain([first], parts)
+        first = headless(first)
+        return chain([first], (replace(part, header=first.header) for part in parts))
+
+    def _lines(self, name: str, lines: Iterable[str]) -> Iterator[Documents]:
+        filled = {number: line[:-1] for number, line in enumerate(lines, 1) if line.strip()}
+        if filled and all(re.match(r"\S+\t", line) for line in filled.values()):  # an id, a tab and a text
+            columns = list(map(list, zip(*(line.split("\t", 1) for line in filled.values()), strict=True)))
+            return iter([self._table(Table(name, ["id", "text"], columns, list(filled)))])
+        return self.read(filled.values())
 
     def _records(self, name: str, records: list[Mapping[Any, Any]], lines: Sequence[int]) -> Documents:
         keys = list(dict.fromkeys(chain.from_iterable(records)))
@@ -160,30 +204,55 @@ class _Reader:
 
     def _roles(self, table: Table) -> tuple[int | None, int | None, list[int]]:
         """Return the places of the id, the title and the texts."""
-        ids, title = table.first_of(self.id_names), table.first_of(["title"])
-        usual = table.first_of(self.text_names) or (title if len(table.header) == 1 + bool(ids) else None)
-        texts = self.chosen or ([usual] if usual else [])
-        if not table.has_header and len(table.header) <= 2 and not texts:
-            ids = "1" if len(table.header) == 2 else None
-            if not (ids and any(" " in cell.strip() for cell in table.strings(ids))):  # or texts hold commas
-                texts = [len(table.header)]
+        ids, title = _named(table, self.id_names), _named(table, ["title"])
+        usual = _named(table, self.text_names)
+        if usual is None and len(table.header) == 1 + (ids is not None):
+            usual = title
+        if not table.has_header and len(table.header) <= 2:
+            keyed = len(table.header) == 2 and not any(
+                " " in cell.strip() or cell.casefold() == self.text_names[0] for cell in table.strings(1)
+            )
+            if keyed or len(table.header) == 1:  # or else texts hold commas
+                ids, usual = 0 if keyed else None, len(table.header) - 1
+        texts = list(map(table.find, self.chosen)) or ([] if usual is None else [usual])
         if not texts:
             raise SyntagmaError(
                 f"{table.name}: no column is called {self.text_names[0]!r}. Begin the file with a header "
                 f"such as id,{self.text_names[0]}, or give --text one of: {table.listing()}."
             )
-        places = list(map(table.find, texts))
-        heading = table.find(title) if title and table.find(title) not in places else None
-        return table.find(ids) if ids else None, heading, places
+        return (
+            None if ids in texts and not table.has_header else ids,
+            None if title in texts else title,
+            texts,
+        )
 
 
-def _begins(path: PathLike, pattern: str) -> bool:
-    """Look at the start of a file, or of standard input, without using it up."""
-    if path == "-":
-        start = sys.stdin.buffer.peek(200).decode("utf-8-sig", "replace")  # type: ignore[union-attr]
-    else:
-        start = next(read_chunks(path, 200), "") if Path(path).is_file() else ""
-    return bool(re.match(rf"\s*{pattern}", start))
+def headless(table: Table) -> Table:
+    """Make a row of what was taken for a table's header."""
+    columns = [[cell, *column] for cell, column in zip(table.header, table.columns, strict=True)]
+    header, lines = (
+        [str(at + 1) for at in range(len(columns))],
+        [min(table.lines, default=2) - 1, *table.lines],
+    )
+    return replace(table, header=header, columns=columns, lines=lines)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r'[\s_"-]', "", name.casefold())
+
+
+def _named(table: Table, names: Sequence[str]) -> int | None:
+    """Return the place of the column that has the first of these names."""
+    found = (each for name in names for each in sorted(table.header, key=len) if _plain(each) == name)
+    return next(map(table.find, found), None)
+
+
+def _topics(name: str, text: str) -> Iterator[tuple[str, str]]:
+    """Yield the number and the title of each of TREC's topics."""
+    for place, topic in enumerate(re.split("(?i)<top>", text)[1:], 1):
+        if not (found := _TOPIC.search(topic)):
+            raise SyntagmaError(f"{name}: topic {place} lacks <num> or <title>. Give each topic both.")
+        yield found[1], " ".join(found[2].split())
 
 
 def _folder(folder: Path) -> Iterator[Documents]:

@@ -6,13 +6,15 @@ q1 Q0 d7 2 0.125 bm25
 """
 
 import math
+import os
 import re
 from collections.abc import Iterable, Iterator
+from itertools import product
 from pathlib import Path
 from urllib.parse import quote
 
 from syntagma.core.errors import FormatError, SyntagmaError
-from syntagma.core.files import PathLike, name_of
+from syntagma.core.files import PathLike, name_of, plain_name
 from syntagma.formats.dialect import is_number
 from syntagma.formats.lines import read_lines
 from syntagma.formats.records import is_table, read_table
@@ -76,6 +78,18 @@ def read_judgements(path: PathLike) -> Judgements:
     if not judgements:
         raise SyntagmaError(f"{name_of(path)}: there are no judgements in it. Give a file of them.")
     return judgements
+
+
+def queries_beside(gold: object) -> Path:
+    """Find `queries-dev.jsonl` for `qrels-dev.tsv`, or `queries.jsonl` for `qrels/dev.tsv`, as in BEIR."""
+    if isinstance(gold, str | os.PathLike) and gold != "-":
+        path = Path(gold).absolute()
+        folder = path.parent.parent if path.parent.name == "qrels" else path.parent
+        ending = plain_name(path).stem.partition("qrels")[2]
+        for name, packed in product((f"queries{ending}", "queries"), ("", ".gz", ".bz2", ".xz")):
+            if (found := folder / f"{name}.jsonl{packed}").is_file():
+                return found
+    raise SyntagmaError("judgements name queries only by id. Give their texts with --queries FILE.")
 
 
 def _judgement_rows(path: PathLike) -> Iterator[tuple[int, list[str]]]:

@@ -110,7 +110,7 @@ class Chain:
         filters: str | Sequence[str] | None, language: str = "english", pipeline: Annotator | None = None
     ) -> "Chain":
         """Read the user's filters; without any, take those that suit the language."""
-        language = language.lower()
+        language = "english" if language.lower() in ("en", "eng") else language.lower()
         if filters is None:
             filters = {"english": ["case", "stop", "stem"], "none": ["case"]}.get(language, ["case", "stem"])
         parsed: list[Filter] = []
@@ -218,6 +218,6 @@ def _stemmable(language: str) -> str:
     except (KeyError, UnicodeError):
         known = ", ".join(Stemmer.algorithms())
         raise SyntagmaError(
-            f"no stemmer is called {language!r}. Leave stems out, or take one of: {known}."
+            f"no stemmer is called {language!r}. Give --language none for no stems, or one of: {known}."
         ) from None
     return language

@@ -29,7 +29,7 @@ from syntagma.core.model import Model, require
 from syntagma.core.modelfile import ModelFile, stamp_of
 from syntagma.core.threads import map_in_order
 from syntagma.formats.collections import Columns, Source, read_documents, read_queries
-from syntagma.formats.judgements import read_judgements, trec_id
+from syntagma.formats.judgements import queries_beside, read_judgements, trec_id
 from syntagma.formats.records import Table
 from syntagma.metrics.ranking import CUTOFFS, ranking_scores
 from syntagma.search.encoder import Encoder
@@ -191,9 +191,11 @@ class Index(Model):
         text: Columns = None,
         threads: int | None = None,
     ) -> dict[str, Any]:
-        """Score the ranking of documents, each by its best passage, on those queries that have judgements."""
-        if queries is None:
-            raise SyntagmaError("judgements name queries only by id. Give their texts with --queries FILE.")
+        """Score the ranking of documents, each by its best passage, on those queries that have judgements.
+
+        Without `queries`, they are looked for where BEIR keeps them.
+        """
+        queries = queries_beside(gold) if queries is None else queries
         judged = (
             read_judgements(gold)
             if not isinstance(gold, Mapping)

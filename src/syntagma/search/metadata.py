@@ -54,13 +54,17 @@ class Metadata:
 
     def _column(self, field: str) -> tuple[list[Any], Ints, Ints]:
         """Return a field's distinct values, and for each occurrence of one its number and its row."""
-        records = [{"id": name} for name in self._passages.ids] if field == "id" else self._records
+        if field.casefold() in ("id", "title"):
+            own = self._passages.ids.__getitem__ if field.casefold() == "id" else self._passages.title
+            records: list[dict[str, Any]] = [{field: own(row)} for row in range(len(self._passages))]
+        else:
+            records = self._records
         fields = sorted(set().union(*records))
         names = (
             [field] if field in fields else [name for name in fields if name.casefold() == field.casefold()]
         )
         if not names:
-            known = ", ".join(dict.fromkeys(["id", *fields[:30]]))
+            known = ", ".join(dict.fromkeys(["id", "title", *fields[:30]]))
             raise SyntagmaError(f"no document has the field {field!r}. Use one of: {known}.")
         cells = ((row, record.get(name)) for name in names for row, record in enumerate(records))
         found = [

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import cached_property
+from itertools import count, filterfalse, islice
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +29,7 @@ class Shelf:
 
     def __init__(self, settings: Settings, segment: Segment, added: int) -> None:
         self.settings = settings
-        self.added = added  # documents ever; the next one without an id gets this number
+        self.added = added  # documents ever; the next one without an id gets this number, if it is free
         self._segments = [segment]
         self._deleted: dict[str, int] = {}  # each id is gone from this many of the first segments
         self._searcher: Searcher | None = None
@@ -57,9 +58,9 @@ class Shelf:
 
         def identified() -> Iterator[tuple[Documents, list[str]]]:
             for batch in filter(lambda batch: batch.texts, batches):
-                first = self.added + len(new)
-                ids = batch.ids or list(map(str, range(first, first + len(batch.texts))))
-                _claim(ids, new, set() if replacing and batch.ids else self._ids, batch)
+                free = filterfalse(self._ids.__contains__, map(str, count(self.added + len(new))))
+                ids = batch.ids or list(islice(filterfalse(new.__contains__, free), len(batch.texts)))
+                _claim(ids, new, set() if replacing else self._ids, batch)
                 yield batch, ids
 
         def index(named: tuple[Documents, list[str]]) -> Segment:
@@ -122,9 +123,9 @@ def _claim(ids: list[str], new: set[str], old: set[str], batch: Documents) -> No
         new |= own
         return
     for row, name in enumerate(ids):
-        if name in old and batch.ids:
+        if name in old:
             cause = f"the index already has a document with the id {name!r}. Give --replace, or another id"
             raise SyntagmaError(f"{batch.place(row)}{cause}.")
-        if name in old or name in new:
+        if name in new:
             raise SyntagmaError(f"{batch.place(row)}two documents have the id {name!r}. Give each its own.")
         new.add(name)
