@@ -9,11 +9,9 @@ from math import log
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
 import syntagma
 from syntagma import SyntagmaError, Vectors
-from syntagma.cli import application
 from syntagma.vectors import counting, sampling
 from syntagma.vectors.copies import Copies
 from syntagma.vectors.corpus import Corpus
@@ -36,11 +34,6 @@ def purity(vectors):
     return np.mean(
         [word[0] == other[0] for word, near in zip(vectors, found, strict=True) for other, _ in near]
     )
-
-
-def command(*arguments, stdin=""):
-    arguments = list(map(str, arguments))
-    return CliRunner().invoke(application(arguments), arguments, stdin, catch_exceptions=False)
 
 
 @pytest.mark.parametrize("cbow", [False, True])
@@ -162,7 +155,7 @@ def test_training_goes_on_with_new_words(suffix, tmp_path):
     ("text", "options", "message"),
     [
         ([], {}, "no words"),
-        (["owls hunt mice"], {}, "no word occurs 5 times.*--min-count"),
+        (["owls hunt mice"], {"min_count": 5}, "no word occurs 5 times.*--min-count"),
         (["owl"] * 9, {}, "no line has two words"),
         (["a b"], {"method": "glove"}, "skip-gram, cbow, ppmi"),
         (["a b"], {"method": "ppmi", "epochs": 2}, "epochs does not apply"),
@@ -187,6 +180,18 @@ def test_the_size_of_skip_gram(window, negatives):
     size = vectors.explain("1 2")["Size"].results
     assert vectors.info()["parameters"] == size["parameters, 2·V·d"] == 2_000_000
     assert size["values for a pair, (k + 2)·d"] == {5: 700, 9: 1100}[negatives]
+
+
+def test_a_tiny_text_keeps_its_rare_words():
+    tiny = Vectors.train(["owls hunt mice", "foxes hunt hens"])
+    assert (len(tiny.similar("owls")), tiny.info()["training"]["min_count"]) == (4, 1)
+    assert "once" not in Vectors.train([*topics(1250), ["a0", "once"]], start=tiny)
+
+
+def test_only_export_minds_the_suffix(invoke, tmp_path):
+    invoke("train", "vectors", "-", "-o", tmp_path / "words.w2v", stdin="owls hunt mice")
+    with pytest.raises(SyntagmaError, match="names no format of vectors"):
+        invoke("export", tmp_path / "words.w2v", "-o", tmp_path / "words.csv")
 
 
 def test_neighbours_analogies_and_documents():
@@ -229,18 +234,18 @@ def test_scores_and_neighbours_equal_gensims(data, tmp_path):
     assert "mother" in dict(wanted)
 
 
-def test_the_commands(tmp_path):
+def test_the_commands(invoke, tmp_path):
     text, model, pairs = tmp_path / "text", tmp_path / "v.model", tmp_path / "pairs"
     text.write_text("\n".join(map(" ".join, topics(1500))))
     pairs.write_text("a1 a2 9\nb1 b2 8\na1 b1 1\nc1 d2 2\na1 zebu 5\n")
-    assert "pearson" in command("train", "vectors", text, "-o", model, "--dev", pairs).stderr
-    scores = json.loads(command("evaluate", model, pairs, "--format", "json").stdout)
+    assert "pearson" in invoke("train", "vectors", text, "-o", model, "--dev", pairs).stderr
+    scores = json.loads(invoke("evaluate", model, pairs, "--format", "json").stdout)
     assert (scores["pairs"], scores["coverage"]) == (4, 0.8) and scores["pearson"] > 0.9
-    assert re.fullmatch(r"(c\d+\t0\.\d{6}\n){3}", command("similar", model, "c1", "-k", 3).stdout)
-    command("train", "vectors", "-", "-o", tmp_path / "v.vec", "--start", model, stdin="a1 new\n" * 5)
+    assert re.fullmatch(r"(c\d+\t0\.\d{6}\n){3}", invoke("similar", model, "c1", "-k", 3).stdout)
+    invoke("train", "vectors", "-", "-o", tmp_path / "v.vec", "--start", model, stdin="a1 new\n" * 5)
     assert (tmp_path / "v.vec").read_text().startswith("161 100\n")
-    assert command("train", "vectors", text, "-o", model, "--method", "ppmi", "--epochs", 2).exit_code == 2
+    assert invoke("train", "vectors", text, "-o", model, "--method", "ppmi", "--epochs", 2).exit_code == 2
     ROYALS.save(model)
-    assert command("similar", model, "king", "woman", "--minus", "man").stdout.startswith("queen\t")
-    assert command("embed", model, stdin="man king\n\n").stdout == "1.5\t0\t0.5\n0\t0\t0\n"
-    assert "Answer: queen" in command("explain", model, "man", "woman", "king").stdout
+    assert invoke("similar", model, "king", "woman", "--minus", "man").stdout.startswith("queen\t")
+    assert invoke("embed", model, stdin="man king\n\n").stdout == "1.5\t0\t0.5\n0\t0\t0\n"
+    assert "Answer: queen" in invoke("explain", model, "man", "woman", "king").stdout

@@ -23,7 +23,6 @@ from syntagma.cli.common import (
 )
 from syntagma.cli.features import option
 from syntagma.cli.sentences import tokenizer
-from syntagma.core.errors import SyntagmaError
 from syntagma.core.threads import map_in_order
 
 VectorsPath = Annotated[
@@ -42,7 +41,9 @@ def train(
     window: Annotated[
         int | None, option("N", "Words of context on each side, 5 by default.", least=1)
     ] = None,
-    min_count: Annotated[int | None, option("N", "Rarer words get no vector; 5 by default.", least=1)] = None,
+    min_count: Annotated[
+        int | None, option("N", "Rarer words get no vector; 5 by default, or 1 for a tiny text.", least=1)
+    ] = None,
     negatives: Annotated[
         int | None, option("N", "False words for each true one, 5 by default.", least=1)
     ] = None,
@@ -59,14 +60,13 @@ def train(
     threads: Threads = None,
 ) -> None:
     """Train word vectors. Name the output .vec or .bin to get word2vec's formats."""
+    from syntagma.formats import word2vec
     from syntagma.formats.lines import read_lines
     from syntagma.formats.word_questions import read_questions
 
     options: dict[str, Any] = {"negatives": negatives, "epochs": epochs, "rate": rate, "sample": sample}
     if method == "ppmi":
         refuse_options("to ppmi", **options, start=start)
-    if output != "-" and not Path(output).parent.is_dir():
-        raise SyntagmaError(f"{output}: there is no such folder to save the model in. Make it first.")
     if dev:
         read_questions(dev)  # so that a fault in it is found before the training
     options |= {"method": method, "dimensions": dimensions, "window": window, "min_count": min_count}
@@ -81,7 +81,7 @@ def train(
             model.provenance["dev"] = {name: score for name, score in scores.items() if name != "sections"}
             print(format_report({"dev": model.provenance["dev"]}), end="", file=sys.stderr)
     finally:
-        model.export(output)
+        (model.export if word2vec.is_named(output) else model.save)(output)
 
 
 def similar(

@@ -14,7 +14,7 @@ import numpy as np
 
 from syntagma.core.arrays import Floats
 from syntagma.core.errors import FormatError, ModelError, SyntagmaError
-from syntagma.core.files import PathLike, name_of, reading, writing
+from syntagma.core.files import PathLike, name_of, plain_name, reading, writing
 from syntagma.formats.lines import read_lines
 
 _HEADER = re.compile(r"\s*(\d{1,12})\s+(\d{1,9})\s*", re.ASCII).fullmatch
@@ -24,6 +24,11 @@ _FASTTEXT = (793712314).to_bytes(4, "little")
 _ROWS = 4096  # read or written at once
 
 Entry = tuple[int, str, str]  # a line's number, its word and the rest
+
+
+def is_named(path: PathLike) -> bool:
+    """Say whether an output's name asks for one of these formats."""
+    return path == "-" or plain_name(path).suffix.lower() in (".vec", ".bin", ".txt")
 
 
 def write(path: PathLike, words: list[str], matrix: Floats, *, binary: bool) -> None:

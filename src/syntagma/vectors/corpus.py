@@ -21,6 +21,8 @@ from syntagma.text.numbering import BREAK, Numbering, gaps_of
 
 Source = PathLike | Iterable[str | Sequence[str] | Path]
 
+MIN_COUNT, TINY = 5, 10_000  # by default, a text of fewer than TINY words keeps them all
+
 
 class Corpus(NamedTuple):
     """Sentence s is `ids[offsets[s]:offsets[s + 1]]`, where -1 is a word that gets no vector."""
@@ -29,9 +31,10 @@ class Corpus(NamedTuple):
     counts: Ints
     ids: Array  # int32
     offsets: Ints
+    min_count: int
 
     @staticmethod
-    def read(source: Source, min_count: int, known: Sequence[str] = ()) -> "Corpus":
+    def read(source: Source, min_count: int | None, known: Sequence[str] = ()) -> "Corpus":
         """The `known` words keep their places, however rare they are. New ones follow, commonest first."""
         numbering = Numbering()
         streams = list(_streams(source, numbering))
@@ -40,6 +43,7 @@ class Corpus(NamedTuple):
         counts = np.zeros(len(found), np.int64)
         for stream in streams:
             np.add.at(counts, stream[stream != BREAK], 1)
+        min_count = min_count or (MIN_COUNT if counts.sum() >= TINY else 1)
         rows = {word: row for row, word in enumerate(known)}
         kept = np.flatnonzero((counts >= min_count) | np.array([word in rows for word in found]))
         if not len(kept):
@@ -50,7 +54,7 @@ class Corpus(NamedTuple):
         renamed[kept] = [rows.setdefault(found[number], len(rows)) for number in kept.tolist()]
         by_row = np.zeros(len(rows), np.int64)
         by_row[renamed[kept]] = counts[kept]
-        return Corpus(list(rows), by_row, *_joined(streams, renamed, counts.sum()))
+        return Corpus(list(rows), by_row, *_joined(streams, renamed, counts.sum()), min_count)
 
 
 def _streams(source: Source, numbering: Numbering) -> Iterator[Array]:

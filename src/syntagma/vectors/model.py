@@ -82,20 +82,16 @@ class Vectors(Model):
         """Learn by `skip-gram`, `cbow` or `ppmi`, from a file or from sentences and `Path`s.
 
         A sentence is a list of words, or a string with white space between them. The defaults are 100
-        dimensions, a window of 5, a `min_count` of 5, 5 negatives, 5 epochs, a `rate` of 0.05 and a
-        `sample` of 0.001. With `start`, training goes on from a copy of those vectors, by their options,
-        and adds new words. The same seed and threads give the same vectors.
+        dimensions, a window of 5, 5 negatives, 5 epochs, a `rate` of 0.05, a `sample` of 0.001, and a
+        `min_count` of 5, or of 1 for a text of under 10,000 words. With `start`, training goes on from a copy
+        of those vectors, by their options, and adds new words.
+        The same seed and threads give the same vectors.
         """
         from syntagma.vectors.training import train
 
         given: dict[str, Any] = {"method": method, "dimensions": dimensions, "window": window}
-        given |= {
-            "min_count": min_count,
-            "negatives": negatives,
-            "epochs": epochs,
-            "rate": rate,
-            "sample": sample,
-        }
+        given |= {"min_count": min_count, "negatives": negatives, "epochs": epochs}
+        given |= {"rate": rate, "sample": sample}
         trained = train(text, given, start, seed, thread_count(threads), progress)
         model = cls(trained.words, trained.matrix, trained.outputs)
         model.provenance = {"training": trained.training} | ({"start_words": len(start)} if start else {})
@@ -108,12 +104,13 @@ class Vectors(Model):
         return cls(*(word2vec.read_binary if binary else word2vec.read_text)(path))
 
     def export(self, path: PathLike) -> None:
-        """Write word2vec's binary format (`.bin`) or text format (`.vec`, `.txt`, `-`), or else `save`."""
-        suffix = ".vec" if path == "-" else plain_name(path).suffix.lower()
-        if suffix in (".bin", ".vec", ".txt"):
-            word2vec.write(path, self.words, self.matrix, binary=suffix == ".bin")
-        else:
+        """Write word2vec's binary format (`.bin`) or text format (`.vec`, `.txt`, `-`), or a `.model`."""
+        if word2vec.is_named(path):
+            word2vec.write(path, self.words, self.matrix, binary=plain_name(path).suffix.lower() == ".bin")
+        elif plain_name(path).suffix.lower() in (".model", ""):
             self.save(path)
+        else:
+            raise SyntagmaError(f"{path}: its suffix names no format of vectors. Use .vec, .bin or .model.")
 
     @property
     def dimensions(self) -> int:

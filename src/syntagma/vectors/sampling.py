@@ -51,7 +51,7 @@ def learn(
     table: Floats, corpus: Corpus, recipe: Recipe, rng: np.random.Generator, threads: int, progress: bool
 ) -> int:
     """Train a `new_table` of 2V rows in place, on pieces of text in random order. Return the threads used."""
-    _, counts, ids, offsets = corpus
+    _, counts, ids, offsets, _ = corpus
     ratio = (recipe.sample or 1) * counts.sum() / np.maximum(counts, 1)
     kept, bounds = np.sqrt(ratio) + ratio, np.cumsum(counts**0.75)
     starts = np.concatenate([rng.permutation(np.arange(0, len(ids), PIECE)) for _ in range(recipe.epochs)])

@@ -6,14 +6,14 @@ import numpy as np
 
 from syntagma.core.arrays import Floats
 from syntagma.core.errors import SyntagmaError
-from syntagma.vectors.corpus import Corpus, Source
+from syntagma.vectors.corpus import MIN_COUNT, Corpus, Source
 from syntagma.vectors.lanes import new_table
 from syntagma.vectors.sampling import Recipe, learn
 
 if TYPE_CHECKING:
     from syntagma.vectors.model import Vectors
 
-_COUNTED = {"dimensions": 100, "window": 5, "min_count": 5}
+_COUNTED = {"dimensions": 100, "window": 5, "min_count": MIN_COUNT}
 _SAMPLED = _COUNTED | {"negatives": 5, "epochs": 5, "rate": 0.05, "sample": 0.001}
 DEFAULTS: dict[str, dict[str, Any]] = {"skip-gram": _SAMPLED, "cbow": _SAMPLED, "ppmi": _COUNTED}
 RANGES = {
@@ -39,12 +39,12 @@ class Trained(NamedTuple):
 def train(
     source: Source, given: dict[str, Any], start: "Vectors | None", seed: int, threads: int, progress: bool
 ) -> Trained:
-    """Train by the options that are `given`; the others are those of `start`, or the defaults."""
+    """Train by the options that are `given`; the others, but for `min_count`, follow `start`."""
     options = _options(given, start)
-    corpus = Corpus.read(source, options["min_count"], start.words if start else ())
+    corpus = Corpus.read(source, given["min_count"] and options["min_count"], start.words if start else ())
     if np.diff(corpus.offsets).max() < 2:
         raise SyntagmaError("no line has two words, so no word has a context. Put a sentence on each line.")
-    training = options | {"tokens": len(corpus.ids), "seed": seed}
+    training = options | {"min_count": corpus.min_count, "tokens": len(corpus.ids), "seed": seed}
     size, dimensions = len(corpus.words), options["dimensions"]
     if options["method"] == "ppmi":
         from syntagma.vectors.counting import counted_vectors
