@@ -10,10 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from sklearn.decomposition import KernelPCA
-from typer.testing import CliRunner
 
 from syntagma import Recommender, SyntagmaError, cluster, project
-from syntagma.cli import application
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 CROSS = [(4, 3), (0, 3), (2, 4), (2, 2)]
@@ -24,11 +22,6 @@ TEXTS = [
     "The card payment, as ever, was declined",
     "Mice fear the owl",
 ]
-
-
-def command(*arguments, stdin=""):
-    arguments = list(map(str, arguments))
-    return CliRunner().invoke(application(arguments), arguments, stdin, catch_exceptions=False)
 
 
 def matrix_of(step):
@@ -44,7 +37,21 @@ def test_k_means_has_two_fixed_points():
     working = other.explain(2)
     assert (working.answer, working.score, working.total()) == ("cluster 1", Fraction(9, 4), Fraction(9, 4))
     assert working["Clusters"].results["error"] == Fraction(9, 2) and "7/2" in str(working)
+    assert cluster([0, 2, 5], 1).terms == [[]]
     assert best.explain(3).answer == "a tie between clusters 0 and 1"
+
+
+@pytest.mark.parametrize(
+    ("rows", "k"), [(range(3), 2), (range(50), 5), (range(500), 8), ([1, 2, 3] * 99, 3), ([1, 1], 1)]
+)
+def test_the_default_k_suits_the_rows(rows, k):
+    assert set(cluster(rows).labels.tolist()) == set(range(k))
+
+
+def test_a_folder_of_texts(tmp_path):
+    for number, text in enumerate(TEXTS):
+        (tmp_path / f"{number}.txt").write_text(text)
+    assert cluster(tmp_path).labels.tolist() == [0, 1, 0, 1, 0]
 
 
 def test_clusters_of_texts_have_telling_terms():
@@ -133,6 +140,7 @@ def test_kernel_pca_places_new_rows_as_scikit_learn_does(kernel):
         (lambda: project(CROSS, 3), "from 1 to 2"),
         (lambda: project([(1, 2), (1, 2)]), "one point"),
         (lambda: project(CROSS, kernel="rbf"), "no kernel"),
+        (lambda: project(CROSS, method="kernel-pca", kernel="poly", gamma=1e300), "too large"),
         (lambda: project(range(10_001), method="kernel-pca"), "takes 10,000"),
         (lambda: Recommender.train([]), "no ratings"),
         (lambda: Recommender.train([("a", "b")]), "a user, an item and a number"),
@@ -144,20 +152,20 @@ def test_what_cannot_be_done_is_refused(job, message):
         job()
 
 
-def test_the_commands_for_rows(tmp_path):
-    result = command("cluster", "-", "-k", 2, stdin="\n".join(TEXTS))
+def test_the_commands_for_rows(invoke, tmp_path):
+    result = invoke("cluster", "-", "-k", 2, stdin="\n".join(TEXTS))
     assert result.stdout == "".join(f"{text}\t{at % 2}\n" for at, text in enumerate(TEXTS))
     assert "cluster 1 (2 rows): card, payment" in result.stderr
     (tmp_path / "points.csv").write_text("name,x,y\na,4,3\nb,0,3\nc,2,4\nd,2,2\n")
     (tmp_path / "centres.csv").write_text("y,x\n3,4\n3,1\n")
     arguments = "cluster", tmp_path / "points.csv", "--centres", tmp_path / "centres.csv"
-    assert json.loads(command(*arguments, "--format", "json").stdout)["labels"] == [0, 1, 1, 1]
-    assert "Answer: cluster 1" in command(*arguments, "--explain", 2).stdout
-    lines = command("project", tmp_path / "points.csv").stdout.splitlines()
+    assert json.loads(invoke(*arguments, "--format", "json").stdout)["labels"] == [0, 1, 1, 1]
+    assert "Answer: cluster 1" in invoke(*arguments, "--explain", 2).stdout
+    lines = invoke("project", tmp_path / "points.csv").stdout.splitlines()
     assert lines[:2] == ["name,x,y,component_1,component_2", "a,4,3,2.0,0.0"]
     (tmp_path / "points.csv").write_text("x,y\n4,3\n0,n/a\n2,4\n")
     with pytest.raises(SyntagmaError, match=r"points.csv:3: column 'y' holds 'n/a'"):
-        command("project", tmp_path / "points.csv")
+        invoke("project", tmp_path / "points.csv")
 
 
 def test_the_best_bias_of_a_user():
@@ -216,6 +224,8 @@ def test_threads_do_not_change_a_recommender():
         "userId,movieId,rating,timestamp\n1,7,4.5,96\n2,7,1,97\n2,8,2,98\n",
         "1\t7\t4.5\t96\n2\t7\t1\t97\n2\t8\t2\t98\n",
         "Ratings\n\nBook;Stars;User ID\n7;4,5;1\n7;1; 2\n8;2;2\n",
+        "1::7::4.5::96\n2::7::1::97\n2::8::2::98\n",
+        "1 7  4.5\n2 7  1\n2 8  2\n",
         "who,what,how much\n1,7,4.5\n2,7,1\n2,8,2\n",
         '{"user":1,"item":7,"score":4.5}\n{"user":2,"item":7,"score":1}\n{"user":2,"item":8,"score":2}',
     ],
@@ -226,16 +236,26 @@ def test_ratings_as_people_save_them(text, tmp_path):
     assert Recommender.train(tmp_path / "ratings").recommend(1) == wanted.recommend("1") != []
 
 
-def test_the_commands_for_ratings(tmp_path):
+def test_a_data_frames_columns_are_found_by_name():
+    frame = pytest.importorskip("pandas").DataFrame(
+        {"rating": [4, 1], "what": [7, 8], "day": 0, "user": [1, 2]}
+    )
+    model = Recommender.train(frame, item="what")
+    assert (model.users.names, model.items.names, model.mean) == (["1", "2"], ["7", "8"], 2.5)
+
+
+def test_the_commands_for_ratings(invoke, tmp_path):
     ratings, model = EXAMPLES / "ratings.csv", tmp_path / "model"
-    assert "baseline_rmse" in command("train", "recommender", ratings, "-o", model, "--dev", ratings).stderr
-    rows = [line.split("\t") for line in command("recommend", model, "r1").stdout.splitlines()]
+    assert "baseline_rmse" in invoke("train", "recommender", ratings, "-o", model, "--dev", ratings).stderr
+    rows = [line.split("\t") for line in invoke("recommend", model, "r1").stdout.splitlines()]
     assert rows[0] == ["user", "item", "predicted"] and rows[1][:2] == ["r1", "Persuasion"] and len(rows) == 4
-    result = command("recommend", model, "--pairs", "-", stdin="book,reader\nPersuasion,r1\nEmma,r99\n")
+    result = invoke("recommend", model, "--pairs", "-", stdin="book,reader\nPersuasion,r1\nEmma,r99\n")
     assert result.stdout.splitlines()[1] == f"Persuasion,r1,{rows[1][2]}" and "'r99'" in result.stderr
-    assert len(command("recommend", model, "-k", 1).stdout.splitlines()) == 1 + 28
-    assert "Recommender: r1, The Time Machine" in command("explain", model, "r1", "The Time Machine").stdout
-    scores = json.loads(command("evaluate", model, ratings, "--format", "json").stdout)
+    result = invoke("recommend", model, "--pairs", "-", stdin="r1,Persuasion\nr2,Emma\n")
+    assert result.stdout.splitlines()[0] == f"r1,Persuasion,{rows[1][2]}"
+    assert len(invoke("recommend", model, "-k", 1).stdout.splitlines()) == 1 + 28
+    assert "Recommender: r1, The Time Machine" in invoke("explain", model, "r1", "The Time Machine").stdout
+    scores = json.loads(invoke("evaluate", model, ratings, "--format", "json").stdout)
     assert scores["rmse"] < scores["baseline_rmse"] / 2
 
 

@@ -27,7 +27,8 @@ from syntagma.core.errors import SyntagmaError
 Data = Annotated[
     str,
     typer.Argument(
-        metavar="DATA", help="A table of texts or numbers, or a text on each line; - is standard input."
+        metavar="DATA",
+        help="A table of texts or numbers, a text on each line, or a folder; - is standard input.",
     ),
 ]
 StopWords = Annotated[str, option("FILE", "Leave out these words; `english` by default, or `none`.")]
@@ -44,7 +45,9 @@ ItemColumn = Annotated[str | None, option("COLUMN", "The column of items, by nam
 
 def cluster(
     data: Data,
-    k: Annotated[int | None, option("N", "How many clusters, 8 by default.", "-k", least=1)] = None,
+    k: Annotated[
+        int | None, option("N", "How many clusters; 8 by default, or fewer for few rows.", "-k", least=1)
+    ] = None,
     restarts: Annotated[int | None, option("N", "Keep the best of N runs, 10 by default.", least=1)] = None,
     centres: Annotated[str | None, option("FILE", "Start from these rows, laid out as DATA's are.")] = None,
     text: TextColumns = None,

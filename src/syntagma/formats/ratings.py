@@ -2,10 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import chain, islice
 
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike
+from syntagma.formats.collections import headless
+from syntagma.formats.lines import read_lines
 from syntagma.formats.records import Column, Table, read_table
 
 _USUAL = {
@@ -18,17 +21,33 @@ _USUAL = {
 def read_ratings(
     path: PathLike, wanted: Mapping[str, Column | None], usual: Mapping[str, str]
 ) -> tuple[Table, dict[str, str]]:
-    """Return a table, and its column for each role that is `wanted`: `user`, `item` and perhaps `label`.
+    """Return a table, and its `columns_of`. Cells may also be parted by MovieLens's `::`, or by spaces."""
+    names = [name + ending for role in _USUAL.values() for name in role for ending in ("", "id", "_id")]
+    rest = read_lines(path, keepends=True)
+    top = list(islice(rest, 100))
+    lines: Iterable[str] = chain(top, rest)
+    if all("::" in line for line in top if line.strip()) and not re.search("[\t;,]", "".join(top)):
+        lines = (line.replace("::", "\t") for line in lines)
+    elif not re.search("[\t;,|]", "".join(top)):
+        lines = ("\t".join(line.split()) + "\n" for line in lines)
+    names += [*usual.values(), *map(str, filter(None, wanted.values()))]
+    table = read_table(path, names, lines=lines)
+    unnamed = set(map(_plain, names)).isdisjoint(map(_plain, table.header))
+    if "label" not in wanted and table.has_header and table.separator and len(table.header) == 2 and unnamed:
+        table = headless(table)  # with no number in it, a user and an item look like a header
+    if not len(table):
+        raise SyntagmaError(f"{table.name}: there are no rows. Give a user, an item and a rating on each.")
+    return table, columns_of(table, wanted, usual)
+
+
+def columns_of(table: Table, wanted: Mapping[str, Column | None], usual: Mapping[str, str]) -> dict[str, str]:
+    """Return the column for each role that is `wanted`: `user`, `item` and perhaps `label`.
 
     A column that is not given is the `usual` one, or one with a usual name. Without a header, or with no
     other columns and no known name, they come in that order.
     """
-    names = [name + ending for role in _USUAL.values() for name in role for ending in ("", "id", "_id")]
-    table = read_table(path, [*names, *usual.values(), *map(str, filter(None, wanted.values()))])
-    if not len(table):
-        raise SyntagmaError(f"{table.name}: there are no rows. Give a user, an item and a rating on each.")
     places = {role: table.find(column) for role, column in wanted.items() if column is not None}
-    plain = [re.sub(r"[\W_]|id$", "", name.casefold()) for name in table.header]
+    plain = list(map(_plain, table.header))
     for role in [role for role in wanted if role not in places and table.has_header]:
         found = [
             at for at, name in enumerate(table.header) if name.casefold() == usual.get(role, "\0").casefold()
@@ -41,13 +60,16 @@ def read_ratings(
     in_order = not table.has_header or (len(free) == len(missing) and ("label" in wanted or places))
     if missing and not (in_order and len(free) >= len(missing)):
         cause = f"it is not plain which column holds the {missing[0].replace('label', 'rating')}s"
-        raise SyntagmaError(
-            f"{table.name}: {cause}. Give --{missing[0]} the name or number of one of: {table.listing()}."
-        )
+        mend = f"With one rating on each row, give --{missing[0]} the name or number of one of"
+        raise SyntagmaError(f"{table.name}: {cause}. {mend}: {table.listing()}.")
     places |= dict(zip(missing, free, strict=False))
     if len(set(places.values())) < len(places):
         raise SyntagmaError(f"{table.name}: one column was chosen twice. Choose from: {table.listing()}.")
-    return table, {role: table.header[places[role]] or str(places[role] + 1) for role in wanted}
+    return {role: table.header[places[role]] or str(places[role] + 1) for role in wanted}
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]|id$", "", name.casefold())
 
 
 def ids_of(table: Table, column: str) -> list[str]:

@@ -5,6 +5,7 @@
 ([0, 0, 1], [[1.0], [5.0]], 2.0)
 """
 
+import math
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
@@ -40,8 +41,9 @@ def cluster(
     threads: int | None = None,
     **features: Any,
 ) -> "Clustering":
-    """Part a file's rows, or a list of texts or numbers, into k clusters: 8, if k is not given.
+    """Part a file's rows, or a list of texts or numbers, into k clusters.
 
+    For n rows, k is by default √(n / 2), from 2 to 8.
     The best of `restarts` runs (10) from k-means++ is kept, and its clusters are numbered from the largest.
     Or one run starts from `centres`, which are rows like the data's. `features` go to the `Featuriser`.
     """
@@ -49,7 +51,9 @@ def cluster(
     first = None if centres is None else dense(points.others(centres))
     if first is not None and (restarts is not None or k not in (None, len(first))):
         raise SyntagmaError(f"the {len(first)} centres fix where k-means starts. Leave out k and restarts.")
-    k = len(first) if first is not None else min(8, len(points.rows)) if k is None else k
+    chosen = k is not None or first is not None
+    if k is None:
+        k = min(max(round(math.sqrt(len(points.rows) / 2)), 2), 8) if first is None else len(first)
     if not 1 <= k <= len(points.rows) or (restarts is not None and restarts < 1):
         raise SyntagmaError(
             f"k is {k}. Give k from 1 to {len(points.rows):,}, the rows, and restarts from 1."
@@ -60,9 +64,10 @@ def cluster(
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
         labels = KMeans(k, init=start, n_init=runs, tol=0, random_state=seed).fit(points.matrix).labels_
-    _, firsts, sizes = np.unique(labels, return_index=True, return_counts=True)
-    if len(sizes) < k:
-        raise SyntagmaError(f"the rows have only {len(sizes)} different values, and k is {k}. Lower it.")
+    _, firsts, labels, sizes = np.unique(labels, return_index=True, return_inverse=True, return_counts=True)
+    if len(sizes) < k and chosen:
+        mend = "Lower it" if first is None else "Give fewer centres"
+        raise SyntagmaError(f"the rows have only {len(sizes)} different values, and k is {k}. {mend}.")
     numbering = np.argsort(np.lexsort((firsts, -sizes))) if first is None else np.arange(k)
     return Clustering(points, numbering[labels])
 
@@ -109,7 +114,7 @@ class Clustering:
         names, words = self.data.names, self.data.featuriser.width - len(self.data.rows.names)
         gaps = self.centres - (self.sizes @ self.centres / len(self.labels) if len(self.sizes) > 1 else 0)
         spreads = dense(self.data.matrix[:, words:]).std(axis=0)
-        gaps[:, words:] /= np.where(spreads > 0, spreads, np.inf)
+        gaps[:, words:] /= np.where((spreads > 0) & (len(self.sizes) > 1), spreads, np.inf)
         merits = np.hstack([gaps[:, :words], abs(gaps[:, words:])])
         names = names[:words] + list(self.data.rows.names)
         return [

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from syntagma.core.arrays import Doubles
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike, name_of
+from syntagma.formats.collections import read_documents
 from syntagma.formats.dialect import is_number
 from syntagma.formats.examples import Columns, Wanted, listed
 from syntagma.formats.lines import read_lines
@@ -108,6 +110,12 @@ def _rows_of(data: Data, text: Wanted, numbers: Wanted) -> tuple[Rows, Table | N
 
 def _read(path: PathLike, names: list[str]) -> Table:
     """A file without a table's name is a text on each line, unless its lines are plainly records."""
+    if path != "-" and Path(path).is_dir():
+        batches = list(read_documents(path))
+        files, texts = (
+            [cell for batch in batches for cell in getattr(batch, key)] for key in ("ids", "texts")
+        )
+        return Table(name_of(path), ["id", "text"], [files, texts], range(1, len(files) + 1), "\t")
     if is_table(path):
         return read_table(path, names)
     lines = list(read_lines(path, keepends=True))
@@ -132,9 +140,7 @@ def _measures(table: Table) -> list[Column]:
         cells = [cell for cell in top.strings(column) if cell.strip()]
         if name.casefold() in TEXT_NAMES or sum(len(cell.split()) for cell in set(cells)) > 3 * len(cells):
             return []
-        numeric = 2 * sum(bool(is_number(cell)) for cell in cells) > len(
-            cells
-        )  # a stray word is an error later
+        numeric = 2 * sum(bool(is_number(cell)) for cell in cells) > len(cells)  # a stray word fails later
         if numeric and not (name.casefold() in LABEL_NAMES or _is_key(name)):
             found.append(column)
     return found

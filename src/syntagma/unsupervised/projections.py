@@ -97,7 +97,10 @@ def _by_kernel(points: Points, kernel: Callable[[Any], Doubles], dimensions: int
     if len(points.rows) > KERNEL_ROWS:
         cause = f"there are {len(points.rows):,} rows, and kernel PCA takes {KERNEL_ROWS:,}"
         raise SyntagmaError(f"{cause}. Give a sample of them, or use PCA.")
-    gram = kernel(points.matrix)
+    with np.errstate(over="ignore"):
+        gram = kernel(points.matrix)
+    if not max(gram.max(), -gram.min()) < 1e100:
+        raise SyntagmaError("the kernel's values are too large. Lower gamma, or give --scaling standard.")
     mean = gram.mean(axis=0)
     total = gram.trace() - mean.sum()
     solver = KernelPCA(dimensions, kernel="precomputed", copy_X=False, random_state=seed).fit(gram)

@@ -19,8 +19,8 @@ from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike
 from syntagma.core.model import Model, require
 from syntagma.core.threads import thread_count
-from syntagma.formats.ratings import ids_of, plain_id, read_ratings
-from syntagma.formats.records import Column
+from syntagma.formats.ratings import columns_of, ids_of, plain_id, read_ratings
+from syntagma.formats.records import Column, Table
 from syntagma.metrics.bootstrap import RESAMPLES
 from syntagma.metrics.numbers import number_scores, rmse
 from syntagma.unsupervised.factorisation import Penalty, Ratings, Side, Solver, choose_penalty, predictions
@@ -82,7 +82,7 @@ class Recommender(Model):
         threads: int | None = None,
         progress: bool = False,
     ) -> Self:
-        """Fit (user, item, rating) rows, or files, in which `user`, `item` and `label` name columns.
+        """Fit (user, item, rating) rows, or tables, in which `user`, `item` and `label` name columns.
 
         `l2` is λ; by default it is chosen on a tenth of the ratings, which then join the rest.
         """
@@ -232,7 +232,10 @@ def _gathered(
 ) -> tuple[list[str], list[str], Doubles, dict[str, str]]:
     """Return the users, the items, the ratings, and the names of the columns if there are any."""
     if hasattr(given, "itertuples"):  # a data frame
-        given = given.itertuples(index=False)
+        frame: Any = given
+        heads = Table("the data frame", list(map(str, frame.columns)), [], [])
+        places = list(map(heads.find, columns_of(heads, wanted, usual).values()))
+        given = frame.iloc[:, places].itertuples(index=False)
     rows: list[Any] = [given] if isinstance(given, str | os.PathLike) else list(given)
     if not rows:
         raise SyntagmaError("there are no ratings. Give a user, an item and a rating on each row.")
