@@ -22,6 +22,7 @@ from .core.entities import tags_of as tags_of
 from .core.errors import FormatError as FormatError
 from .core.errors import LanguageError as LanguageError
 from .core.errors import ModelError as ModelError
+from .core.errors import OptionError as OptionError
 from .core.errors import SyntagmaError as SyntagmaError
 from .formats.brackets import Tree as Tree
 from .formats.brackets import read_trees as read_trees

@@ -96,7 +96,7 @@ def write(texts: Iterable[str], output: str) -> None:
     """Write a command's result as it comes."""
     with writing(output) as file:
         for text in texts:
-            file.write(text.encode())
+            file.write(text.encode(errors="replace"))
 
 
 def format_report(report: Mapping[str, Any], style: str = "table") -> str:

@@ -4,9 +4,10 @@ from os.path import isfile  # unlike Path.is_file, it takes any text, however lo
 from pathlib import Path
 from typing import Any
 
+import typer
 from typer.core import TyperCommand
 
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError
 
 
 class Command(TyperCommand):
@@ -25,4 +26,7 @@ class Command(TyperCommand):
             for name in names:
                 if isinstance(name, str) and isfile(name) and Path(name).samefile(output):  # noqa: PTH113
                     raise SyntagmaError(f"{output}: the output would replace an input. Give -o another name.")
-        return super().invoke(ctx)
+        try:
+            return super().invoke(ctx)
+        except OptionError as error:
+            raise typer.BadParameter(str(error), ctx) from None

@@ -34,6 +34,10 @@ class ModelError(SyntagmaError):
         return "{}: {}. {}.".format(*self.args)
 
 
+class OptionError(SyntagmaError):
+    """An option is at fault, whatever the input. The command line exits with status 2."""
+
+
 class LanguageError(SyntagmaError):
     """The built-in English pipeline was given text in another language."""
 

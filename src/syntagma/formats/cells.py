@@ -58,8 +58,9 @@ def numbers_of(cells: Sequence[str], *, decimal_comma: bool = False) -> Doubles:
     if _MARKED.search("".join(cells)):
         cells = [cell.strip() for cell in cells]
         fits = [tuple(mark for mark in ".," if _WRITTEN[mark](cell)) for cell in cells]
-        shown = {marks[0] for marks in fits if len(marks) == 1} or {"," if decimal_comma else None}
-        if len(shown) == 1 and (mark := shown.pop()):
+        shown = {marks[0] for marks in fits if len(marks) == 1} or set("," * decimal_comma)
+        if len(shown) == 1:
+            mark = shown.pop()
             plain = {ord(other): None for other in ".," + _SPACES} | {ord(mark): "."}
             cells = [cell.translate(plain) if fit else cell for cell, fit in zip(cells, fits, strict=True)]
     values = np.fromiter(map(_number, cells), np.float64, len(cells))

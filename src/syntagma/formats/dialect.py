@@ -30,7 +30,7 @@ class Dialect(NamedTuple):
 
 def row_reader(lines: Iterable[str], separator: str, quoted: bool, strict: bool = True) -> Any:
     """Return a `csv.reader`."""
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     return csv.reader(lines, delimiter=separator, quoting=quoting, strict=strict, skipinitialspace=quoted)
 
 
