@@ -324,3 +324,9 @@ def test_accuracy_on_english(data):
     scores = hmm.evaluate(data / "ud/en_ewt-ud-dev.conllu.xz")
     assert scores["accuracy"] > 0.9256  # NLTK's TnT
     assert (scores["known"]["words"], scores["unknown"]["words"]) == (23_059, 2_088)
+
+
+def test_an_hmm_reranks_and_never_prefers_silence():
+    model = syntagma.HMM.train(["the owl hoots", "the fox runs"], ["D N V", "D N V"])
+    candidates = [("a", -1.0, "owl the runs"), ("a", -1.0, ""), ("a", -1.1, "the owl runs")]
+    assert syntagma.rerank(model, candidates).texts == {"a": "the owl runs"}

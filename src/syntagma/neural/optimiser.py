@@ -10,25 +10,19 @@ from torch import Tensor, nn
 from syntagma.core.progress import track
 from syntagma.core.threads import thread_count
 from syntagma.neural.layers import Dense, Output
+from syntagma.neural.processor import BFLOAT16, using
 
 Batch = TypeVar("Batch")
 
-# Without native bfloat16, PyTorch emulates it slowly or refuses.
-_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 _MOST_THREADS = 4  # these networks are too small to keep more busy
 
 
 @contextmanager
 def session(seed: int, threads: int | None) -> Iterator[None]:
     """Seed PyTorch and set its threads for the block, leaving the caller's settings as they were."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(min(thread_count(threads), _MOST_THREADS))
-    try:
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
-            yield
-    finally:
-        torch.set_num_threads(before)
+    with using(min(thread_count(threads), _MOST_THREADS)), torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        yield
 
 
 def optimise(
@@ -65,7 +59,7 @@ def optimise(
     schedules = [torch.optim.lr_scheduler.LambdaLR(optimiser, share) for optimiser in optimisers]
     network.train()
     for batch in track(batches, title, progress):
-        with torch.autocast("cpu", torch.bfloat16, enabled=_BFLOAT16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=BFLOAT16):
             value = loss(batch)
         torch.autograd.backward(value)
         for optimiser, schedule in zip(optimisers, schedules, strict=True):
@@ -100,7 +94,7 @@ def _orthogonal(matrices: Tensor) -> Tensor:
     """Bring the singular values of each matrix near 1, by five steps of x ← ax + b(xxᵀ)x + c(xxᵀ)²x."""
     tall = matrices.shape[1] > matrices.shape[2]
     x: Tensor = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
-    x = x.to(torch.bfloat16 if _BFLOAT16 else x.dtype)
+    x = x.to(torch.bfloat16 if BFLOAT16 else x.dtype)
     x = x.mT.contiguous() if tall else x
     for _ in range(5):
         gram = x @ x.mT

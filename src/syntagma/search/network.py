@@ -10,16 +10,17 @@ import numpy as np
 from syntagma.core.arrays import Floats
 from syntagma.core.errors import ModelError, needs_extra
 from syntagma.core.progress import track
-from syntagma.neural.hub import open_pretrained, quietly, using
+from syntagma.neural.hub import open_pretrained, quietly
 
 with needs_extra("hub", "dense retrieval"):
     import torch
     from torch.nn.functional import normalize
     from transformers.utils import cached_file
 
+    from syntagma.neural.processor import BFLOAT16, using
+
 _TEXTS = 512  # tokenized at a time, and sorted by length so that little is padded
 _TOKENS = 4096  # in one pass through the network
-_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 class Network:
@@ -50,7 +51,7 @@ class Network:
         prompt = next(filter(None, map(self._prompts.get, roles)), "")
         texts = [prompt + text.encode(errors="replace").decode() for text in texts]  # without surrogates
         starts = track(range(0, len(texts), _TEXTS), "Embedding", progress)
-        with using(threads), torch.no_grad(), torch.autocast("cpu", enabled=_BFLOAT16 and not query):
+        with using(threads), torch.no_grad(), torch.autocast("cpu", enabled=BFLOAT16 and not query):
             return np.concatenate([self._vectors(texts[start : start + _TEXTS]) for start in starts])
 
     def _vectors(self, texts: list[str]) -> Floats:

@@ -5,14 +5,14 @@
 ['D', 'N', 'V']
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Bools, Doubles, Ints
+from syntagma.core.arrays import Array, Bools, Doubles, Ints, lengths_of
 from syntagma.core.entities import is_entity_tag, scheme_of
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.threads import thread_count
@@ -27,6 +27,7 @@ from syntagma.tagging.moves import CountedMoves, GivenMoves, Moves, floats
 from syntagma.tagging.sampling import sample
 from syntagma.tagging.tagger import Tagger, saved_labels
 from syntagma.tagging.typed import read_hmm
+from syntagma.text.spaces import split_words
 from syntagma.text.words import Words
 from syntagma.working.model import Working
 
@@ -168,6 +169,11 @@ class HMM(Tagger):
         """Return `log_likelihood` for each sentence of a batch."""
         lattices = self.lattices(batch, None, self._pieces(batch))
         return np.concatenate([np.zeros(0), *map(self.posterior.log_totals, lattices)])
+
+    def log_probabilities(self, sentences: Sequence[str], *, threads: int | None = None) -> Doubles:
+        """Return `log_likelihood` for each text, for `rerank`. If sentences have an end, none is empty."""
+        words = Words.of(list(map(split_words, sentences)))
+        return np.where(self.moves.ends & (lengths_of(words.offsets) == 0), -np.inf, self.log_totals(words))
 
     def sample(
         self, count: int = 1, *, length: int | None = None, seed: int = 0

@@ -1,0 +1,22 @@
+"""How PyTorch may use this processor."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from syntagma.core.threads import thread_count
+
+# Without native bfloat16, PyTorch emulates it slowly or refuses.
+BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+@contextmanager
+def using(threads: int | None) -> Iterator[None]:
+    """Give PyTorch this many threads for the block."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(thread_count(threads))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
