@@ -85,3 +85,25 @@ def test_the_built_in_model_is_small_and_saves_as_it_was(tmp_path):
     syntagma.load().save(tmp_path / "copy.toml")  # the name of a typed model must not mislead `load`
     assert syntagma.load(tmp_path / "copy.toml").to_file().to_bytes() == ENGLISH.read_bytes()
     assert ENGLISH.stat().st_size <= 15_000_000
+
+
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [
+        ("grammar", "\ufeff# Owls\r\n\r\nS --> 'owls' 'hunt'\r\n"),
+        ("vectors", "2 2\nowl 0 1\nfox 1e-05 1\n"),
+        ("vectors", "owl 0.5 -1.0\nfox 0.25 1.0\n"),
+        ("ngram", "A note\n\n\\data\\\nngram 1=3\n\n\\1-grams:\n-99 <s>\n-0.3 </s>\n-0.3 a\n\n\\end\\\n"),
+    ],
+)
+def test_other_formats_are_known_by_their_opening(kind, text, tmp_path):
+    (tmp_path / "model.txt").write_bytes(text.encode())
+    assert syntagma.load(tmp_path / "model.txt").kind == kind
+
+
+def test_a_missing_file_is_not_taken_for_a_name_on_the_hub(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "here").mkdir()
+    for name in ("router", "models/router.model", "here/router", "a/b/router"):
+        with pytest.raises(FileNotFoundError):
+            syntagma.load(name)

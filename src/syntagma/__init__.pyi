@@ -49,6 +49,7 @@ from .lm.states import State as State
 from .loading import load as load
 from .metrics.agreement import agreement as agreement
 from .metrics.brackets import bracket_scores as bracket_scores
+from .metrics.brackets import compare_trees as compare_trees
 from .metrics.entities import entity_scores as entity_scores
 from .metrics.label_files import compare_labels as compare_labels
 from .metrics.labels import label_scores as label_scores

@@ -40,17 +40,19 @@ TYPED_KINDS = ("hmm", "naive-bayes")  # those that a TOML file may hold; their c
 # The kind that each of other tools' formats holds; their classes have `read`.
 FOREIGN = {".arpa": "ngram", ".lm": "ngram", ".vec": "vectors", ".bin": "vectors"}
 FOREIGN |= {".cfg": "grammar", ".pcfg": "grammar", ".fcfg": "grammar"}
-# Vectors in a .txt file: word2vec's two sizes and then a row, or GloVe's first row.
-_WORD_AND_NUMBERS = re.compile(
-    rb"(\xef\xbb\xbf)?(\d+ \d+\s*\n\S+([ \t]-?\d[\d.eE-]*)+|\S+([ \t]-?\d+\.\d+([eE]-?\d+)?){2})"
-)
+# How those formats begin, for files with a name such as model.txt.
+_OPENINGS = {
+    "ngram": r"(?s).*\\data\\",
+    "vectors": r"\d+ \d+\s*\n\S+[ \t]-?\d|\S+([ \t]-?\d+\.\d+([eE]-?\d+)?){2}",  # word2vec's, or GloVe's
+    "grammar": r"([ \t]*([#%].*|\r)?\n)*+[ \t]*\S{1,200}?[ \t]*(-+>|[–—=]>|::=|[→⟶⇒])",
+}
 
 
 def load(path: PathLike | None = None, *, any_language: bool = False) -> Any:
     """Open a model file, or with no path (or `"english"`) the English pipeline inside the package.
 
     That pipeline raises `LanguageError` for text that is plainly not English, unless `any_language`.
-    Typed tables (`.toml`), ARPA, word2vec's formats, and a Hugging Face model's name or folder open too.
+    Typed tables (`.toml`), grammars, ARPA, word2vec's formats and Hugging Face's causal models open too.
     A file that is not a whole, sound model raises `ModelError`.
     """
     if path is None or (path == "english" and not Path(path).is_file()):
@@ -66,15 +68,16 @@ def load(path: PathLike | None = None, *, any_language: bool = False) -> Any:
         cause = "this is a KenLM binary, which only KenLM reads"
         raise ModelError(name_of(path), cause, "Give the ARPA file that it was built from")
     suffix = plain_name(path).suffix.lower()
-    if suffix not in FOREIGN:
-        suffix = ".arpa" if b"\\data\\" in start else ".vec" if _WORD_AND_NUMBERS.match(start) else suffix
     if suffix == ".toml":
         return _load_typed(path)
-    return _class_of(FOREIGN[suffix]).read(path) if suffix in FOREIGN else _load_saved(path)
+    text = start.decode("utf-8-sig", errors="replace")
+    kinds = (kind for kind, opening in _OPENINGS.items() if re.match(opening, text))
+    kind = FOREIGN.get(suffix) or next(kinds, None)
+    return _class_of(kind).read(path) if kind else _load_saved(path)
 
 
 def _is_on_hub(path: PathLike) -> bool:
-    """A name such as `distilbert/distilgpt2`. A mistyped path must not be sent to the network."""
+    """A name such as `distilbert/distilgpt2`. One with a suffix, or in a local folder, is a path."""
     named = isinstance(path, str) and re.fullmatch(r"(\w[\w-]*)/\w[\w-]*(\.\d[\w-]*)*", path)
     return bool(named and not Path(named[1]).exists())
 
@@ -83,7 +86,7 @@ def _start_of(path: PathLike) -> bytes:
     if not Path(path).is_file():  # a pipe can be read only once
         return b""
     with reading(path) as file:
-        return file.read(256)
+        return file.read(1 << 16)
 
 
 def _load_saved(path: PathLike) -> Any:

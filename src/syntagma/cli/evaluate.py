@@ -97,13 +97,17 @@ def compare(
     Two CoNLL-U files get the CoNLL 2018 scores, unless --column picks one column of tags.
     Any other tagged files get accuracy and a confusion table, and entities get precision, recall and F1.
     Labels (a table, a label a line, or what `classify` wrote) get accuracy, F1 and more; numbers get RMSE.
-    A TREC run gets MAP, nDCG and more, against judgements.
+    A TREC run gets MAP, nDCG and more, against judgements. Bracketed trees get labelled bracket scores.
     """
     from syntagma.formats.answers import hold_labels
+    from syntagma.formats.brackets import holds_trees
     from syntagma.formats.judgements import is_run
 
     options = {"label": label, "positive": positive, "numbers": numbers, "resamples": resamples, "seed": seed}
-    if is_run(predicted):
+    if not (column or label or positive or numbers) and (holds_trees(gold) or holds_trees(predicted)):
+        refuse_options("to trees", strict=strict, **options)
+        scores = syntagma.compare_trees(gold, predicted)
+    elif is_run(predicted):
         refuse_options("to a run", column=column, strict=strict, **options)
         scores = syntagma.compare_runs(gold, predicted)
     elif label or positive or numbers or (column is None and not strict and hold_labels(gold, predicted)):

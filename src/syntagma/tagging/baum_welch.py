@@ -6,13 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Doubles
+from syntagma.core.arrays import Array, Doubles, runs
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.progress import track
 from syntagma.core.threads import map_in_order
 from syntagma.decode.lattice import Chain, Lattice
 from syntagma.decode.marginals import Sums, forward_backward
-from syntagma.tagging.data import runs
 from syntagma.tagging.moves import GivenMoves, plain_context
 from syntagma.tagging.rows import MOST_LABELS
 from syntagma.text.words import Words

@@ -1,8 +1,8 @@
 """Sentences and tags as callers give them, checked and turned into arrays."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -36,12 +36,6 @@ def words_of(sentences: Sequence[Any]) -> Words:
             f"this model takes a sentence as a list of strings, but found {str(odd)[:60]}. "
             "Give `tag` one sentence, and `tag_many` a list of them."
         ) from None
-
-
-def runs(offsets: Ints, size: int) -> Iterator[tuple[int, int]]:
-    """Cut sentences into runs of about `size` words, and yield each run's first sentence and its stop."""
-    cuts = offsets[:-1].searchsorted(np.arange(size, offsets[-1], size)).tolist()
-    return pairwise(dict.fromkeys([0, *cuts, len(offsets) - 1]))
 
 
 def allowed_moves(labels: Sequence[str], scheme: str | None) -> Bools:

@@ -24,6 +24,7 @@ from syntagma.core.arrays import (
     lengths_of,
     offsets_of,
     ranges,
+    runs,
 )
 from syntagma.core.entities import split_tag
 from syntagma.core.jit import vector_kernel
@@ -31,7 +32,7 @@ from syntagma.core.progress import track
 from syntagma.decode.chain import viterbi
 from syntagma.decode.lattice import Chain, Lattice
 from syntagma.decode.marginals import forward_backward, weigh_lattice
-from syntagma.tagging.data import Examples, allowed_moves, history, runs
+from syntagma.tagging.data import Examples, allowed_moves, history
 from syntagma.tagging.rows import Bags, Rows
 from syntagma.tagging.templates import Features
 

@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from syntagma.core.arrays import Bools, Doubles, Ints, lengths_of, offsets_of
+from syntagma.core.arrays import Bools, Doubles, Ints, lengths_of, offsets_of, runs
 from syntagma.core.entities import SCHEMES, scheme_of, spans_of, tags_of
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import name_of
@@ -20,7 +20,7 @@ from syntagma.decode.kbest import top_paths
 from syntagma.decode.lattice import Chain, Lattice
 from syntagma.tagging.confidence import Posterior
 from syntagma.tagging.constraints import Allowed, Fixed, Lexicon, allowed_labels
-from syntagma.tagging.data import Batch, Sentence, listed, runs, words_of
+from syntagma.tagging.data import Batch, Sentence, listed, words_of
 from syntagma.tagging.results import ImpossibleSentence, Mention, Path, Tagging
 from syntagma.tagging.rows import MOST_LABELS
 from syntagma.text.words import Words
