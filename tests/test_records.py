@@ -65,7 +65,13 @@ def test_a_file_with_no_header_loses_no_row(read, rows):
     assert not table.has_header and rows_of(table) == rows
 
 
+def test_the_header_of_a_survey(read):
+    for header in ["Ticket No.", "Complaint"], ["Timestamp", "What went wrong with your order?"]:
+        assert read(saved([header, ["a", "x"], ["b", "y"]])).header == header
+
+
 def test_one_column(read):
+    assert read('text\na\n""\n\nb\n').strings(1) == ["a", "", "b"]
     assert read('text\n"a,\nb"\nc\n', "table").strings(1) == ["a,\nb", "c"]
     assert read("spam\nham\nspam\n").strings(1) == ["spam", "ham", "spam"]
     assert read("label\nlabel\nham\n").strings(1) == ["label", "ham"]

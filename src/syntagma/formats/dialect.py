@@ -15,7 +15,7 @@ csv.field_size_limit(2**31 - 1)  # a cell may hold a whole document
 
 _ROWS = 2000  # rows that are looked at
 is_number = re.compile(r"\s*[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?\s*").fullmatch
-_is_prose = re.compile(r".{80,}|.*\w.*[.!?]\W*|(\S+\s+){7}.*", re.DOTALL).fullmatch
+_is_prose = re.compile(r".{80,}|(?!.*\b(?i:no|nr|num)\.$).*\w.*[.!?]\W*|(\S+\s+){7}.*", re.DOTALL).fullmatch
 
 
 class Dialect(NamedTuple):

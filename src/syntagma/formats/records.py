@@ -29,6 +29,7 @@ from syntagma.formats.lines import read_lines
 
 TEXT_NAMES = ("text", "sentence", "message", "body", "content", "review", "comment", "tweet", "document")
 LABEL_NAMES = ("label", "category", "class", "intent", "sentiment", "target", "topic", "gold")
+_OTHER_NAMES = ("id", "date", "timestamp")
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".jsonl": None, ".ndjson": None, ".json": None}
 
 ABSENT: Any = ...  # the cell of a JSON record that lacks the key
@@ -155,7 +156,7 @@ def read_tables(
     if not usual and _LABEL.search(first):
         parts = _parts(_fasttext(name, lines), rows)
         return (replace(_from_records(name, part), separator="\t") for part in parts)
-    known = {str(each).strip().casefold() for each in (*names, *TEXT_NAMES, *LABEL_NAMES)}
+    known = {str(each).strip().casefold() for each in (*names, *TEXT_NAMES, *LABEL_NAMES, *_OTHER_NAMES)}
     dialect = dialect_of(sample, usual or "\t", {each for each in known if not each.isdecimal()})
     return _delimited(name, lines, dialect, rows)
 
@@ -197,6 +198,7 @@ def _delimited(name: str, lines: Iterable[str], dialect: Dialect, size: int | No
             raise FormatError(name, _starts(rows, first)[-1], cause, mend) from None
         after = dialect.skip + reader.line_num + 1
         starts = range(first, after) if after - first == len(rows) else _starts(rows, first)[:-1]
+        blanks = [at for at, row in enumerate(rows) if row == [""]] if width == 1 else []  # written as ""
         for at in [at for at, row in enumerate(rows) if len(row) != width]:
             if any(map(str.strip, rows[at][width:])):
                 cause = f"this row has {len(rows[at])} cells, and the table has {width} columns"
@@ -205,6 +207,8 @@ def _delimited(name: str, lines: Iterable[str], dialect: Dialect, size: int | No
                 )
             rows[at] = (rows[at] + [""] * width)[:width]
         kept = [row != again and (row[0].strip() or "".join(row).strip()) not in ("", "```") for row in rows]
+        for at in blanks:
+            kept[at] = True
         columns = [list(compress(map(itemgetter(at), rows), kept)) for at in range(width)]
         if any(kept) or first == dialect.skip + 1:
             yield Table(name, header, columns, list(compress(starts, kept)), dialect.separator)
