@@ -8,10 +8,8 @@ import pytest
 from pytest import approx
 from sklearn.metrics import cohen_kappa_score, confusion_matrix
 from statsmodels.stats import inter_rater
-from typer.testing import CliRunner
 
 from syntagma import FormatError, SyntagmaError, agreement
-from syntagma.cli import application
 
 COEFFICIENTS = ("raw_agreement", "cohen_kappa", "scott_pi", "fleiss_kappa", "krippendorff_alpha")
 FIRST = ["yes"] * 120 + ["no"] * 880
@@ -74,13 +72,10 @@ def test_one_label_leaves_nothing_beyond_chance():
 
 
 @pytest.fixture
-def agree(tmp_path):
+def agree(tmp_path, invoke):
     def agree(text, *options):
         (tmp_path / "labels.csv").write_text(text, encoding="utf-8")
-        arguments = ["agree", str(tmp_path / "labels.csv"), "--format", "json", *options]
-        return json.loads(
-            CliRunner().invoke(application(arguments), arguments, catch_exceptions=False).stdout
-        )
+        return json.loads(invoke("agree", tmp_path / "labels.csv", "--format", "json", *options).stdout)
 
     return agree
 
@@ -135,3 +130,18 @@ def test_tables_that_cannot_be_scored(agree, text, options, message):
 def test_lists_that_cannot_be_scored(data):
     with pytest.raises(SyntagmaError, match="each with as many answers"):
         agreement(*data)
+
+
+@pytest.mark.parametrize(
+    ("text", "annotators", "raw"),
+    [
+        ("r1,r2,r3\nx,x,z\ny,y,z\n", ["r1", "r2", "r3"], 1 / 3),
+        ("coder a,coder b\nx,y\nx,y\n", ["coder a", "coder b"], 0),
+        ("A,B\nA,A\nB,B\n", ["A", "B"], 1),
+        ("item,A,B\ni,A,A\nj,B,B\n", ["A", "B"], 1),
+        ("doc,Ann,Bo\n1,1,2\n2,2,2\n", ["Ann", "Bo"], 1 / 2),
+    ],
+)
+def test_every_annotator_counts_and_nothing_else(agree, text, annotators, raw):
+    scores = agree(text)
+    assert scores["annotators"] == annotators and abs(scores["raw_agreement"] - raw) < 1e-12

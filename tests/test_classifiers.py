@@ -273,7 +273,7 @@ def test_on_noise_the_report_and_the_probabilities_admit_it(method):
     """Every text has a copy, which would be got right if it could stand on the other side of a split."""
     rng = np.random.default_rng(0)
     texts = [" ".join(f"w{word}" for word in rng.integers(0, 900, 12)) for _ in range(300)]
-    model = Classifier.train(texts * 2, rng.integers(0, 2, 300).tolist() * 2, method=method)
+    model = Classifier.train(texts * 2, rng.integers(0, 2, 300).tolist() * 2, method=method, calibrate=True)
     assert model.info()["held_out"]["accuracy"] < 0.62
     assert (
         model.classify_many([" ".join(rng.permutation(texts[0].split() + texts[1].split()))]).probabilities

@@ -9,23 +9,24 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from typer.testing import CliRunner
 
 import syntagma
 from cases.classifiers import LABELS, TEXTS, TYPED
 from syntagma import SyntagmaError, read_examples
 from syntagma.classify import files
-from syntagma.cli import application
 from test_examples import output_of
 
 PAIRS = list(zip(TEXTS, LABELS, strict=True))
 
 
-def cli(*arguments, stdin="", status=0):
-    arguments = list(map(str, arguments))
-    result = CliRunner().invoke(application(arguments), arguments, input=stdin, catch_exceptions=False)
-    assert result.exit_code == status, result.stderr
-    return result
+@pytest.fixture
+def cli(invoke):
+    def cli(*arguments, stdin="", status=0):
+        result = invoke(*arguments, stdin=stdin)
+        assert result.exit_code == status, result.stderr
+        return result
+
+    return cli
 
 
 def table(rows):
@@ -58,12 +59,32 @@ def model(tmp_path_factory):
         ("a.csv", table([("ID", "Category", "Message"), *((n, y, x) for n, (x, y) in enumerate(PAIRS))])),
         ("a.csv", table([("id", "what they said", "desk"), *((n, x, y) for n, (x, y) in enumerate(PAIRS))])),
         ("a.csv", "\ufeffMay\r\n\r\nText;Label;\r\n" + "".join(f"{x}; {y} ;\r\n" for x, y in PAIRS)),
+        (
+            "a.csv",
+            table(
+                [
+                    ("Ticket No", "createdDate", "From", "Said", "Desk"),
+                    *((f"T{n}", "1 May 2024", f"u{n}", x, y) for n, (x, y) in enumerate(PAIRS)),
+                ]
+            ),
+        ),
+        ("a.csv", table([("", "Frage", "Abteilung"), *((n, x, y) for n, (x, y) in enumerate(PAIRS))])),
         ("a.tsv", "".join(f"{y}\t{x}\n" for x, y in PAIRS)),
         ("a.txt", "".join(f"{x}\t{y}\n" for x, y in PAIRS)),
         ("a.txt", "".join(f"__label__{y} {x}\n" for x, y in PAIRS)),
         ("a.jsonl", "".join(json.dumps({"label": y, "text": x, "n": 1}) + "\n" for x, y in PAIRS)),
     ],
-    ids=["usual names", "other names", "spreadsheet", "label first", "text first", "fasttext", "jsonl"],
+    ids=[
+        "usual names",
+        "other names",
+        "spreadsheet",
+        "ids and dates",
+        "data frame",
+        "label first",
+        "text first",
+        "fasttext",
+        "jsonl",
+    ],
 )
 def test_examples_in_each_form(name, text):
     examples = read_examples(write(name, text))
@@ -92,17 +113,20 @@ def test_no_labelled_row_is_lost(tmp_path_factory, pairs):
         ("id,text\n1,a\n2,b\n", [], "which column holds the labels"),
         ("text,topic,sentiment\na,x,1\n", [], "column 'topic' or 'sentiment'. Choose with --label"),
         ("text,label\na,x\n", ["--text", "label", "--label", "2"], "holds the answers"),
-        ("x,y,label\n1,2,a\n3,4,b\n", [], "Name each column of numbers with --number"),
+        ("text,date\na,1 May\nb,1 May\nc,2 May\n", [], "which column holds the labels"),
+        ("text,notes\n" + "".join(f"a,note {n}\n" for n in range(12)), [], "which column holds the labels"),
+        ("text,desk,mood\n" + "a,x,p\nb,y,q\n" * 9, [], "which column holds the labels"),
+        ("x,label\n" + "1,a\n2,b\n" * 5 + "n/a,b\n", [], "a.csv:12: column 'x' holds 'n/a'"),
         ("text,n,label\na,1,x\nb,many,y\n", ["--number", "n"], "a.csv:3: column 'n' holds 'many'"),
     ],
 )
-def test_faults_in_examples(text, options, message):
+def test_faults_in_examples(cli, text, options, message):
     with pytest.raises(SyntagmaError, match=message):
         cli("train", "classifier", write("a.csv", text), "-o", "m", *options)
     assert not Path("m").exists()
 
 
-def test_training_reports_and_points_out_odd_labels():
+def test_training_reports_and_points_out_odd_labels(cli):
     odd = [("pay me", "Billing"), ("a fee", "billing "), ("no label", "")]
     write("a.csv", table([("text", "label"), *PAIRS, *odd]))
     told = cli("train", "classifier", "a.csv", "-o", "m", "--skip-unlabelled").stderr
@@ -118,7 +142,7 @@ def test_training_reports_and_points_out_odd_labels():
     assert f"{syntagma.load('m').info()['held_out']['accuracy']:.4f}" in told
 
 
-def test_a_dev_file_is_scored_and_never_fitted():
+def test_a_dev_file_is_scored_and_never_fitted(cli):
     write("dev.csv", "label,text\ntravel,refund my money\nrepair,cracked screen\n")
     cli("train", "classifier", "tickets.csv", "-o", "plain")
     cli("train", "classifier", "tickets.csv", "-o", "m", "--dev", "dev.csv")
@@ -131,7 +155,7 @@ def test_a_dev_file_is_scored_and_never_fitted():
     assert plain.probabilities("money") == scored.probabilities("money")
 
 
-def test_options_reach_the_featuriser_and_the_method():
+def test_options_reach_the_featuriser_and_the_method(cli):
     options = [
         "--ngrams",
         2,
@@ -150,9 +174,7 @@ def test_options_reach_the_featuriser_and_the_method():
         "--word-list",
         write("harm.txt", "died\n\nno sound\n"),
     ]
-    cli(
-        "train", "classifier", "tickets.csv", "-o", "m", "--method", "naive-bayes", "--no-calibrate", *options
-    )
+    cli("train", "classifier", "tickets.csv", "-o", "m", "--method", "naive-bayes", *options)
     model = syntagma.load("m")
     assert {"$N", "flight new york", "[ack]", "list:harm"} <= set(
         model.featuriser.names
@@ -161,9 +183,9 @@ def test_options_reach_the_featuriser_and_the_method():
     assert "--depth" in cli("train", "classifier", "tickets.csv", "-o", "m", "--depth", 2, status=2).stderr
 
 
-def test_lines(model, run):
+def test_lines(cli, model, run):
     texts = ["refund please", "", "cracked screen"]
-    expected = [f"{label}\t{share:.4f}" for label, share in syntagma.load(model).classify_many(texts)]
+    expected = [f"{label}\t{share:.6f}" for label, share in syntagma.load(model).classify_many(texts)]
     assert run("classify", model, stdin="\r\n".join(texts)).stdout.splitlines() == expected
     lines = cli(
         "classify", model, "-k", 9, "--threshold", 0.7, stdin="cracked screen\n\n"
@@ -172,15 +194,15 @@ def test_lines(model, run):
     assert cli("classify", model).stdout == ""
 
 
-def test_an_undefined_posterior_is_written_as_such():
+def test_an_undefined_posterior_is_written_as_such(cli):
     write("m.toml", 'kind = "naive-bayes"\npriors = { a = 0.5, b = 0.5 }\nlikelihoods = { a.x = 1, b.y = 1 }')
-    assert cli("classify", "m.toml", stdin="x y\ny\n").stdout == "undefined\tnan\nb\t1.0000\n"
+    assert cli("classify", "m.toml", stdin="x y\ny\n").stdout == "undefined\tnan\nb\t1.000000\n"
     record = json.loads(cli("classify", "m.toml", "--format", "jsonl", stdin="x y\n").stdout)
     assert record == {"text": "x y", "label": "undefined", "probability": None, "words": ""}
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-def test_a_table_keeps_every_row_and_column(model, monkeypatch, threads):
+def test_a_table_keeps_every_row_and_column(cli, model, monkeypatch, threads):
     monkeypatch.setattr(files, "_ROWS", 2)
     rows = [
         ["id", "Text", "label"],
@@ -206,7 +228,7 @@ def test_a_table_keeps_every_row_and_column(model, monkeypatch, threads):
     assert (found[2][5], found[1][5:]) == ("invoice", ["", "yes"])
 
 
-def test_tables_in_other_shapes(model):
+def test_tables_in_other_shapes(cli, model):
     assert cli("classify", model, write("a.csv", "id,text\n")).stdout == "id,text,label,probability,words\n"
     write("a.jsonl", '{"text": "hotel", "tags": [1]}\n{"text": "invoice", "n": null}\n')
     records = list(map(json.loads, cli("classify", model, "a.jsonl").stdout.splitlines()))
@@ -224,7 +246,7 @@ def test_tables_in_other_shapes(model):
     )
 
 
-def test_subject_body_and_numbers_are_remembered():
+def test_subject_body_and_numbers_are_remembered(cli):
     rows = [
         ("Hi", "refund", 1, "a"),
         ("refund", "Hi", 2, "a"),
@@ -242,9 +264,9 @@ def test_subject_body_and_numbers_are_remembered():
         cli("classify", "m", write("c.csv", "body,hours\nHi,3\n"))
 
 
-def test_lines_of_numbers():
+def test_lines_of_numbers(cli):
     syntagma.LogisticRegression.from_weights([0.5, -1.5], 0.3).save("m")
-    assert cli("classify", "m", stdin="5 2\n5,2\n").stdout == "0\t0.5498\n" * 2
+    assert cli("classify", "m", stdin="5 2\n5,2\n").stdout == "0\t0.549834\n" * 2
     with pytest.raises(SyntagmaError, match="standard input:2: '5' is not the numbers of a row"):
         cli("classify", "m", stdin="5 2\n5\n")
 
@@ -257,10 +279,10 @@ def test_lines_of_numbers():
         "Remarks;TECHNICAL;True label\nchecked;99,5;Financial\n",
     ],
 )
-def test_a_cost_table_changes_the_decision(costs):
+def test_a_cost_table_changes_the_decision(cli, costs):
     write("costs.csv", costs)
-    assert cli("classify", TYPED, stdin="network\n").stdout == "technical\t0.7843\n"
-    assert cli("classify", TYPED, "--costs", "costs.csv", stdin="network\n").stdout == "financial\t0.1961\n"
+    assert cli("classify", TYPED, stdin="network\n").stdout == "technical\t0.784314\n"
+    assert cli("classify", TYPED, "--costs", "costs.csv", stdin="network\n").stdout == "financial\t0.196078\n"
     syntagma.LogisticRegression.from_weights([0.5, -1.5], 0.3).save("m")
     assert (
         cli("classify", "m", "--costs", write("c.csv", "true,0,1\n0,0,1\n1,5,0\n"), stdin="5 2").stdout[0]
@@ -268,10 +290,78 @@ def test_a_cost_table_changes_the_decision(costs):
     )
 
 
-def test_a_regressor_gives_numbers():
+def test_a_regressor_gives_numbers(cli):
     syntagma.Regressor.train([0, 1, 2], [1, 3, 5], method="least-squares").save("m")
     assert float(cli("classify", "m", stdin="10\n").stdout) == pytest.approx(21)
     assert cli("classify", "m", write("a.csv", "x1,note\n10,a\n")).stdout == "x1,note,prediction\n10,a,21.0\n"
+
+
+def test_naive_bayes_gives_the_textbooks_posterior_unless_calibrated(cli):
+    rows = [(f"{word} w{n}", label) for n in range(20) for word, label in (("x", "a"), ("y", "b"))]
+    train = [
+        "train",
+        "classifier",
+        write("a.csv", table([("text", "label"), *rows])),
+        "--method",
+        "naive-bayes",
+    ]
+    cli(*train, "-o", "m")
+    assert cli("classify", "m", stdin="x\n").stdout == f"a\t{21 / 22:.6f}\n"
+    cli(*train, "-o", "m", "--calibrate")
+    assert syntagma.load("m").calibration is not None
+
+
+@pytest.mark.parametrize(
+    ("text", "numeric", "columns"),
+    [
+        ("id,a,b,label\n1,0,1,0\n2,3,2,1\n", False, ((), ("a", "b"), "label")),
+        ("length,species\n0,a\n1,a\n7,b\n", False, ((), ("length",), "species")),
+        ("said,n\n" + "good,1\nbad,0\n" * 9, False, (("said",), (), "n")),
+        ("x,y\n0,1\n1,2\n", True, ((), ("x",), "y")),
+        ("text,topic,stars\na,x,1\nb,y,2\n", True, (("text",), (), "stars")),
+    ],
+)
+def test_columns_of_numbers_are_found(text, numeric, columns):
+    assert read_examples(write("a.csv", text), numeric=numeric).columns == columns
+
+
+def test_a_first_row_that_looks_like_a_header_is_kept(cli, model):
+    assert read_examples(write("a.tsv", "billing\trefund please\nrepair\tscreen cracked\n")).labels == [
+        "billing",
+        "repair",
+    ]
+    write("a.csv", "refund,billing\n" + "my screen is cracked,repair\n" * 2)
+    assert syntagma.load(model).evaluate("a.csv")["examples"] == 3
+    assert syntagma.compare_labels("a.csv", write("p.txt", "billing\nrepair\nbilling\n"))["accuracy"] == 2 / 3
+    found = cli("classify", model, write("b.csv", "refund please\nscreen cracked\n")).stdout
+    assert [line.split(",")[1] for line in found.splitlines()] == ["billing", "repair"]
+
+
+def test_answers_are_never_read_as_texts(cli, model):
+    assert (
+        cli("classify", model, stdin="__label__hotel qwzx\n").stdout
+        == cli("classify", model, stdin="qwzx").stdout
+    )
+    with pytest.raises(SyntagmaError, match="which column holds the texts"):
+        cli("classify", model, write("a.csv", "id,label\n1,hotel\n"))
+
+
+def test_a_gold_column_of_other_labels_is_refused(cli, model):
+    with pytest.raises(SyntagmaError, match="column 'mood' holds none of the model's labels"):
+        cli("evaluate", model, write("a.csv", "text,mood\nrefund,good\nhotel,bad\n"))
+
+
+def test_a_classified_table_is_compared_by_the_added_label(cli, model):
+    cli("classify", model, write("a.csv", "text,label\nmy invoice,billing\na hotel,repair\n"), "-o", "b.csv")
+    assert json.loads(cli("compare", "a.csv", "b.csv", "--format", "json").stdout)["accuracy"] == 0.5
+
+
+@pytest.mark.parametrize("keep", [False, True])
+def test_a_linear_svm_saves_texts_only_if_asked(cli, keep):
+    cli("train", "classifier", "tickets.csv", "-o", "m", "--method", "svm", *["--keep-examples"] * keep)
+    assert (b"flight to New York" in Path("m").read_bytes()) == keep
+    first, label, *_ = syntagma.load("m").explain("a flight")["Support vectors"].rows[0]
+    assert LABELS[TEXTS.index(first) if keep else first - 1] == label
 
 
 def test_the_example_programs(data, monkeypatch, capsys):

@@ -10,10 +10,8 @@ from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats
 from sklearn import metrics
-from typer.testing import CliRunner
 
 from syntagma import FormatError, SyntagmaError, compare_labels, label_scores, number_scores
-from syntagma.cli import application
 from syntagma.formats.answers import hold_labels, read_pair
 
 
@@ -264,11 +262,16 @@ def test_tagged_files_do_not_pass_for_labels(files, text):
     assert not hold_labels(*files(text, text))
 
 
-def test_the_command(files):
+def test_the_command(files, invoke):
     """Worked example 20, from a score a line."""
     gold, _ = files("1\n0\n1\n1\n0\n0\n", "")
-    arguments = ["compare", str(gold), "-", "--format", "json"]
-    result = CliRunner().invoke(application(arguments), arguments, input="0.9\n0.8\n0.7\n0.6\n0.4\n0.2\n")
+    result = invoke("compare", gold, "-", "--format", "json", stdin="0.9\n0.8\n0.7\n0.6\n0.4\n0.2\n")
     scores = json.loads(result.stdout)
     assert [scores["thresholds"][t]["precision"] for t in ("0.3", "0.6", "0.8")] == [3 / 5, 2 / 3, 1]
     assert scores["intervals"]["accuracy"]["low"] < scores["accuracy"] == 5 / 6
+
+
+def test_whole_numbers_get_an_rmse(files):
+    ratings = compare_labels(*files("1\n2\n5\n5\n", "1\n2\n5\n1\n"))
+    assert (ratings["accuracy"], ratings["rmse"]) == (0.75, 2)
+    assert compare_labels(*files("1\n2\n9\n", "4\n4\n4\n"))["mae"] == approx(10 / 3)

@@ -9,10 +9,8 @@ from pytest import approx
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
-from typer.testing import CliRunner
 
 from syntagma import FormatError, Regressor, SyntagmaError
-from syntagma.cli import application
 
 ROWS, TARGETS = [(1, 0), (1, 1), (1, 2)], [1, 2, 2]
 
@@ -102,11 +100,11 @@ def test_bad_input(targets, settings, message):
         Regressor.train(ROWS, targets, **settings)
 
 
-def test_the_commands(tmp_path, monkeypatch):
+def test_the_commands(tmp_path, monkeypatch, invoke):
     """Worked example 47, from a spreadsheet."""
 
     def cli(line):
-        return CliRunner().invoke(application(line.split()), line.split(), catch_exceptions=False).stdout
+        return invoke(*line.split()).stdout
 
     monkeypatch.chdir(tmp_path)
     (tmp_path / "t.csv").write_text("one;x;price\n1;0;1,0\n1;1;2,0\n1;2;2,0\n")

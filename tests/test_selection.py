@@ -12,12 +12,10 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from typer.testing import CliRunner
 
 import syntagma
 from syntagma import Classifier, Featuriser, Regressor, SyntagmaError, choose, cross_validate, folds, split
 from syntagma.classify.splits import duplicates
-from syntagma.cli import application
 from syntagma.text.rows import Rows
 
 # Only pairs of words tell the labels apart.
@@ -75,7 +73,9 @@ def test_copies_do_not_flatter_a_model_that_only_remembers():
 
 def test_nothing_is_fitted_on_dev_or_test_rows(monkeypatch):
     seen, fit = set(), Featuriser._fit
-    monkeypatch.setattr(Featuriser, "_fit", lambda self, rows: seen.update(rows.texts) or fit(self, rows))
+    monkeypatch.setattr(
+        Featuriser, "_fit", lambda self, rows, y: seen.update(rows.texts) or fit(self, rows, y)
+    )
     model = choose(Classifier, TEXTS, LABELS, {"ngrams": [1, 2]}, dev=0.2, test=0.2, method="naive-bayes")
     assert seen == {TEXTS[row] for row in split(TEXTS, LABELS, dev=0.2, test=0.2)[0]}
     info = model.info()
@@ -105,6 +105,7 @@ def test_a_lone_label_can_be_left_out():
     ("choices", "options", "message"),
     [
         ({"depth": [1, 2]}, {}, "has a setting depth"),
+        ({"seed": [1, 2]}, {}, "has a setting seed"),
         ({"method": "svm"}, {}, "no list of values"),
         ({}, {"folds": 61}, "61 folds of 60 distinct"),
         ({}, {"dev": 0.5, "test": 0.5}, "add up to less than 1"),
@@ -118,7 +119,7 @@ def test_bad_choices(choices, options, message):
 
 
 @pytest.fixture
-def train(tmp_path, monkeypatch):
+def train(tmp_path, monkeypatch, invoke):
     monkeypatch.chdir(tmp_path)
     rows = (
         json.dumps({"text": text, "label": int(label == "news")})
@@ -127,8 +128,7 @@ def train(tmp_path, monkeypatch):
     (tmp_path / "t.jsonl").write_text("\n".join(rows))
 
     def train(kind, options):
-        arguments = ["train", kind, "t.jsonl", "-o", "m", *options.split()]
-        return CliRunner().invoke(application(arguments), arguments, catch_exceptions=False)
+        return invoke("train", kind, "t.jsonl", "-o", "m", *options.split())
 
     return train
 

@@ -7,7 +7,7 @@ Layer(name='convolution, window 3', input='6×300', output='6×30', parameters=9
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError
 
 
 class Layer(NamedTuple):
@@ -34,9 +34,9 @@ class Architecture:
         sizes = {"dimensions": self.dimensions} | ({} if self.method == "cnn" else {"hidden": self.hidden})
         for name, size in (sizes | ({"filters": self.filters} if self.convolves else {})).items():
             if not 1 <= size <= 4096:
-                raise SyntagmaError(f"{name} is {size}. Give a number from 1 to 4096.")
+                raise OptionError(f"{name} is {size}. Give a number from 1 to 4096.")
         if self.convolves and not 0 < len(self.windows) == len(set(self.windows) & set(range(1, 101))):
-            raise SyntagmaError(f"the windows are {self.windows}. Give different sizes from 1 to 100.")
+            raise OptionError(f"the windows are {self.windows}. Give different sizes from 1 to 100.")
 
     @property
     def convolves(self) -> bool:

@@ -16,10 +16,12 @@ from syntagma.classify.costs import Costs, cost_matrix
 from syntagma.classify.predictions import UNDEFINED, Prediction, Predictions
 from syntagma.classify.row_model import RowModel
 from syntagma.core.arrays import Array, Doubles, Ints
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError
+from syntagma.core.files import name_of
 from syntagma.core.model import require
 from syntagma.formats.examples import Wanted, read_examples
 from syntagma.formats.records import Column
+from syntagma.metrics.spellings import plain
 from syntagma.text.rows import Row, Rows
 from syntagma.working.model import Cell, Step, Working
 
@@ -43,6 +45,7 @@ class Classifier(RowModel):
     labels: list[str]
     calibration: Calibration | None = None
 
+    calibrated: ClassVar[bool] = True  # by default
     most_folds: ClassVar[int] = 5  # further models that training may fit, for its report and calibration
     fits_in_parallel: ClassVar[bool] = False  # whether threads may fit them at once
 
@@ -78,7 +81,7 @@ class Classifier(RowModel):
         labels: Iterable[Any],
         *,
         method: str | None = None,
-        calibrate: bool = True,
+        calibrate: bool | None = None,
         report: bool = True,
         seed: int = 0,
         threads: int | None = None,
@@ -87,7 +90,7 @@ class Classifier(RowModel):
         """Train this class, or one of the `METHODS`, with the settings that its `fit` takes.
 
         To calibrate, and to report `held_out` scores in `info()`, the method is also fitted to parts of the
-        rows. With neither, it is fitted once.
+        rows. With neither, it is fitted once. Naive Bayes is calibrated only if that is asked for.
         """
         from syntagma.classify import training
 
@@ -97,6 +100,7 @@ class Classifier(RowModel):
             return chosen.train(rows, labels, seed=seed, threads=threads, **settings)
         given = Rows.of(rows)
         names = training.names_of(labels, len(given))
+        calibrate = cls.calibrated if calibrate is None else calibrate
         return training.train(cls, given, names, calibrate, report, seed, threads, settings)
 
     def classify(self, row: Row, *, threshold: float = 0, costs: Costs | None = None) -> Prediction:
@@ -167,7 +171,14 @@ class Classifier(RowModel):
         from syntagma.metrics.labels import label_scores
 
         if isinstance(gold, str | PathLike):
-            gold, labels, *_ = read_examples(gold, text, label, usual=self.columns)
+            name = name_of(gold)
+            gold, labels, columns, _ = read_examples(gold, text, label, usual=self.columns, known=self.labels)
+            found = set(map(plain, set(labels)))
+            if len(found) > 1 and found.isdisjoint(map(plain, self.labels)):
+                cause = (
+                    f"column {columns.label!r} holds none of the model's labels, such as {self.labels[0]!r}"
+                )
+                raise SyntagmaError(f"{name}: {cause}. Spell them alike, or choose the column with --label.")
         if labels is None:
             raise SyntagmaError("there are no gold labels. Give a labelled file, or rows and their labels.")
         shares = self.probabilities_many(gold, threads=threads)
@@ -188,7 +199,7 @@ class Classifier(RowModel):
         If every label is impossible, the numbers are -1 and the probabilities NaN.
         """
         if k < 1:
-            raise SyntagmaError(f"cannot list {k} labels. Ask for 1 or more.")
+            raise OptionError(f"cannot list {k} labels. Ask for 1 or more.")
         shares = self._shares(rows)
         gains = shares if costs is None else -np.einsum("rt,ta->ra", shares, costs)
         chosen = gains.argmax(axis=1)[:, None] if k == 1 else np.argsort(-gains, kind="stable")[:, :k]
@@ -227,7 +238,7 @@ class Classifier(RowModel):
 def method_named(name: str) -> tuple[type[Classifier], dict[str, Any]]:
     """Return the class of one of the `METHODS`, and the settings that its name implies."""
     if name not in METHODS:
-        raise SyntagmaError(f"there is no method called {name!r}. Use one of {', '.join(METHODS)}.")
+        raise OptionError(f"there is no method called {name!r}. Use one of {', '.join(METHODS)}.")
     return resolve_name(METHODS[name]), {"architecture": name} if METHODS[name] == _NETWORK else {}
 
 

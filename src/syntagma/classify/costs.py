@@ -6,7 +6,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from syntagma.core.arrays import Doubles
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike
 from syntagma.formats.dialect import is_number
+from syntagma.formats.examples import with_header
 from syntagma.formats.records import read_table
 from syntagma.metrics.spellings import plain
 
@@ -44,8 +44,7 @@ def read_costs(path: PathLike, labels: Sequence[str]) -> Doubles:
     """Read a table with a column that names true labels, and a column of costs under each answer."""
     table, known = read_table(path, labels), set(map(plain, labels))
     if not table.has_header and len(table):  # labels such as 0 and 1 do not look like a header
-        header = [cells[0].strip() for cells in table.columns]
-        table = replace(table, header=header, columns=[c[1:] for c in table.columns], lines=table.lines[1:])
+        table = with_header(table)
     cells = {name: [cell.strip() for cell in table.strings(name)] for name in table.header}
     others = [name for name in cells if plain(name) not in known]
     truths = next((name for name in others if known.intersection(map(plain, cells[name]))), None)

@@ -10,7 +10,7 @@ import numpy as np
 
 from syntagma.classify.classifier import Classifier, answer_of, first_rows
 from syntagma.core.arrays import Array, Doubles, Ints, group_of
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.jit import kernel
 from syntagma.core.model import nest, part_of, require
 from syntagma.text.featuriser import Featuriser
@@ -158,4 +158,4 @@ def check_choice(name: str, value: Any, *choices: str | None) -> None:
 def check(name: str, value: Any, allowed: bool, mend: str) -> None:
     """Refuse a setting."""
     if not allowed:
-        raise SyntagmaError(f"{name} is {value!r}. Give {mend}.")
+        raise OptionError(f"{name} is {value!r}. Give {mend}.")

@@ -1,6 +1,7 @@
 """Classify whole files, a part at a time, so that memory does not grow with them."""
 
 import logging
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
@@ -9,7 +10,7 @@ from syntagma.classify.output import Amounts, Labels
 from syntagma.core.errors import FormatError, SyntagmaError
 from syntagma.core.files import PathLike, name_of, plain_name
 from syntagma.core.threads import map_in_order
-from syntagma.formats.examples import Columns, Wanted, listed
+from syntagma.formats.examples import Columns, Wanted, listed, without_header
 from syntagma.formats.lines import read_blocks
 from syntagma.formats.records import ABSENT, SEPARATORS, Table, read_tables
 from syntagma.text.rows import Rows
@@ -17,6 +18,7 @@ from syntagma.text.rows import Rows
 Answers = Labels | Amounts
 
 _ROWS = 4096  # of a table at a time
+_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__\S+ ?")  # left in a line, it would give the answer away
 
 
 def answer_lines(answers: Answers, paths: Iterable[PathLike], threads: int | None) -> Iterator[str]:
@@ -46,14 +48,18 @@ def answer_tables(
             if not tabular:
                 yield from ((table, _rows_of_lines(answers, table)) for table in _lines(answers, path))
                 continue
-            tables = read_tables(
-                path, _ROWS, list(map(str, [*listed(text), *model.columns.text, *model.numbers]))
-            )
-            if not len(first := next(tables)):
+            names = list(map(str, [*listed(text), *model.columns.text, *model.numbers]))
+            tables = read_tables(path, _ROWS, names)
+            first = next(tables)
+            if first.separator and len(first.header) == 1 and _is_text(first.header[0], names):
+                first = without_header(first)
+                tables = (replace(table, header=["1"]) for table in tables)
+            if not len(first):
                 yield from [(first, Rows.of([]))] * (bool(first.header) and first.has_header)
                 continue
             columns = Columns.choose(first, text, labelled=False, usual=model.columns)
-            if not text and len(first.header) > 1 and _folded(columns.text) != _folded(model.columns.text):
+            guessed = not text and _folded(columns.text) != _folded(model.columns.text)
+            if guessed and first.header != ["1"]:
                 listing = " and ".join(map(repr, columns.text))
                 logging.getLogger("syntagma").warning(f"{first.name}: reading texts from column {listing}.")
             yield from ((table, columns.rows(table)) for table in chain([first], tables))
@@ -74,7 +80,7 @@ def answer_tables(
 def _lines(answers: Answers, path: PathLike) -> Iterator[Table]:
     line = 1
     for block in read_blocks(path, answers.model.batch_size * 3 // 4):
-        texts = block[:-1].split("\n")
+        texts = (_FASTTEXT_LABEL.sub("", block) if "__label__" in block else block)[:-1].split("\n")
         yield Table(name_of(path), ["text"], [texts], range(line, line + len(texts)))
         line += len(texts)
 
@@ -107,6 +113,11 @@ def _like(first: Table, table: Table) -> Table:
     return replace(
         table, header=first.header, columns=[cells.get(name, [ABSENT] * len(table)) for name in first.header]
     )
+
+
+def _is_text(heading: str, names: list[str]) -> bool:
+    """Over a table's only column, several words may be its first text, which must not go unanswered."""
+    return " " in heading and heading.casefold() not in _folded(names)
 
 
 def _folded(names: Iterable[str]) -> list[str]:

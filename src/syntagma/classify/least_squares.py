@@ -37,7 +37,7 @@ def solve_sparse(x: Features, y: Doubles, l2: float, intercept: bool) -> tuple[D
         return product
 
     def centred(values: Doubles) -> Doubles:  # the best intercept takes up the mean of any residuals
-        return values - values.mean() * intercept
+        return values - float(values.mean()) * intercept
 
     def transposed(residuals: Doubles) -> Doubles:
         residuals = centred(residuals)

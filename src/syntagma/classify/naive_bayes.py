@@ -79,6 +79,7 @@ class NaiveBayes(LinearClassifier):
     kind = "naive-bayes"
     title = "Naive Bayes"
     FEATURES: ClassVar = {"weighting": "counts"}
+    calibrated = False  # so that its probabilities are the textbook's posteriors
 
     def __init__(self, labels: list[str], featuriser: Featuriser, tables: Counted | Given) -> None:
         present, priors = tables.table(), np.array(tables.priors, np.float64)

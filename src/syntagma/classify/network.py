@@ -10,7 +10,7 @@ from syntagma.classify import network_working
 from syntagma.classify.architecture import Architecture
 from syntagma.classify.classifier import Classifier
 from syntagma.core.arrays import Array, Floats, Ints, lengths_of, offsets_of, ranges
-from syntagma.core.errors import SyntagmaError, needs_extra
+from syntagma.core.errors import OptionError, SyntagmaError, needs_extra
 from syntagma.core.model import nest, part_of, require
 from syntagma.core.strings import Strings
 from syntagma.core.vocabulary import Vocabulary
@@ -101,7 +101,7 @@ class NetworkClassifier(Classifier):
             f"epochs is {epochs}. Give 1 or more": epochs is not None and epochs < 1,
         }
         for message in filter(faults.get, faults):
-            raise SyntagmaError(f"{message}.")
+            raise OptionError(f"{message}.")
         sizes = {"windows": windows and tuple(windows), "filters": filters, "hidden": hidden}
         shape = _shape(architecture, own or (100 if dimensions is None else dimensions), len(labels), sizes)
         with needs_extra("train", "training a network"):
@@ -197,10 +197,10 @@ class NetworkClassifier(Classifier):
 
 def _shape(method: str, dimensions: int, labels: int, sizes: dict[str, Any]) -> Architecture:
     if method not in _SIZES:
-        raise SyntagmaError(f"there is no network {method!r}. Choose one of: {', '.join(_SIZES)}.")
+        raise OptionError(f"there is no network {method!r}. Choose one of: {', '.join(_SIZES)}.")
     given = {name: size for name, size in sizes.items() if size is not None}
     if unused := sorted(set(given) - set(_SIZES[method])):
-        raise SyntagmaError(f"the method {method} has no {' or '.join(unused)}. Leave that out.")
+        raise OptionError(f"the method {method} has no {' or '.join(unused)}. Leave that out.")
     return Architecture(method, dimensions, labels if labels > 2 else 1, **_SIZES[method] | given)
 
 

@@ -84,7 +84,7 @@ def explain(model: "NetworkClassifier", row: Rows, longest: int) -> Working:
     table = sorted(zip(text.names, shares.tolist(), leads[1:], strict=True), key=lambda each: -abs(each[1]))
     counts: dict[str, Cell] = {
         "words": len(given.ids),
-        "unknown": min(len(given.ids), longest) - int(vectors.any(axis=1)[terms.ids].sum()),
+        "unknown": min(len(given.ids), longest) - int(np.count_nonzero(vectors[terms.ids].any(axis=1))),
         "padding": int((terms.ids == len(vectors) - 1).sum()),
     }
     note = f"How far {model.labels[best]} leads {model.labels[rival]} in score. "

@@ -13,7 +13,7 @@ from syntagma.core.arrays import Doubles, Ints
 from syntagma.core.strings import Strings
 from syntagma.text.rows import Rows
 
-_STEPS = 10_000  # of probability
+_DECIMALS = 6  # of a probability, which is written as two groups of three
 
 
 @dataclass(frozen=True)
@@ -28,20 +28,21 @@ class Labels:
     def lines(self, rows: Rows) -> str:
         """Write each label, a tab and its probability; after those of a doubtful row, `review`."""
         chosen, shares = self._decide(rows)
-        steps, tabs = (
-            np.rint(np.nan_to_num(shares * _STEPS, nan=-1)).astype(np.int64),
-            Strings.repeat("\t", len(rows)),
-        )
+        steps = np.rint(np.nan_to_num(shares * 10**_DECIMALS, nan=-1)).astype(np.int64)
+        (heads, tails), tabs = _groups(), Strings.repeat("\t", len(rows))
         parts = []
-        for labels, decimals in zip(chosen.T, steps.T, strict=True):
-            parts += [tabs, self._names[labels], tabs, _decimals()[decimals]]
+        for labels, step in zip(chosen.T, steps.T, strict=True):
+            parts += [tabs, self._names[labels], heads[step // 1000], tails[step % 1000].where(step >= 0)]
         ends = Strings.of(["\n", "\treview\n"])[self._doubtful(shares).astype(np.int64)]
         return Strings.join(*parts[1:], ends).text()
 
     def columns(self, rows: Rows) -> dict[str, list[Any]]:
         """Return the labels and probabilities, the words that tell for the first, and the mark."""
         chosen, shares = self._decide(rows)
-        names, rounded = np.array([*self.model.labels, UNDEFINED], object), shares.round(4).astype(object)
+        names, rounded = (
+            np.array([*self.model.labels, UNDEFINED], object),
+            shares.round(_DECIMALS).astype(object),
+        )
         rounded[chosen < 0] = None
         columns = {"label": names[chosen[:, 0]].tolist(), "probability": rounded[:, 0].tolist()}
         for rank in range(1, chosen.shape[1]):
@@ -87,5 +88,6 @@ class Amounts:
 
 
 @cache
-def _decimals() -> Strings:
-    return Strings.of([*(f"{step / _STEPS:.4f}" for step in range(_STEPS + 1)), "nan"])
+def _groups() -> tuple[Strings, Strings]:
+    heads = Strings.of([*(f"\t{step / 1000:.3f}" for step in range(1001)), "\tnan"])
+    return heads, Strings.of(f"{step:03}" for step in range(1000))

@@ -17,13 +17,14 @@ from syntagma.classify.least_squares import MOST_STEPS, solve_dense, solve_spars
 from syntagma.classify.row_model import RowModel
 from syntagma.classify.splits import folds
 from syntagma.core.arrays import Array, Doubles
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.model import nest, part_of, require
 from syntagma.core.threads import map_in_order
 from syntagma.formats.examples import Wanted, read_examples
 from syntagma.formats.records import Column
 from syntagma.metrics.bootstrap import RESAMPLES
 from syntagma.metrics.numbers import number_scores
+from syntagma.metrics.summary import summary
 from syntagma.text.featuriser import Featuriser
 from syntagma.text.rows import LARGEST, Row, Rows
 from syntagma.working.model import Working
@@ -34,7 +35,6 @@ METHODS = {  # and the settings that each takes
     "mean": (),
     "median": (),
 }
-SUMMARY = ("examples", "rmse", "baseline_rmse", "mae", "r2")
 EXACT_ROWS, EXACT_COLUMNS = 20, 6  # a table of numbers this small is kept, to be explained in fractions
 _ENOUGH = 1000  # held-out rows; once so many are scored, the other folds are not
 
@@ -80,14 +80,14 @@ class Regressor(RowModel):
         given = Rows.of(rows)
         y = targets_of(targets, len(given))
         if method not in METHODS:
-            raise SyntagmaError(f"there is no method called {method!r}. Use one of {', '.join(METHODS)}.")
+            raise OptionError(f"there is no method called {method!r}. Use one of {', '.join(METHODS)}.")
         for name, value in {"l2": l2, "intercept": intercept, "features": features or None}.items():
             if value is not None and name not in METHODS[method]:
-                raise SyntagmaError(f"the method {method} has no setting {name}. Leave that out.")
+                raise OptionError(f"the method {method} has no setting {name}. Leave that out.")
         if l2 is None:
             l2 = 0 if method != "ridge" else 0.5 if any(given.texts) else 1
         if not 0 <= l2 < math.inf:
-            raise SyntagmaError(f"l2 is {l2}. Give a number from 0 up.")
+            raise OptionError(f"l2 is {l2}. Give a number from 0 up.")
         settings = {"method": method, "l2": float(l2), "intercept": intercept is not False}
         settings["reads_text"] = any(given.texts) or not given.names
 
@@ -107,7 +107,7 @@ class Regressor(RowModel):
             scores = number_scores(
                 y[np.concatenate(parts)], np.concatenate([found for _, found in trials]), resamples=0
             )
-            model.provenance["held_out"] = {key: scores[key] for key in SUMMARY}
+            model.provenance["held_out"] = summary(scores)
             if METHODS[method] and scores["rmse"] >= scores["baseline_rmse"]:
                 warnings.append("on held-out rows the model does no better than always giving the mean.")
         elif report:

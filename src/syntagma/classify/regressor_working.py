@@ -1,6 +1,7 @@
 """A regressor's working: weights times features, and for a small table the weights in fractions."""
 
 import statistics
+from collections.abc import Callable
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
@@ -93,12 +94,12 @@ def _derived(model: "Regressor") -> tuple[list[Step], Array] | None:
     table = _exact(model.table)
     x, y, l2 = table[:, :-1], table[:, -1], _exact(model.l2)
     # To penalise the weight of x / s is to penalise that of x, s² times as hard.
-    spread = {
+    spread: dict[str, Callable[[Any], Any]] = {
         "standard": statistics.pvariance,
         "minmax": lambda xs: (max(xs) - min(xs)) ** 2,
         "none": lambda _: 1,
     }
-    penalties = [0] * model.intercept + [l2 * (spread[scaling](column) or 1) for column in x.T]  # type: ignore[operator]
+    penalties = [0] * model.intercept + [l2 * (spread[scaling](column) or 1) for column in x.T]
     x = np.column_stack([np.full((len(x), int(model.intercept)), Fraction(1)), x])
     system = np.column_stack([x.T @ x + np.diag(np.array(penalties, object)), x.T @ y])
     if (weights := _solved(system.copy())) is None:

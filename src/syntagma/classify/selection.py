@@ -22,11 +22,12 @@ from syntagma.classify.predictions import UNDEFINED
 from syntagma.classify.regressor import Regressor
 from syntagma.classify.training import names_of
 from syntagma.core.arrays import Array, Ints
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.progress import track
 from syntagma.metrics.bootstrap import RESAMPLES
 from syntagma.metrics.labels import label_scores
 from syntagma.metrics.numbers import number_scores
+from syntagma.metrics.summary import summary
 from syntagma.text.featuriser import Featuriser
 from syntagma.text.rows import Row, Rows
 
@@ -60,7 +61,7 @@ def cross_validate(
     scores = task.only(np.concatenate(parts)).scores(np.concatenate(found), resamples)
     if len(parts) <= _LISTED:
         each = (task.only(part).scores(guesses) for part, guesses in zip(parts, found, strict=True))
-        scores["folds"] = {str(number): task.summary(own) for number, own in enumerate(each, 1)}
+        scores["folds"] = {str(number): summary(own, mistakes=0) for number, own in enumerate(each, 1)}
     return scores
 
 
@@ -89,7 +90,7 @@ def choose(
     whole = _Task.of(kind, rows, answers, seed, threads)
     metric = metric or whole.metrics[0]
     if metric not in whole.metrics:
-        raise SyntagmaError(f"there is no metric called {metric!r}. Use one of {', '.join(whole.metrics)}.")
+        raise OptionError(f"there is no metric called {metric!r}. Use one of {', '.join(whole.metrics)}.")
     candidates, share = _candidates(kind, choices, settings), 0 if isinstance(dev, tuple) else dev
     task, held, last = whole.split(share, test)
     if isinstance(dev, tuple):
@@ -104,14 +105,12 @@ def choose(
     best = (min if whole.numeric else max)(trials, key=lambda name: trials[name][metric])
     model = task.train(candidates[best], report=False)
     way = "dev" if not parts else "leave_one_out" if folds is None else "cross_validation"
-    told: dict[str, Any] = {
-        way: ({"folds": len(parts)} if parts else {}) | task.summary(trials[best], metric)
-    }
+    told: dict[str, Any] = {way: ({"folds": len(parts)} if parts else {}) | _summary(trials[best], metric)}
     if len(trials) > 1:
         told["chosen"] = best
         told["candidates"] = {name: {each: trials[name][each] for each in whole.metrics} for name in trials}
     if test:
-        told["test"] = task.summary(last.scores(last.answered_by(model), RESAMPLES), metric)
+        told["test"] = _summary(last.scores(last.answered_by(model), RESAMPLES), metric)
     model.provenance = {name: value for name, value in model.provenance.items() if name != "held_out"} | told
     return model
 
@@ -188,24 +187,17 @@ class _Task:
         score = number_scores if self.numeric else label_scores
         return score(self.answers, found, resamples=resamples, seed=self.seed)
 
-    def summary(self, scores: dict[str, Any], metric: str | None = None) -> dict[str, Any]:
-        keys = (
-            regressor.SUMMARY
-            if self.numeric
-            else ("examples", "accuracy", "majority_baseline", "macro_f1", "mcc")
-        )
-        interval = {f"{metric}_interval": list(scores["intervals"][metric].values())} if metric else {}
-        return {key: scores[key] for key in keys} | interval
+
+def _summary(scores: dict[str, Any], metric: str) -> dict[str, Any]:
+    return summary(scores) | {f"{metric}_interval": list(scores["intervals"][metric].values())}
 
 
 def _candidates(kind: Kind, choices: Mapping[str, Sequence[Any]], fixed: Settings) -> dict[str, Settings]:
     """Name each distinct combination, and give its arguments for `train`."""
     if bare := [name for name, values in choices.items() if isinstance(values, str) or not len(values)]:
-        raise SyntagmaError(f"there is no list of values to try for {bare[0]}. Give one or more.")
+        raise OptionError(f"there is no list of values to try for {bare[0]}. Give one or more.")
     if (count := np.prod([len(values) for values in choices.values()], dtype=float)) > MOST_FITS:
-        raise SyntagmaError(
-            f"there are {count:,.0f} combinations, and the limit is {MOST_FITS:,}. Try fewer."
-        )
+        raise OptionError(f"there are {count:,.0f} combinations, and the limit is {MOST_FITS:,}. Try fewer.")
     candidates: dict[str, Settings] = {}
     unused = {*choices, *fixed}
     for places in product(*(range(len(values)) for values in choices.values())):
@@ -222,7 +214,7 @@ def _candidates(kind: Kind, choices: Mapping[str, Sequence[Any]], fixed: Setting
         )
         candidates.setdefault(" ".join(named), settings)
     if unused:
-        raise SyntagmaError(f"no method that is tried has a setting {min(unused)}. Leave it out.")
+        raise OptionError(f"no method that is tried has a setting {min(unused)}. Leave it out.")
     return candidates
 
 
@@ -231,7 +223,7 @@ def _settings_of(kind: Kind, method: str | None) -> Collection[str]:
         names = {*regressor.METHODS.get(method or "ridge", ())}
     else:
         chosen = method_named(method or "logistic")[0] if method or kind is Classifier else kind
-        names = {*inspect.signature(chosen.fit).parameters, "calibrate"}
+        names = {*inspect.signature(chosen.fit).parameters, "calibrate"} - {"seed", "threads"}
     return {"method", *names, *(_FEATURES if "features" in names else ())}
 
 

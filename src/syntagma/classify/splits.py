@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from syntagma.core.arrays import Ints, offsets_of
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError
 
 _IGNORED = (string.punctuation + string.whitespace).encode()
 _TYPOGRAPHIC = re.compile(r"[\s\u00a1\u00ab\u00bb\u00bf\u200b\u2010-\u2027\u3001\u3002]+")
@@ -43,7 +43,7 @@ def split(
     """
     if not (dev >= 0 and test >= 0 and dev + test < 1):
         cause = f"shares of {dev:g} for dev and {test:g} for test leave nothing sound to train on"
-        raise SyntagmaError(f"{cause}. Give shares that add up to less than 1, such as 0.1 and 0.1.")
+        raise OptionError(f"{cause}. Give shares that add up to less than 1, such as 0.1 and 0.1.")
     rng, groups = np.random.default_rng(seed), duplicates(texts)
     order, strata, sizes = _shuffled(groups, labels, rng)
     held = _spread(len(order), dev + test, rng) & (sizes <= max((dev + test) * len(groups), 1))

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from syntagma.classify.classifier import Classifier
+from syntagma.classify.classifier import Classifier, first_rows
 from syntagma.classify.featured import FeatureSettings, check, check_choice, saved_featuriser
 from syntagma.classify.linear import UNFINISHED, LinearClassifier
 from syntagma.classify.memory import Memory
@@ -16,17 +16,27 @@ from syntagma.working.model import Working
 
 
 class SVM(LinearClassifier):
-    """A linear SVM. Its weights are the sum of its support vectors, each times its coefficients."""
+    """A linear SVM. Its weights are the sum of its support vectors, each times its coefficients.
+
+    It needs only the weights. So unless asked, it keeps no support vector's text, but only its place.
+    """
 
     kind = "svm"
     title = "Linear SVM"
 
     def __init__(
-        self, labels: list[str], weights: Array, bias: Array, support: Memory, coefficients: Array
+        self,
+        labels: list[str],
+        weights: Array,
+        bias: Array,
+        support: Memory,
+        coefficients: Array,
+        places: Ints | None,
     ) -> None:
         require(coefficients.shape == (len(support), len(bias)), "coefficients of each support vector")
+        require(places is None or places.shape == (len(support),), "a place for each support vector")
         super().__init__(labels, support.featuriser, weights, bias)
-        self.support, self.coefficients = support, coefficients
+        self.support, self.coefficients, self.places = support, coefficients, places
 
     @classmethod
     def fit(
@@ -40,12 +50,14 @@ class SVM(LinearClassifier):
         kernel: Literal["linear", "rbf", "polynomial"] = "linear",
         gamma: float | None = None,
         degree: int | None = None,
+        keep_examples: bool = False,
         seed: int = 0,
         threads: int | None = None,
     ) -> Classifier:
         """Minimise the summed hinge loss + l2 Σw²; the usual C is 1 / (2 l2), and the bias goes free.
 
-        The other kernels are exp(-gamma |x - y|²) and (gamma x·y + 1) ^ degree. They give a `KernelSVM`.
+        The other kernels are exp(-gamma |x - y|²) and (gamma x·y + 1) ^ degree. They give a `KernelSVM`,
+        which needs its support vectors' texts. A linear one saves them only with `keep_examples`.
         """
         from syntagma.classify.descent import ascend
         from syntagma.classify.kernel_svm import KernelSVM
@@ -62,7 +74,11 @@ class SVM(LinearClassifier):
         # Rounding leaves a little of a dual that went back to 0.
         duals[np.abs(duals) < 1e-6 * np.abs(duals).max()] = 0
         kept = np.flatnonzero(duals.any(axis=1))
-        model = cls(labels, weights, bias, Memory(rows[kept], targets[kept], featuriser), duals[kept])
+        examples, whole = rows[kept], keep_examples or not any(rows.texts)
+        if not whole:
+            examples = Rows([""] * len(kept), np.zeros_like(examples.numbers), examples.names)
+        support = Memory(examples, targets[kept], featuriser)
+        model = cls(labels, weights, bias, support, duals[kept], None if whole else kept)
         model.provenance = {"settings": {"l2": l2 or 0.25}, "warnings": [] if converged else [UNFINISHED]}
         return model
 
@@ -72,16 +88,34 @@ class SVM(LinearClassifier):
     def _explain(self, row: Rows) -> Working:
         working, column = super()._explain(row), int(self.scores(row)[0, -len(self.bias) :].argmax())
         label, bias = self.labels[column - len(self.bias)], float(self.bias[column])
-        dots = self.support.dots(self.featuriser.transform(row))[0]
-        note = f"The same score of {label}, from the examples on or inside the margin. The kernel is x·y."
-        step = self.support.support(note, self.labels, self.coefficients[:, column], dots, bias)
+        coefficients = self.coefficients[:, column]
+        if self.places is None:
+            dots = self.support.dots(self.featuriser.transform(row))[0]
+            note = f"The same score of {label}, from the examples on or inside the margin. The kernel is x·y."
+            step = self.support.support(note, self.labels, coefficients, dots, bias)
+        else:
+            order = np.argsort(-np.abs(coefficients), kind="stable")[: np.count_nonzero(coefficients)]
+            rows = [
+                (int(self.places[at]) + 1, self.labels[self.support.targets[at]], float(coefficients[at]))
+                for at in order
+            ]
+            note = f"The weights of {label} are the sum of these training rows, each times its coefficient. "
+            note += "To see their texts and their parts in this score, train with --keep-examples."
+            step = first_rows(
+                "Support vectors", note, ("row", "label", "coefficient"), rows, "support vectors"
+            )
         return replace(working, steps=[*working.steps, step])
 
     def _pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
         settings, arrays = super()._pack()
-        return settings, arrays | self.support.pack() | {"coefficients": self.coefficients}
+        arrays |= self.support.pack() | {"coefficients": self.coefficients}
+        whole = self.places is None
+        return settings | {"keep_examples": whole}, arrays | (
+            {} if self.places is None else {"places": self.places}
+        )
 
     @classmethod
     def _unpack(cls, labels: list[str], settings: dict[str, Any], arrays: dict[str, Array]) -> Self:
         support = Memory.unpack(arrays, saved_featuriser(settings, arrays), len(labels))
-        return cls(labels, arrays["weights"], arrays["bias"], support, arrays["coefficients"])
+        places = None if settings["keep_examples"] else arrays["places"]
+        return cls(labels, arrays["weights"], arrays["bias"], support, arrays["coefficients"], places)

@@ -14,6 +14,7 @@ from syntagma.core.errors import SyntagmaError
 from syntagma.core.threads import map_in_order
 from syntagma.metrics.labels import label_scores
 from syntagma.metrics.spellings import similar_labels
+from syntagma.metrics.summary import summary
 from syntagma.text.rows import Rows
 
 if TYPE_CHECKING:
@@ -79,7 +80,7 @@ def train(
         if calibrate and np.isfinite(scores.max(axis=1)).sum() >= FEWEST_TO_CALIBRATE:
             model.calibration = Calibration.fit(scores, truth)
         gold, guesses = np.array(labels, object)[[truth, scores.argmax(axis=1)],]
-        provenance["held_out"] = held = _summary(label_scores(gold, guesses, labels=labels, resamples=0))
+        provenance["held_out"] = held = summary(label_scores(gold, guesses, labels=labels, resamples=0))
         if held["accuracy"] <= held["majority_baseline"]:
             warnings.append(
                 "on held-out rows the model does no better than always giving the commonest label."
@@ -90,15 +91,6 @@ def train(
         warnings.append("there are too few held-out examples to calibrate the probabilities.")
     model.provenance = provenance | ({"warnings": warnings} if warnings else {})
     return model
-
-
-def _summary(scores: dict[str, Any]) -> dict[str, Any]:
-    """Cut `label_scores` down to what says whether a model is any good."""
-    table = scores["confusion"]
-    mistakes = [(n, gold, guess) for gold, row in table.items() for guess, n in row.items() if guess != gold]
-    commonest = sorted(mistakes, key=lambda mistake: -mistake[0])[:5]
-    kept = {key: scores[key] for key in ("examples", "accuracy", "majority_baseline", "macro_f1")}
-    return kept | {"most_confused": {f"{gold} → {guess}": n for n, gold, guess in commonest} or None}
 
 
 def _check(counts: Counter[str], rows: int) -> None:

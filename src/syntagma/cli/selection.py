@@ -12,10 +12,9 @@ import typer
 import syntagma
 from syntagma.cli.common import format_report, refuse_options
 from syntagma.cli.features import feature_settings, option
-from syntagma.core.errors import SyntagmaError
 
 if TYPE_CHECKING:
-    from syntagma.formats.examples import Examples
+    from syntagma.formats.examples import Columns, Examples
 
 Folds = Annotated[int | None, option("K", "Score the method by K-fold cross-validation.", least=2)]
 LeaveOneOut = Annotated[
@@ -34,7 +33,6 @@ Metric = Annotated[
 ]
 
 _REPORTED = ("chosen", "held_out", "cross_validation", "leave_one_out", "dev", "test")
-_DEV = ("examples", "accuracy", "majority_baseline", "macro_f1", "rmse", "baseline_rmse", "mae", "r2")
 _NOTHING = {"stop_words": False, "compounds": (), "entities": None, "word_lists": None, "vectors": None}
 Readers = Mapping[str, Callable[[Any], Any]]
 
@@ -83,9 +81,10 @@ def train_and_save(
     output: str,
 ) -> None:
     """Train a model, or with a `selection` choose one; say how good it is, and save it."""
-    if output != "-" and not Path(output).parent.is_dir():
-        raise SyntagmaError(f"{output}: there is no such folder to save the model in. Make it first.")
-    sys.stderr.writelines(f"syntagma: {note}\n" for note in [*examples.notes, *(dev.notes if dev else ())])
+    from syntagma.metrics.summary import summary
+
+    notes = [_read_from(examples.columns), *examples.notes, *(dev.notes if dev else ())]
+    sys.stderr.writelines(f"syntagma: {note}\n" for note in notes)
     if dev and selection and selection["dev"] is None:
         selection = selection | {"dev": (dev.rows, dev.labels)}
     if selection:
@@ -95,12 +94,21 @@ def train_and_save(
     told = model.provenance = {**model.provenance, "columns": examples.columns._asdict()}
     told["data"] = [Path(path).name for path in data]
     if dev and "dev" not in told:
-        scores = model.evaluate(dev.rows, dev.labels, threads=settings["threads"])
-        told["dev"] = {name: score for name, score in scores.items() if name in _DEV}
+        told["dev"] = summary(model.evaluate(dev.rows, dev.labels, resamples=0, threads=settings["threads"]))
     model.save(output)
     shown = {"examples": told["examples"]} | {name: told[name] for name in _REPORTED if name in told}
     sys.stderr.write(format_report(shown | ({"candidates": told["candidates"]} if "chosen" in told else {})))
     sys.stderr.writelines(f"syntagma: {warning}\n" for warning in told.get("warnings", ()))
+
+
+def _read_from(columns: "Columns") -> str:
+    parts = {"texts": columns.text, "numbers": columns.numbers, "answers": [columns.label]}
+    listed = (
+        f"{what} from {', '.join(map(repr, names[:10]))}" + ", ..." * (len(names) > 10)
+        for what, names in parts.items()
+        if names
+    )
+    return f"reading {'; '.join(listed)}."
 
 
 def _shares(split: str) -> tuple[float, float]:

@@ -42,7 +42,9 @@ def train(
     number: features.NumberColumns = None,
     skip_unlabelled: features.SkipUnlabelled = False,
     dev: Dev = None,
-    no_calibrate: Annotated[bool, _flag("--no-calibrate", "Keep the method's own probabilities.")] = False,
+    calibrate: Annotated[
+        bool | None, typer.Option(help="Fit the probabilities to held-out rows, as all but naive Bayes do.")
+    ] = None,
     folds: selection.Folds = None,
     leave_one_out: selection.LeaveOneOut = False,
     split: selection.Split = None,
@@ -78,6 +80,9 @@ def train(
     kernel: Annotated[Literal["linear", "rbf", "polynomial"] | None, typer.Option(help="SVM.")] = None,
     gamma: Annotated[float | None, option("G", "SVM: the scale inside the kernel.", least=0)] = None,
     degree: Annotated[int | None, option("N", "SVM: the polynomial's degree; 2 by default.", least=1)] = None,
+    keep_examples: Annotated[
+        bool, _flag("--keep-examples", "Linear SVM: save the support vectors' texts, to quote them.")
+    ] = False,
     variant: Annotated[Literal["averaged", "plain", "voted"] | None, typer.Option(help="Perceptron.")] = None,
     in_order: Annotated[bool, _flag("--in-order", "Perceptron: do not shuffle the examples.")] = False,
     no_bias: Annotated[bool, _flag("--no-bias", "Perceptron: learn no bias.")] = False,
@@ -111,7 +116,7 @@ def train(
     options = {name: value for name, value in context.params.items() if name not in _NO_SETTINGS}
     choosing = selection.selection_settings(context, options, _READERS)
     settings = _settings(options, choosing) | {
-        "calibrate": not no_calibrate,
+        "calibrate": calibrate,
         "seed": seed,
         "threads": threads,
     }
@@ -120,11 +125,7 @@ def train(
     examples = read_examples(data, text, label, number, skip_unlabelled=skip_unlabelled)
     columns = examples.columns
     if not columns.numbers:
-        refuse_options("without --number", scaling=scaling)
-    if columns.text and not (text and label):
-        examples.notes.insert(
-            0, f"texts from column {' and '.join(map(repr, columns.text))}, labels from {columns.label!r}."
-        )
+        refuse_options("without columns of numbers", scaling=scaling)
     held_out = (
         read_examples(dev, text, label, skip_unlabelled=skip_unlabelled, usual=columns) if dev else None
     )
@@ -149,7 +150,7 @@ _NO_SETTINGS = (
     "number",
     "skip_unlabelled",
     "dev",
-    "no_calibrate",
+    "calibrate",
     "seed",
     "threads",
 )

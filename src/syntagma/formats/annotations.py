@@ -4,18 +4,29 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
+from string import ascii_lowercase
 
 import numpy as np
 
 from syntagma.core.errors import SyntagmaError
+from syntagma.core.files import PathLike
 from syntagma.formats.cells import numbers_of
-from syntagma.formats.records import TEXT_NAMES, Column, Table
+from syntagma.formats.examples import is_bookkeeping, with_header
+from syntagma.formats.records import TEXT_NAMES, Column, Table, read_table
 
 _OTHER_NAMES = re.compile(
-    rf"(.*[ _])?(id|index|no\.?|number|date|time)|#|unnamed: \d+|({'|'.join(TEXT_NAMES)}|item|unit|row|note"
+    rf"({'|'.join(TEXT_NAMES)}|item|unit|row|note|doc|sample|example|case|instance|question"
     r"|subject|word|token|annotator|coder|rater|worker)s?"
-)
+).fullmatch
+_SERIAL = re.compile(r"(?<=\D)\d+$|(^|[ _-])[a-z]$")  # as in coder2, rater_b, or just B
 NO_ANSWER = frozenset({"na", "n/a", "#n/a", "nan", "null", "<na>"})  # as R, Excel and pandas write it
+
+
+def read_annotations(path: PathLike, annotators: Sequence[Column] | None) -> Table:
+    """Read the table. A first row of A, B and so on names the annotators, even if the labels are letters."""
+    table = read_table(path, ["id", "item", *map(str, annotators or ())])
+    first = [cells[0].strip().casefold() for cells in table.columns if cells and not table.has_header]
+    return with_header(table) if len(first) > 1 and first == list(ascii_lowercase[: len(first)]) else table
 
 
 def annotator_columns(table: Table, annotators: Sequence[Column] | None) -> dict[str, list[str]]:
@@ -33,10 +44,27 @@ def annotator_columns(table: Table, annotators: Sequence[Column] | None) -> dict
 
 
 def _answering(table: Table) -> list[int]:
-    """Take the columns of words that share some; or else those of numbers whose ranges meet."""
-    named = [at for at, name in enumerate(table.header) if not _OTHER_NAMES.fullmatch(name.casefold())]
+    """Take the columns whose answers are alike, and those named as they are, however far they disagree."""
+    named = [
+        at
+        for at, name in enumerate(table.header)
+        if not (is_bookkeeping(name) or _OTHER_NAMES(name.casefold()))
+    ]
     cells = {at: _strings(table, at) for at in named}
     answers = {at: {cell.strip().casefold() for cell in set(cells[at])} - {"", *NO_ANSWER} for at in named}
+    alike = _alike(table, cells, answers)
+    stems = {
+        at: _SERIAL.sub("", table.header[at].casefold()) for at in named if answers[at] and table.header[at]
+    }
+    usual = {stems.get(at) for at in alike} if alike else set(stems.values())
+    most = max((len(answers[at]) for at in alike), default=len(table))
+    kin = (at for at in stems if usual == {stems[at]} and len(answers[at]) <= most)
+    return sorted({*alike, *kin})
+
+
+def _alike(table: Table, cells: dict[int, list[str]], answers: dict[int, set[str]]) -> list[int]:
+    """Take the columns of words that share some; or else those of numbers whose ranges meet."""
+    named = list(cells)
     users = Counter(chain.from_iterable(answers.values()))
     sharing = [
         at for at in named if any(users[cell] > 1 for cell in answers[at]) and not _counts_rows(cells[at])

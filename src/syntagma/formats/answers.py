@@ -12,7 +12,7 @@ from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike, name_of, plain_name
 from syntagma.formats.cells import numbers_of
 from syntagma.formats.dialect import is_number
-from syntagma.formats.examples import Columns
+from syntagma.formats.examples import Columns, is_bookkeeping, without_header
 from syntagma.formats.lines import read_lines
 from syntagma.formats.records import LABEL_NAMES, TEXT_NAMES, Column, Table, is_table, read_table
 
@@ -93,7 +93,14 @@ def _read(path: PathLike, names: list[str], predicted: bool) -> Table:
 
 
 def _headless(table: Table, other: Table) -> Table:
-    """Drop a list's first line if it is one too many, and is no number and no answer on either side."""
+    """Mend a wrong guess about the header, if the other file shows it.
+
+    A list's first line is dropped if it is one too many, and is no number and no answer on either side.
+    A header becomes a row if one is lacking, and it holds one of the other side's answers.
+    """
+    short = table.separator and table.has_header and len(table) + 1 == len(other)
+    if short and not table.first_of(_ANSWER_NAMES) and {*table.header} & {*other.strings(1)}:
+        return without_header(table)
     if table.header != ["1"] or not len(table) == len(other) + 1 > 1:
         return table
     first, *rest = table.columns[0]
@@ -105,7 +112,7 @@ def _headless(table: Table, other: Table) -> Table:
 def _gold_column(table: Table, label: Column | None) -> Column:
     if len(table.header) == 1 or label is not None:
         return label or 1
-    names = [name for name in table.header if name.casefold() not in ("id", "_id")]
+    names = [name for name in table.header if not is_bookkeeping(name)]
     if any(map(_SURE, names)):  # `classify` wrote this table, so the last label is not the gold one
         names = [name for name in names if name not in list(filter(_PREDICTED, names))[-1:]]
     named = [name for name in names if name.casefold() == "label"]
@@ -186,8 +193,8 @@ def _holds_labels(path: PathLike) -> bool | None:
     if mark is None:  # a word and its tag, or a label of several words
         even = len({len(row) for row in rows}) == 1 < len(rows[0])
         return not (even and (parted or all(row[-1].isupper() for row in rows)))
-    if any(map(_WORD_COLUMN, rows[0])):
-        return False
+    if any(map(_WORD_COLUMN, rows[0])):  # `classify` adds a column of words too, after the probability
+        return any(map(_SURE, rows[0])) and "words" in rows[0]
     if 4 * sum(any(" " in cell for cell in row) for row in rows) > len(rows):
         return True
     if all(map(_is_prediction, lines)):

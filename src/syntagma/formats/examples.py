@@ -5,8 +5,10 @@
 Columns(text=('2',), numbers=(), label='1')
 """
 
+import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +22,11 @@ from syntagma.text.rows import LARGEST, Rows
 Wanted = Column | Sequence[Column] | None
 
 _SAMPLE = 1000  # rows that show what a column holds
+# The name of a column that only says which row this is, or when it was made.
+is_bookkeeping = re.compile(
+    r"(?i:(.*[ _.-])?(id|uuid|idx|index|no\.?|number|date|time|datetime|timestamp)|created(_at)?|#"
+    r"|unnamed: \d+)|.*[a-z](Id|ID|Date)"
+).fullmatch
 
 
 class Columns(NamedTuple):
@@ -37,9 +44,13 @@ class Columns(NamedTuple):
         numbers: Wanted = None,
         *,
         labelled: bool = True,
+        numeric: bool = False,
         usual: "Columns | None" = None,
     ) -> "Columns":
-        """Take the columns given; else the `usual` ones, if the table names them; else the plain ones."""
+        """Take the columns given; else the `usual` ones, if the table names them; else the plain ones.
+
+        With `numeric`, the answers are numbers. A labelled table that has no texts gives all its numbers.
+        """
 
         def named(wanted: Wanted, otherwise: Wanted) -> tuple[str, ...]:
             present = table.has_header and any(
@@ -53,18 +64,25 @@ class Columns(NamedTuple):
         texts, answers = named(text, usual.text), named(label, usual.label) if labelled else ()
 
         def free() -> list[str]:
-            return [name for name in _filled(table) if name not in (*texts, *values, *answers)]
+            return [name for name in _candidates(table) if name not in (*texts, *values, *answers)]
 
         if not (texts or (usual.numbers and not usual.text)):
             texts = _by_name(table, free(), TEXT_NAMES, "--text")
         if labelled and not answers:
-            answers = _by_name(table, free(), LABEL_NAMES, "--label")
+            fitting = [name for name in free() if not numeric or _holds_numbers(table, name)]
+            answers = _by_name(table, fitting, (*LABEL_NAMES, *["y"] * numeric), "--label")
+        if labelled and not (texts or values or usual.text):
+            answers = answers or (() if numeric else _classes_of_numbers(table, free()))
+            if all(_holds_numbers(table, name) for name in free()):
+                if not answers:
+                    raise _unclear(table, "labels", "--label")
+                values = tuple(free())
         if not texts and (usual.text or not values):
-            texts = (_wordiest(table, free()),)
+            taken = {name.casefold() for name in (*LABEL_NAMES, usual.label) if name and not name.isdecimal()}
+            others = [name for name in free() if not (usual.text and name.casefold() in taken)]
+            texts = (_wordiest(table, others),)
         if labelled and not answers:
-            if len(others := [name for name in free() if name.casefold() not in ("id", "_id")]) != 1:
-                raise _unclear(table, "labels", "--label")
-            answers = (others[0],)
+            answers = (_answering(table, free(), numeric),)
         if answers and answers[0] in (*texts, *values):
             raise SyntagmaError(
                 f"{table.name}: column {answers[0]!r} holds the answers. Leave it out of the input."
@@ -101,20 +119,25 @@ def read_examples(
     numeric: bool = False,
     skip_unlabelled: bool = False,
     usual: Columns | None = None,
+    known: Collection[str] = (),
 ) -> Examples:
     """Read labelled rows from CSV, TSV, JSON Lines or fastText files. With `numeric`, answers are floats.
 
     A row without an answer is an error, unless `skip_unlabelled`. Space round a label is no part of it.
+    A first row that holds one of the `known` labels is no header.
     """
     parts: list[Examples] = []
     wanted = [*listed(text), *listed(label), *listed(numbers)]
     if usual:
         wanted += [*usual.text, *usual.numbers, *listed(usual.label)]
     for path in each_path(paths):
-        table = read_table(path, list(map(str, wanted)))
+        table = read_table(path, names := list(map(str, wanted)))
+        if _begins_with_example(table, names, known):
+            table = without_header(table)
         if not len(table):
             raise SyntagmaError(f"{table.name}: there are no rows. Give a text and its label on each line.")
-        columns = Columns.choose(table, text, label, numbers, usual=parts[0].columns if parts else usual)
+        usual = parts[0].columns if parts else usual
+        columns = Columns.choose(table, text, label, numbers, numeric=numeric, usual=usual)
         parts.append(_examples(table, columns, numeric, skip_unlabelled))
     if not parts:
         raise SyntagmaError("there are no files of examples. Give at least one.")
@@ -127,6 +150,29 @@ def read_examples(
 def listed(wanted: Wanted) -> list[Column]:
     """Return a list, whether no column, one or several were given."""
     return [] if wanted is None else [wanted] if isinstance(wanted, str | int) else list(wanted)
+
+
+def with_header(table: Table) -> Table:
+    """Make the header of what was taken for the first row."""
+    header, columns = [cells[0].strip() for cells in table.columns], [cells[1:] for cells in table.columns]
+    return replace(table, header=header, columns=columns, lines=table.lines[1:])
+
+
+def without_header(table: Table) -> Table:
+    """Make a row of what was taken for the header."""
+    header, line = [str(at + 1) for at in range(len(table.header))], max(min(table.lines, default=2) - 1, 1)
+    columns = [[name, *cells] for name, cells in zip(table.header, table.columns, strict=True)]
+    return replace(table, header=header, columns=columns, lines=[line, *table.lines])
+
+
+def _begins_with_example(table: Table, names: list[str], known: Collection[str]) -> bool:
+    """A short text and a label that does not recur pass for a header, since nothing below them says not."""
+    usual = [name.casefold() for name in (*names, *TEXT_NAMES, *LABEL_NAMES)]
+    if table.separator is None or not table.has_header or table.first_of(usual):
+        return False
+    unique = len(table.header) == 2 and all(len(set(cells)) == len(table) for cells in table.columns)
+    worded = unique and 0 < len(table) < 10 and not any(_holds_numbers(table, at) for at in "12")
+    return any(name in known or (worded and " " in name) for name in table.header)
 
 
 def _examples(table: Table, columns: Columns, numeric: bool, skip_unlabelled: bool) -> Examples:
@@ -161,19 +207,52 @@ def _examples(table: Table, columns: Columns, numeric: bool, skip_unlabelled: bo
 
 def _name(table: Table, column: Column) -> str:
     """Return a column's name, or its number if the name does not single it out."""
-    place = table.find(column)
+    return _name_at(table, table.find(column))
+
+
+def _name_at(table: Table, place: int) -> str:
     name = table.header[place]
     return name if name and table.header.count(name) == 1 else str(place + 1)
 
 
-def _filled(table: Table) -> list[str]:
-    """Name the columns, but for the empty, nameless ones that spreadsheets leave behind."""
-    places = range(1, len(table.header) + 1)
-    names = (
-        name if name and table.header.count(name) == 1 else str(place)
-        for name, place in zip(table.header, places, strict=True)
-    )
-    return [name for name in names if not name.isdecimal() or not len(table) or any(table.strings(name))]
+def _candidates(table: Table) -> list[str]:
+    """Name the columns, but for ids, dates, a data frame's row numbers and a spreadsheet's empty ones."""
+    names = [_name_at(table, place) for place in range(len(table.header))]
+    if table.header[:1] == [""] and _holds_numbers(table, "1"):
+        del names[0]
+    filled = (name for name in names if not name.isdecimal() or not len(table) or any(table.strings(name)))
+    return [name for name in filled if not is_bookkeeping(name)]
+
+
+def _sample(table: Table, name: str) -> list[str]:
+    """Return filled cells from all through a column, since a table may be sorted."""
+    return [cell for cell in table.strings(name)[:: 1 + len(table) // _SAMPLE] if cell.strip()]
+
+
+def _holds_numbers(table: Table, name: str) -> bool:
+    cells = _sample(table, name)
+    return sum(map(bool, map(is_number, cells))) > 0.8 * len(cells)  # so that a stray `n/a` is reported
+
+
+def _classes_of_numbers(table: Table, free: list[str]) -> tuple[str, ...]:
+    """Return the only column of words, if it has fewer values than a column of numbers: it holds no texts."""
+    sizes = {name: len(set(_sample(table, name))) for name in free}
+    worded = tuple(name for name in free if not _holds_numbers(table, name))
+    return worded if len(worded) == 1 and sizes[worded[0]] < max(sizes.values()) else ()
+
+
+def _answering(table: Table, free: list[str], numeric: bool) -> str:
+    """Return the one column that may hold the answers: numbers, or else values that recur."""
+    if numeric:
+        found = [name for name in free if _holds_numbers(table, name)] if len(free) > 1 else free
+    else:  # a few rows may each have a label of their own
+        sizes = {name: len(set(table.strings(name))) for name in free}
+        found = [name for name in free if sizes[name] < len(table) or len(table) < 10]
+        if len(found) > 1:
+            found = [name for name in found if 1 < sizes[name] <= 0.8 * len(table)]
+    if len(found) != 1:
+        raise _unclear(table, "labels", "--label")
+    return found[0]
 
 
 def _by_name(table: Table, free: list[str], usual: Sequence[str], option: str) -> tuple[str, ...]:
@@ -188,13 +267,7 @@ def _by_name(table: Table, free: list[str], usual: Sequence[str], option: str) -
 
 def _wordiest(table: Table, free: list[str]) -> str:
     """Return the one column that plainly holds the texts: it has the longest cells, and few repeats."""
-    samples = {name: [cell for cell in table.strings(name)[:_SAMPLE] if cell.strip()] for name in free}
-    worded = {name: cells for name, cells in samples.items() if not (cells and all(map(is_number, cells)))}
-    if free and not worded:
-        cause = "no column holds text"
-        raise SyntagmaError(
-            f"{table.name}: {cause}. Name each column of numbers with --number: {table.listing()}."
-        )
+    worded = {name: _sample(table, name) for name in free if not _holds_numbers(table, name)}
     bulk = sorted((sum(map(len, set(cells))), name) for name, cells in worded.items())
     if not bulk or (len(bulk) > 1 and bulk[-1][0] <= (1 if len(free) == 2 else 3) * bulk[-2][0]):
         raise _unclear(table, "texts", "--text")

@@ -16,10 +16,10 @@ from typing import Any, Literal, NoReturn
 import numpy as np
 
 from syntagma.core.arrays import Doubles, Ints
-from syntagma.core.errors import SyntagmaError
-from syntagma.formats.annotations import NO_ANSWER, annotator_columns
+from syntagma.core.errors import OptionError, SyntagmaError
+from syntagma.formats.annotations import NO_ANSWER, annotator_columns, read_annotations
 from syntagma.formats.cells import numbers_of
-from syntagma.formats.records import Column, Table, read_table
+from syntagma.formats.records import Column, Table
 from syntagma.metrics.bootstrap import RESAMPLES, buckets, intervals, point, sum_by
 from syntagma.metrics.coefficients import overall_scorer, pair_scorer
 from syntagma.metrics.confusion import confusion
@@ -48,7 +48,7 @@ def agreement(
     docs/evaluation.md lists the keys; a coefficient is None if chance alone would give full agreement.
     """
     if level not in ("nominal", "ordinal", "interval"):
-        raise SyntagmaError(f"there is no level {level!r}. Choose nominal, ordinal or interval.")
+        raise OptionError(f"there is no level {level!r}. Choose nominal, ordinal or interval.")
     table, answers = _answers(data, annotators)
     blank = {cell.strip().casefold() for cell in ([missing] if isinstance(missing, str) else missing)}
     labels, codes, merged = _numbered(table, answers, blank, exact, level != "nominal")
@@ -92,7 +92,7 @@ def agreement(
 def _answers(data: tuple[Any, ...], annotators: Sequence[Column] | None) -> tuple[Table, Mapping[str, Any]]:
     """Return a table, to name columns and lines by, and each annotator's answers."""
     if len(data) == 1 and isinstance(data[0], str | os.PathLike):
-        table = read_table(data[0], [str(name) for name in annotators or ()])
+        table = read_annotations(data[0], annotators)
         return table, annotator_columns(table, annotators)
     sides = dict(data[0].items() if len(data) == 1 and hasattr(data[0], "items") else enumerate(data, 1))
     columns = list(sides.values())

@@ -13,7 +13,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from syntagma.core.arrays import Array, Doubles, Ints
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError
 
 Scorer = Callable[[Doubles], Mapping[str, Doubles]]  # from (resamples, cells) to each score's (resamples,)
 
@@ -25,9 +25,7 @@ _CHUNK = 1 << 16  # draws at a time, so that they stay in the processor's cache
 def intervals(scorer: Scorer, counts: Ints, resamples: int, seed: int) -> dict[str, dict[str, float]]:
     """Return each score's central 95% over the resamples in which it is defined."""
     if resamples < 0:
-        raise SyntagmaError(
-            f"cannot draw {resamples} resamples. Ask for 1000, or for 0 to have no intervals."
-        )
+        raise OptionError(f"cannot draw {resamples} resamples. Ask for 1000, or for 0 to have no intervals.")
     rng, step = np.random.default_rng(seed), max(_CHUNK // len(counts), 1)
     found: dict[str, list[Doubles]] = {}
     with np.errstate(divide="ignore", invalid="ignore"):

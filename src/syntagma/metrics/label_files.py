@@ -12,7 +12,7 @@ from syntagma.formats.cells import numbers_of
 from syntagma.formats.records import Column
 from syntagma.metrics.bootstrap import RESAMPLES
 from syntagma.metrics.labels import label_scores
-from syntagma.metrics.numbers import number_scores
+from syntagma.metrics.numbers import number_scores, rmse
 from syntagma.metrics.spellings import plain
 
 
@@ -50,9 +50,10 @@ def compare_labels(
                 golds, guesses, table, labels=sides, positive=yes, resamples=resamples, seed=seed
             )
         if positive is None and (amounts := _numbers(known)) is not None:
-            numbers = bool(
-                (values % 1).any() or (amounts % 1).any() or 2 * len(strangers) > max(len(given), 4)
+            unlike = (len(strangers) == len(given) and len(known) > 2) or 2 * len(strangers) > max(
+                len(given), 4
             )
+            numbers = bool((values % 1).any() or (amounts % 1).any() or unlike)
     if numbers:
         return number_scores(
             *(side.table.numbers(side.column) for side in (wanted, found)), resamples=resamples, seed=seed
@@ -64,9 +65,12 @@ def compare_labels(
         raise SyntagmaError(
             f"{found.table.name}: {cause}. Spell them alike, or choose the gold column with --label."
         )
-    return label_scores(
+    scores = label_scores(
         golds, guesses, found.probabilities(), positive=positive, resamples=resamples, seed=seed
     )
+    if _numbers(known) is not None and _numbers(given) is not None:  # such as ratings, which are both
+        scores["rmse"] = rmse(numbers_of(golds), numbers_of(guesses))
+    return scores
 
 
 def _numbers(cells: list[str]) -> Doubles | None:

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 
 from syntagma.core.annotator import Annotator, pack_annotator, unpack_annotator
 from syntagma.core.arrays import Array, Doubles, lengths_of
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.model import require
 from syntagma.core.strings import Strings
 from syntagma.text.feature_space import FeatureSpace, Grams, Summed
@@ -216,7 +216,7 @@ class Featuriser:
             fault = "a string stands for a list of words. Give a list, or for the English stop words True"
         else:
             return
-        raise SyntagmaError(f"{fault}.")
+        raise OptionError(f"{fault}.")
 
     def _fit(self, rows: Rows, labels: ArrayLike | None) -> Grams:
         self.set_params()._check()
@@ -226,7 +226,7 @@ class Featuriser:
         space = FeatureSpace.fit(grams, self._counting, self.min_count, self.max_features)
         if self.weighting == "relevance":
             if labels is None or np.shape(labels) != (len(rows),):
-                raise SyntagmaError("the weighting by relevance needs a label for each row. Use tfidf.")
+                raise OptionError("the weighting by relevance needs a label for each row. Use tfidf.")
             space = space.with_relevance(grams, np.unique(labels, return_inverse=True)[1])
         centres, spreads = {
             "standard": (values.mean(axis=0), values.std(axis=0)),

@@ -15,7 +15,7 @@ import numpy as np
 
 from syntagma.core.annotator import Annotator
 from syntagma.core.arrays import Bools, lengths_of, offsets_of, ranges
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError
 from syntagma.text.phrases import Phrases
 from syntagma.text.terms import Terms, folded, normalised
 
@@ -98,12 +98,12 @@ class Normaliser:
 def compiled(term: str, pattern: str) -> re.Pattern[str]:
     """Compile the pattern of a term, or say what is wrong with it."""
     if not term.strip() or not term.isprintable():
-        raise SyntagmaError(f"the pattern {pattern!r} has no term to stand for it. Give one, such as $N.")
+        raise OptionError(f"the pattern {pattern!r} has no term to stand for it. Give one, such as $N.")
     try:
         return re.compile(pattern)
     except (re.error, TypeError, OverflowError, RecursionError) as error:
         cause = f"the pattern of {term!r} is not a regular expression ({error})"
-        raise SyntagmaError(f"{cause}. Write it as Python's `re` takes it.") from None
+        raise OptionError(f"{cause}. Write it as Python's `re` takes it.") from None
 
 
 def _with_names(terms: Terms, places: Any, names: list[str]) -> Terms:
