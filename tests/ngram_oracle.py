@@ -28,9 +28,10 @@ class Oracle:
             for ngram, n in self.raw.items()
             if n > prune[min(len(ngram), len(prune)) - 1] or ngram == ("</s>",)
         }
-        self.outcomes = {ngram[0] for ngram in self.kept if len(ngram) == 1} | (
-            {"<unk>"} - {closed and "<unk>"}
-        )
+        self.outcomes = {ngram[0] for ngram in self.kept if len(ngram) == 1}
+        dropped = any(len(ngram) == 1 and ngram not in self.kept for ngram in self.raw)
+        self.outcomes |= {"<unk>"} if not closed and (method == "kneser-ney" or dropped) else set()
+        self.closed = closed
 
     def padded(self, line):
         return ["<s>"] * self.start + line.split() + ["</s>"] * self.end
@@ -40,7 +41,7 @@ class Oracle:
         return [counts.count(k) for k in (1, 2, 3, 4)]
 
     def probability(self, context, word):
-        uniform = Fraction(word in self.outcomes, len(self.outcomes))
+        uniform = Fraction(word in self.outcomes or not self.closed, len(self.outcomes))
         lower = self.probability(context[1:], word) if context and not self.pseudocount else uniform
         family = {ngram: count for ngram, count in self.counts.items() if ngram[:-1] == context}
         if not family:

@@ -69,6 +69,8 @@ def test_spellings(read, text):
 
 def test_what_a_file_may_lack_or_hold(read):
     assert read(ARPA.replace("1=5", "1=4").replace("-1.5\t<unk>\n", "")).score("snow") == -101
+    endless = read(ARPA.replace("-0.75\t</s>", "-99\t</s>"))
+    assert endless.score("rain fell") == SCORES["rain fell"] and endless.score("rain") == -100.375
     assert "\fell" in read(ARPA.replace("fell", "\fell"))
 
 
@@ -97,7 +99,7 @@ def test_the_working_shows_the_entries(read):
         ("fell </s>", "fall </s>", 16, "'fall' is not among the 1-grams"),
         ("fell </s>", "rain fell", 16, "also on line 15"),
         ("\tfell\t", "\train\t", 11, "also on line 10"),
-        ("<s> rain fell", "<s> fell rain", 19, "begins with '<s> fell'"),
+        ("\\data\\", "iARPA\n\\data\\", 1, "IRSTLM's iARPA"),
         ("<s> rain fell", "<s> rain fell -1", 19, "in the highest order"),
         ("\\end\\\n", "", 20, "cut short"),
     ],
@@ -123,21 +125,29 @@ ngrams = st.tuples(st.sampled_from([*WORDS, "<s>"]), *[st.sampled_from(WORDS)] *
 
 @given(st.lists(st.tuples(ngrams, st.integers(2, 4)), max_size=30), st.data())
 def test_any_model_means_what_the_format_says(read, tmp_path_factory, listed, data):
-    """An n-gram's context is listed, but as after pruning by entropy its ending may not be."""
-    keys = {ngram[:k] for ngram, n in listed for k in range(1, n + 1)} | {
-        (w,) for w in [*WORDS, "<s>", "</s>"]
+    """As after pruning, an n-gram's ending may not be listed, nor its context."""
+    keys = {ngram[:k] for ngram, n in listed for k in range(2, n + 1) if k == n or data.draw(st.booleans())}
+    keys |= {(word,) for word in [*WORDS, "<s>", "</s>"]}
+    entries = {
+        key: (data.draw(numbers) - 2, (data.draw(numbers) + 1) * (len(key) < 4)) for key in sorted(keys)
     }
-    entries = {key: (data.draw(numbers), (data.draw(numbers) + 1) * (len(key) < 4)) for key in sorted(keys)}
     orders = [data.draw(st.permutations([key for key in entries if len(key) == n])) for n in range(1, 5)]
     text = "\\data\\\n" + "".join(f"ngram {n}={len(keys)}\n" for n, keys in enumerate(orders, 1))
     for n, keys in enumerate(orders, 1):
         text += f"\\{n}-grams:\n" + "".join(f"{entries[k][0]} {' '.join(k)} {entries[k][1]}\n" for k in keys)
     model = read(text + "\\end\\")
-    model.export(again := tmp_path_factory.getbasetemp() / "again.lm")
+    model.export(again := tmp_path_factory.getbasetemp() / "again.arpa")
     words = ["<s>", *(word for ngram, _ in listed[:4] for word in ngram if word != "<s>"), "</s>"]
     expected = [backed_off(entries, tuple(words[max(t - 3, 0) : t]), words[t]) for t in range(1, len(words))]
     assert [score.log_prob for score in model.full_scores(words)] == expected
     assert syntagma.load(again).score(words) == pytest.approx(sum(expected), abs=1e-5)
+
+
+@pytest.mark.parametrize(("start", "end"), [(False, True), (True, False)])
+def test_a_missing_start_or_end_is_remembered(tmp_path, start, end):
+    NgramModel.train(["rain fell"], start=start, end=end).export(tmp_path / "model.arpa")
+    model = syntagma.load(tmp_path / "model.arpa")
+    assert (model.start, model.end) == (start, end)
 
 
 def test_what_arpa_cannot_hold_is_refused(tmp_path):

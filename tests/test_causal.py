@@ -10,10 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
 import syntagma
-from syntagma.cli import application
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -137,24 +135,19 @@ def test_reranking_by_position_equals_enumeration(gpt):
     assert len(set(chosen)) > 2
 
 
-def command(*arguments):
-    arguments = list(map(str, arguments))
-    return CliRunner().invoke(application(arguments), arguments, catch_exceptions=False)
-
-
-def test_fine_tuning_learns_a_body_for_each_title_and_its_leak_is_reported(gpt, tmp_path):
+def test_fine_tuning_learns_a_body_for_each_title_and_its_leak_is_reported(invoke, gpt, tmp_path):
     table, tuned = tmp_path / "columns.jsonl", tmp_path / "tuned"
     table.write_text("".join(json.dumps({"Headline": t, "Body": b}) + "\n" for t, b in PAIRS.items()))
     options = ["--start", gpt, "--epochs", 80, "--learning-rate", 0.02, "--dev", table]
-    assert "perplexity" in command("train", "lm", table, "-o", tuned, *options).stderr
-    result = command("generate", tuned, "Tides", "--greedy", "--training", table)
+    assert "perplexity" in invoke("train", "lm", table, "-o", tuned, *options).stderr
+    result = invoke("generate", tuned, "Tides", "--greedy", "--training", table)
     assert result.stdout == PAIRS["Tides"] + "\n"
     assert f"longest copied run: 7 words, in text 1, from {table}:2: The sea comes in and" in result.stderr
     model = syntagma.load(tuned)
     assert syntagma.generate(model, "Owls", greedy=True)[0].text == PAIRS["Owls"]
     assert model.info()["titled"] and model.evaluate(table)["perplexity"] < 1.2
-    assert command("generate", tuned, "Tides", "-n", 2, "--top-k", 1).stdout.count("\n") == 2
-    scored = command("score", tuned, table).stdout.split()
+    assert invoke("generate", tuned, "Tides", "-n", 2, "--top-k", 1).stdout.count("\n") == 2
+    scored = invoke("score", tuned, table).stdout.split()
     assert list(map(float, scored)) == pytest.approx(
         list(map(model.score, table.read_text().splitlines())), abs=0.01
     )

@@ -8,25 +8,21 @@ import sys
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
 import syntagma
 from syntagma import NgramModel
-from syntagma.cli import application
 from syntagma.formats.lines import read_lines
 
 TEXT = ["ferns like shade", "moss likes shade", "ferns spread", "ferns like moss"]
 
 
 @pytest.fixture
-def cli(tmp_path, monkeypatch):
+def cli(invoke, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "text.txt").write_text("\n".join(TEXT) + "\n")
 
     def cli(command, stdin="", status=0):
-        result = CliRunner().invoke(
-            application(command.split()), command.split(), stdin, catch_exceptions=False
-        )
+        result = invoke(*command.split(), stdin=stdin)
         assert result.exit_code == status, result.stderr
         return result
 
@@ -62,9 +58,11 @@ def test_train_score_and_evaluate(cli):
 
 def test_a_textbook_problem(cli):
     """Case 10."""
-    cli("train lm - --method add-k --order 2 --closed -o m", "A C C B A B C")
-    assert json.loads(cli("explain m A B B --format json").stdout)["score"] == "1/270"
-    assert cli("score m", "A B B\nD").stdout == f"{math.log10(1 / 270):.6f}\n-inf\n"
+    for method in ("add-k", "dirichlet", "add-k --closed"):
+        cli(f"train lm - --method {method} --order 2 -o m.lm", "A C C B A B C")
+        assert json.loads(cli("explain m.lm A B B --format json").stdout)["score"] == "1/270"
+        unknown = -math.inf if "closed" in method else math.log10(1 / 20)
+        assert cli("score m.lm", "A B B\nD").stdout == f"{math.log10(1 / 270):.6f}\n{unknown:.6f}\n"
 
 
 def test_options_reach_the_model(cli, tmp_path):
@@ -117,6 +115,9 @@ def test_mixtures(cli):
         "--method mixture",
         "--prune x",
         "--epochs 2",
+        "--order 33",
+        "--memory x",
+        "--discount 5",
     ],
 )
 def test_wrong_usage(cli, options, tmp_path):

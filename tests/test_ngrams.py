@@ -28,10 +28,13 @@ def test_word_bigrams():
     plain = NgramModel.train(text, order=2, method="mle")
     assert factors(plain, "A B B") == [1, F(1, 2), 0, 0]
     assert plain.score("A B B") == -math.inf and plain.perplexity("A B B") == math.inf
-    smoothed = NgramModel.train(text, order=2, method="add-k", closed=True)
+    smoothed = NgramModel.train(text, order=2, method="add-k")
     assert factors(smoothed, "A B B") == [F(2, 5), F(1, 3), F(1, 6), F(1, 6)]
     assert smoothed.explain("A B B").answer == "probability 1/270"
     assert smoothed.perplexity("A B B") == pytest.approx(4.0536, abs=1e-4)
+    assert factors(smoothed, "A D") == [F(2, 5), F(1, 6), F(1, 4)]  # an unknown word has a count of 0
+    assert smoothed.next_words("A") == pytest.approx({"B": 1 / 3, "C": 1 / 3, "A": 1 / 6, "</s>": 1 / 6})
+    assert NgramModel.train([*text, "<unk>"], order=2, method="add-k").info()["outcomes"] == 5
     assert NgramModel.train(text, order=2, method="add-k", vocabulary_size=6).explain("A B B").score == F(
         1, 896
     )
@@ -203,10 +206,12 @@ def test_every_method_against_its_definition(tmp_path_factory, seed, text, optio
             assert 10 ** one.score(probe) == pytest.approx(math.prod(expected), rel=1e-4, abs=1e-90)
             for t, word in enumerate(probe.split()):
                 following = one.next_words(probe.split()[:t])
+                if "<unk>" not in oracle.outcomes:  # ARPA lists it all the same, to give its score
+                    assert one is not model or "<unk>" not in following
+                    following.pop("<unk>", None)
                 assert sum(following.values()) == pytest.approx(1, abs=1e-5)
-                assert following.get(word if word in one else "<unk>", 0) == pytest.approx(
-                    expected[t], rel=1e-5
-                )
+                if (name := word if word in one else "<unk>") in oracle.outcomes:
+                    assert following.get(name, 0) == pytest.approx(expected[t], rel=1e-5)
 
 
 def test_modified_discounts_follow_chen_and_goodman():
@@ -383,6 +388,9 @@ def test_a_long_working_is_cut():
         (FERNS, {"prune": [0, 2, 1]}, "never falling"),
         (FERNS, {"vocabulary_size": 3}, "has 8 outcomes"),
         (FERNS, {"closed": True, "min_count": 2}, "has no <unk>"),
+        (FERNS, {"vocabulary": ["Ferns"]}, "no word of the text"),
+        (FERNS, {"min_count": 99}, "no word of the text"),
+        (FERNS, {"prune": 99}, "no word of the text"),
         (FERNS, {"memory": "4"}, "such as 500M"),
     ],
 )

@@ -14,10 +14,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from typer.testing import CliRunner
 
 import syntagma
-from syntagma.cli import application
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 TEXT = ["i have a gun", "i have a cat", "the cat sat", "a cat sat down", "i have a gun"]
@@ -44,11 +42,6 @@ def models(model):
     letters = syntagma.NgramModel.train(TEXT, order=3, characters=True)
     zeros = syntagma.NgramModel.train(TEXT, order=2, method="mle")
     return [model, letters, zeros, SimpleNamespace(log_probabilities=model.log_probabilities)]
-
-
-def command(*arguments, **options):
-    arguments = list(map(str, arguments))
-    return CliRunner().invoke(application(arguments), arguments, catch_exceptions=False, **options)
 
 
 alternatives = st.lists(
@@ -146,16 +139,16 @@ def test_a_faulty_table_gets_its_line_and_cause(model, tmp_path, text, message):
         syntagma.rerank(model, tmp_path / "bad.csv")
 
 
-def test_the_rerank_command(model, tmp_path):
+def test_the_rerank_command(invoke, model, tmp_path):
     model.save(saved := tmp_path / "lm.model")
     table = "item,score,text\n" + "".join("{},{},{}\n".format(*row) for row in ROWS)
     (truth := tmp_path / "truth.tsv").write_text("".join(f"{item}\t{text}\n" for item, text in TRUTH.items()))
-    result = command("rerank", saved, "-", "--references", truth, input=table)
+    result = invoke("rerank", saved, "-", "--references", truth, stdin=table)
     assert (
         result.stdout == "item,text,changed\nn1,i have a gun,true\nn2,the cat sat,true\nn3,a dog sat,false\n"
     )
     assert ["wer_after", "0.0909"] in map(str.split, result.stderr.splitlines())
-    report = json.loads(command("rerank", saved, "-", "--weight", 0, "--format", "json", input=table).stdout)
+    report = json.loads(invoke("rerank", saved, "-", "--weight", 0, "--format", "json", stdin=table).stdout)
     assert report["choices"][0] == {"item": "n1", "text": "i have a gub"} and report["changed"] == 0
 
 
@@ -170,19 +163,34 @@ def test_n_gram_models_generate_what_they_score(models):
     assert syntagma.generate(models[0], "Zebu the", greedy=True, length=1)[0].text == "Zebu the cat"
 
 
-def test_the_generate_and_explain_commands(models, tmp_path):
+def test_the_generate_and_explain_commands(invoke, models, tmp_path):
     models[2].save(saved := tmp_path / "lm.model")
     (training := tmp_path / "train.txt").write_text("\n".join(TEXT))
-    result = command("generate", saved, "the", "--beam", 3, "-n", 2, "--length", 2)
+    result = invoke("generate", saved, "the", "--beam", 3, "-n", 2, "--length", 2)
     assert result.stdout == "the cat sat\nthe cat\n"
-    result = command("generate", saved, "--beam", 5, "--format", "jsonl", "--training", training)
+    result = invoke("generate", saved, "--beam", 5, "--format", "jsonl", "--training", training)
     copied = {"words": 4, "text": "i have a gun", "source": str(training), "line": 1}
     assert json.loads(result.stdout)["copied"] == copied and "longest copied run: 4 words" in result.stderr
-    working = json.loads(command("explain", saved, "", "--top-p", "4/5", "--format", "json").stdout)
+    working = json.loads(invoke("explain", saved, "", "--top-p", "4/5", "--format", "json").stdout)
     assert Fraction(working["score"]) == Fraction(4, 5) and working["parts"][0] == ["i", "3/5"]
     hmm = EXAMPLES / "code_switching.toml"
     for wrong in ([saved, "--tags"], [saved, "--greedy", "--top-k", 2], [hmm, "--beam", 2], [hmm, "pie"]):
-        assert command("generate", *wrong).exit_code == 2
+        assert invoke("generate", *wrong).exit_code == 2
+    for wrong in (["--top-p", 2], ["--greedy", "-n", 2], ["--length", 1, "--min-length", 2]):
+        assert invoke("generate", saved, *wrong).exit_code == 2
+    assert invoke("generate", saved, "the", "--temperature", 0, "--top-p", 0.9).stdout == "the cat sat\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "sentence"), [("owls.pcfg", "owls hunt mice"), ("code_switching.toml", "pie a la carte")]
+)
+def test_grammars_and_hmms_rerank_score_and_generate(invoke, name, sentence):
+    path, table = EXAMPLES / name, f"1\t-1\t{sentence}s\n1\t-2\t\n1\t-3\t{sentence}\n"
+    assert invoke("rerank", path, stdin=table).stdout.splitlines()[1:] == [f"1\t{sentence}\ttrue"]
+    texts = invoke("generate", path, "-n", 5).stdout
+    assert [-math.inf < float(log) < 0 for log in invoke("score", path, stdin=texts).stdout.split()] == [
+        True
+    ] * 5
 
 
 def test_the_handwriting_and_keypad_examples(data, monkeypatch, capsys):

@@ -11,6 +11,7 @@ import typer
 
 import syntagma
 from syntagma.cli.common import Output, Seed, Threads, format_report, refuse_options, write
+from syntagma.cli.sentences import TextModel
 from syntagma.core.errors import ModelError, SyntagmaError
 
 
@@ -19,10 +20,7 @@ def _option(metavar: str, help: str, least: float | None = None, most: float | N
 
 
 def generate(
-    model: Annotated[
-        str,
-        typer.Argument(metavar="MODEL", help="An n-gram model, a Hugging Face model, an HMM or a grammar."),
-    ],
+    model: TextModel,
     prompt: Annotated[
         list[str] | None,
         typer.Argument(
@@ -68,9 +66,6 @@ def generate(
     records: list[dict[str, Any]]
     if hasattr(loaded, "predictor"):
         refuse_options(f"to a model of kind {loaded.kind}", tags=tags)
-        if greedy or beam:
-            sampling = {"temperature": temperature, "top_k": top_k, "top_p": top_p}
-            refuse_options("to a search for the likeliest text", **sampling, beam=beam if greedy else None)
         given = read_text("-").removesuffix("\n") if prompt == ["-"] else " ".join(prompt or ())
         options = {name: value for name, value in options.items() if value is not None}
         texts = syntagma.generate(

@@ -7,6 +7,7 @@ import typer
 
 import syntagma
 from syntagma.cli.common import Output, Threads, format_report, load_for, write
+from syntagma.cli.sentences import TextModel
 
 
 def _column(what: str) -> Any:
@@ -14,10 +15,7 @@ def _column(what: str) -> Any:
 
 
 def rerank(
-    model: Annotated[
-        str,
-        typer.Argument(metavar="MODEL", help="An n-gram model, a Hugging Face model or a grammar."),
-    ],
+    model: TextModel,
     file: Annotated[
         str,
         typer.Argument(

@@ -9,16 +9,12 @@ import typer
 
 import syntagma
 from syntagma.cli.common import Files, Output, Threads, Tokenize, Tokenizer, refuse_options, write
-from syntagma.cli.sentences import map_lines, map_sentences, tokenizer
+from syntagma.cli.sentences import TextModel, map_lines, map_sentences, tokenizer
 from syntagma.core.errors import ModelError
-
-Generative = Annotated[
-    str, typer.Argument(metavar="MODEL", help="A language model (saved, ARPA or Hugging Face), or an HMM.")
-]
 
 
 def score(
-    model: Generative,
+    model: TextModel,
     files: Files = None,
     by_word: Annotated[
         bool,
@@ -47,7 +43,7 @@ def score(
         scorer = partial(loaded.log_probabilities, threads=threads)
         batches = map_lines(lambda text: scorer(text[:-1].split("\n")), files, split, 1 << 12, 1)
     else:
-        cause = f"this model is of kind {loaded.kind}, and the command takes a language model or an HMM"
+        cause = f"this model is of kind {loaded.kind}, and the command takes one that scores sentences"
         raise ModelError(model, cause, "Give one")
     write((_lines(logs / math.log(10)) for logs in batches), output)
 

@@ -1,7 +1,9 @@
 """Input of a sentence a line, for the commands that take words as they are."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Annotated, NamedTuple, TypeVar
+
+import typer
 
 import syntagma
 from syntagma.cli.common import load_for
@@ -15,6 +17,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Tokenize = Callable[[Iterable[str]], Iterator[list[str]]]
+TextModel = Annotated[
+    str, typer.Argument(metavar="MODEL", help="An n-gram model, a Hugging Face model, an HMM or a grammar.")
+]
 
 
 class _Block(NamedTuple):

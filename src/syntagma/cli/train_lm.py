@@ -25,8 +25,6 @@ from syntagma.cli.sentences import tokenizer
 from syntagma.core.errors import SyntagmaError
 from syntagma.formats.lines import read_lines
 
-_METHODS_OF = {"discount": ["kneser-ney"], "pseudocount": ["add-k", "dirichlet"], "joint": ["dirichlet"]}
-
 
 def _option(metavar: str, help: str, least: float | None = None) -> Any:
     return typer.Option(metavar=metavar, help=help, min=least, show_default=False)
@@ -61,7 +59,7 @@ def train(
     ] = None,
     vocabulary_size: Annotated[int | None, _option("N", "Smooth over N outcomes, seen or not.", 1)] = None,
     min_count: Annotated[int | None, _option("N", "Rarer words count as <unk>.", 1)] = None,
-    closed: Annotated[bool, typer.Option("--closed", help="No <unk>: unknown words are impossible.")] = False,
+    closed: Annotated[bool, typer.Option("--closed", help="Unknown words are impossible.")] = False,
     prune: Annotated[
         str | None, _option("COUNTS", "For each order, drop n-grams up to this count: such as 0,0,1.")
     ] = None,
@@ -103,8 +101,6 @@ def train(
         )
         return fine_tune(start, files, output, dev=dev, seed=seed, threads=threads, **tuning)
     refuse_options("without --start", **tuning)
-    if output != "-" and not Path(output).parent.is_dir():
-        raise SyntagmaError(f"{output}: there is no such folder to save the model in. Make it first.")
     if dev is not None and dev != "-":
         Path(dev).stat()
     split = tokenizer(tokenize, pipeline)
@@ -119,10 +115,8 @@ def train(
         refuse_options("to a mixture", **options)
         model: Any = _mixture(files, weights, held_out, output, threads)
     else:
-        method = method or "kneser-ney"
-        unfit = {name: options[name] for name, methods in _METHODS_OF.items() if method not in methods}
-        refuse_options(f"to {method}", weights=weights, **unfit)
-        model = _counted(source(*files), method, options, threads)
+        refuse_options("without --method mixture", weights=weights)
+        model = _counted(source(*files), options | {"method": method}, threads)
     model.provenance = {**model.provenance, "data": [Path(path).name for path in files]}
     try:
         if held_out is not None:
@@ -137,14 +131,14 @@ def train(
         (model.save if method == "mixture" or output == "-" else model.export)(output)
 
 
-def _counted(source: Iterator[Any], method: str, options: dict[str, Any], threads: int | None) -> Any:
+def _counted(source: Iterator[Any], options: dict[str, Any], threads: int | None) -> Any:
     options = {name: value for name, value in options.items() if value is not None}
     options |= {"start": not options.pop("no_start"), "end": not options.pop("no_end")}
     if "prune" in options:
         options["prune"] = _numbers(options["prune"], int, "--prune")
     if "vocabulary" in options:
         options["vocabulary"] = Path(options["vocabulary"])
-    model = syntagma.NgramModel.train(source, method=method, threads=threads, progress=True, **options)
+    model = syntagma.NgramModel.train(source, threads=threads, progress=True, **options)
     if orders := model.info().get("fallback_orders"):
         cause = f"The counts of order {', '.join(map(str, orders))} give no estimate of discounts"
         print(f"{cause}, so fixed ones are used.", file=sys.stderr)

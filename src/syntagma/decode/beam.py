@@ -19,7 +19,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from syntagma.core.arrays import Array, Bools, Doubles, Ints, lengths_of, offsets_of
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError
 from syntagma.core.jit import kernel
 
 States = TypeVar("States")
@@ -66,7 +66,7 @@ def beam_search(
     A complete hypothesis keeps its place in the beam, which leaves one fewer for the rest.
     """
     if not 1 <= width <= WIDEST:
-        raise SyntagmaError(f"a beam cannot be {width:,} wide. Give a width from 1 to {WIDEST:,}.")
+        raise OptionError(f"a beam cannot be {width:,} wide. Give a width from 1 to {WIDEST:,}.")
     owners, totals, room = np.arange(searches), np.zeros(searches), np.full(searches, width)
     nodes, made = np.full(searches, -1), 0  # a node is a choice, and points back to the one before
     tree: list[tuple[Ints, Ints]] = []

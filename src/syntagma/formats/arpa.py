@@ -58,6 +58,9 @@ class ArpaReader:
                 raise FormatError(
                     self.name, 1, "there is no \\data\\ line, so this is not ARPA", "Give an ARPA file"
                 )
+            if text.startswith(("iARPA", "qARPA")):  # laid out alike, but its numbers mean something else
+                cause = f"this is IRSTLM's {text[:5]}, and not ARPA"
+                raise self.fault(cause, "Convert it with `compile-lm --text=yes`")
             self.comments.append(text)
         while not (text := self._next_line()).startswith("\\") or not self.sizes:
             expected = f"ngram {len(self.sizes) + 1}"

@@ -12,6 +12,7 @@ from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike
 from syntagma.decode.exact import log
 from syntagma.formats.records import Column, Table, read_table
+from syntagma.text.numbering import Numbering, split_lines
 
 Scale = Literal["log", "probability", "cost"]
 
@@ -97,7 +98,7 @@ def read_candidates(
         offsets_at(opens),
         texts,
         scores[order],
-        np.array([len(text.encode(errors="replace").split()) for text in texts]),
+        np.diff(split_lines(Numbering().find("\n".join([*texts, ""])))[1]),
         scale,
         known,
         table.separator,

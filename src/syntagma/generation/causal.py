@@ -9,14 +9,14 @@ from typing import Any, Self
 import numpy as np
 
 from syntagma.core.arrays import Doubles, group_of
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.files import PathLike
 from syntagma.formats.records import Column
 from syntagma.generation import hub
 from syntagma.generation.fine_tuning import fine_tune, read_texts
 from syntagma.generation.transformer import Transformer
 from syntagma.generation.windows import Windows
-from syntagma.text.words import split_words
+from syntagma.text.spaces import split_words
 from syntagma.working.model import Step, Working
 
 SHOWN = 60  # tokens in a working's table
@@ -53,7 +53,7 @@ class CausalModel:
         bodies, heads = _paired(texts, titles)
         if epochs < 1 or not 0 < learning_rate < math.inf:
             cause = f"cannot train for {epochs} epochs at a rate of {learning_rate}"
-            raise SyntagmaError(f"{cause}. Give positive numbers.")
+            raise OptionError(f"{cause}. Give positive numbers.")
         transformer = Transformer.of(*hub.open_network(start))
         setattr(transformer.network.config, hub.KEY, {"titled": heads is not None})
         windows = Windows.of(transformer, bodies, heads)

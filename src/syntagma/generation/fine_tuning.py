@@ -12,7 +12,7 @@ from syntagma.core.progress import track
 from syntagma.formats.lines import read_lines
 from syntagma.formats.records import TEXT_NAMES, Column, is_table, read_table
 from syntagma.generation.windows import Windows, losses
-from syntagma.neural.hub import using
+from syntagma.neural.processor import BFLOAT16, using
 
 TITLE_NAMES = ("title", "headline", "heading", "subject", "prompt")
 BODY_NAMES = ("body", *TEXT_NAMES, "article", "abstract", "completion")
@@ -50,13 +50,12 @@ def fine_tune(
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / (len(order) // 20 + 1), 1 - step / len(order))
     )
-    native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # elsewhere bfloat16 is slow
     means = [0.0] * epochs
     with using(threads), torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         network.train()
         for step, batch in enumerate(track(order, "fine-tuning", progress)):
-            with torch.autocast("cpu", torch.bfloat16, enabled=native):
+            with torch.autocast("cpu", torch.bfloat16, enabled=BFLOAT16):
                 loss = losses(network, batches[batch]).sum() / tokens
             if not loss.isfinite():
                 raise SyntagmaError(f"training diverged at step {step + 1}. Lower the learning rate.")

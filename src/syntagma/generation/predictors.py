@@ -10,7 +10,7 @@ from syntagma.core.arrays import Array, Doubles, Ints, offsets_of
 from syntagma.core.errors import SyntagmaError
 from syntagma.decode.exact import log
 from syntagma.decode.predictor import NOTHING, Predictor
-from syntagma.text.words import split_words
+from syntagma.text.spaces import split_words
 
 History = tuple[str, ...]
 

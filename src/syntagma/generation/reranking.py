@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from syntagma.core.arrays import Ints, group_of
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.files import PathLike
 from syntagma.decode.predictor import Scorer
 from syntagma.formats.records import Column, Table
@@ -60,7 +60,7 @@ def rerank(
     mix = Mix(1.0 if weight is None else float(weight), 0.0 if penalty is None else float(penalty))
     if not (0 <= mix.weight < math.inf and math.isfinite(mix.penalty) and beam > 0):
         cause = f"cannot rerank with weight {mix.weight:g}, penalty {mix.penalty:g} and beam {beam}"
-        raise SyntagmaError(f"{cause}. Give a weight from 0, a finite penalty and a beam from 1.")
+        raise OptionError(f"{cause}. Give a weight from 0, a finite penalty and a beam from 1.")
     columns = {"item": item, "position": position, "score": score, "text": text}
     given = read_candidates(candidates, references, scale, columns)
     judge = _Judge(given) if given.references else None

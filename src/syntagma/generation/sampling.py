@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from syntagma.core.arrays import Array, Bools, Doubles, Ints
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError
 from syntagma.core.jit import kernel, vector_kernel
 from syntagma.decode.predictor import NOTHING
 
@@ -45,9 +45,9 @@ class Sampler:
     def of(temperature: float = 1, top_k: int | None = None, top_p: Share | None = None) -> "Sampler":
         """Check the settings."""
         if not 0 < temperature < math.inf:
-            raise SyntagmaError(f"{temperature} is no temperature to sample at. Give a number above 0.")
+            raise OptionError(f"{temperature} is no temperature to sample at. Give a number above 0.")
         if top_k is not None and top_k < 1:
-            raise SyntagmaError(f"top-k cannot keep {top_k} tokens. Give a number from 1.")
+            raise OptionError(f"top-k cannot keep {top_k} tokens. Give a number from 1.")
         return Sampler(float(temperature), top_k, None if top_p is None else _share(top_p))
 
     def shortlist(self, probabilities: Array) -> Shortlist:
@@ -110,7 +110,7 @@ def _share(value: Share) -> Fraction:
             return Fraction(str(value))
     except (ValueError, ZeroDivisionError):
         pass
-    raise SyntagmaError(f"top-p cannot be {value}. Give a number above 0 and up to 1, such as 0.9 or 3/4.")
+    raise OptionError(f"top-p cannot be {value}. Give a number above 0 and up to 1, such as 0.9 or 3/4.")
 
 
 def _quantiles(weights: Array, shares: Doubles, counts: Ints | None = None) -> Ints:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from syntagma.core.arrays import Ints, offsets_of
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError
 from syntagma.core.threads import map_in_order
 from syntagma.decode.beam import Found, Options, beam_search, best_of_groups
 from syntagma.decode.predictor import NOTHING, Predictor
@@ -62,13 +62,15 @@ def generate(
     length = max(LENGTH, min_length) if length is None else length
     if count < 0 or length < 1 or not 0 <= min_length <= length:
         cause = f"cannot write {count} texts of {min_length} to {length} tokens"
-        raise SyntagmaError(f"{cause}. Give positive numbers, with the least length below the most.")
+        raise OptionError(f"{cause}. Give positive numbers, with the least length below the most.")
     sampler = Sampler.of(temperature or 1, top_k, top_p)
+    samples = temperature != 0 and sampler != Sampler.of()  # at 0, no cut can change the choice
     width = beam if beam is not None else 1 if greedy or temperature == 0 else None
-    if width is not None and (sampler != Sampler.of() or (greedy and width > 1)):
-        raise SyntagmaError("greedy search, a beam and the options of sampling do not combine. Choose one.")
+    if width is not None and (samples or (greedy and width > 1)):
+        raise OptionError("greedy search, a beam and the options of sampling do not combine. Choose one.")
     if width is not None and count > width > 0:
-        raise SyntagmaError(f"a beam of {width} cannot find {count} texts. Widen it, or sample.")
+        search_name = "greedy search" if beam is None else f"a beam of {width}"
+        raise OptionError(f"{search_name} cannot find {count} texts. Give a wider beam, or sample.")
     if not count:
         return []
 

@@ -13,7 +13,7 @@ import torch
 from syntagma.core.arrays import Array, Doubles, Ints, offsets_of
 from syntagma.decode.predictor import NOTHING
 from syntagma.generation.hub import KEY
-from syntagma.neural.hub import using
+from syntagma.neural.processor import using
 
 LONGEST_CONTEXT = 4096  # tokens; a longer window needs gigabytes for its logits
 BREAK = "\n\n"  # between a title and its body

@@ -9,7 +9,7 @@ import torch
 from syntagma.core.arrays import Doubles, Ints, offsets_of
 from syntagma.decode.predictor import NOTHING
 from syntagma.generation.transformer import Transformer
-from syntagma.neural.hub import using
+from syntagma.neural.processor import using
 
 TOKENS = 512  # in a batch
 

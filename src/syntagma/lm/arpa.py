@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Ints, offsets_of
+from syntagma.core.arrays import Array, Ints, group_of, offsets_of
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike
 from syntagma.core.strings import Strings
-from syntagma.formats.arpa import GAPS, LOG_ZERO, ArpaReader, write_arpa
+from syntagma.formats.arpa import GAPS, ArpaReader, write_arpa
 from syntagma.lm import lookup
 from syntagma.lm.lookup import (
+    BACKED_OFF,
     END,
     FIRST,
     FIRST_WORD,
@@ -37,7 +38,8 @@ from syntagma.text.numbering import Ids, Numbering
 if TYPE_CHECKING:
     from syntagma.lm.model import NgramModel
 
-_CHARACTERS = "# tokens: characters"  # other programs pass over this line
+_CHARACTERS, _NO_START, _NO_END = "# tokens: characters", "# start: no", "# end: no"  # others pass over these
+_MOST_LISTED = 2 * 10**9  # in one order, so that a place and a word fit in a signed number
 _UNLISTED = -100  # the log10 probability of an unknown word if there is no <unk>, as in KenLM
 
 
@@ -54,8 +56,8 @@ class _Reader:
 
     def __init__(self, file: ArpaReader) -> None:
         self.file, self.numbering = file, Numbering(SYMBOLS)
-        if len(file.sizes) > MOST_ORDER or max(file.sizes) > MOST_COUNT:
-            cause = f"the limits are order {MOST_ORDER} and {MOST_COUNT:,} n-grams of each order"
+        if len(file.sizes) > MOST_ORDER or max(file.sizes) > _MOST_LISTED:
+            cause = f"the limits are order {MOST_ORDER} and {_MOST_LISTED:,} n-grams of each order"
             raise file.fault(cause, "Prune the model, or mend its header")
         parts = [(self.numbering.add(part.words, GAPS), part.lines, *part[2:]) for part in file.entries(1)]
         if not parts:
@@ -78,41 +80,72 @@ class _Reader:
         reals(unigrams)[self.new_ids[ids], VALUE] = logs
         if self.trie.order > 1:
             reals(unigrams)[self.new_ids[ids], SPARE] = back_offs
-        self.start, self.end = bool(START in ids), bool(reals(unigrams)[END, VALUE] > LOG_ZERO)
+        self.start = START in ids and _NO_START not in file.comments
+        self.end = END in ids and _NO_END not in file.comments
 
     def read_order(self, n: int) -> None:
-        parts = [
-            (self._keys(n, part.words, part.lines), part.lines, *part[2:]) for part in self.file.entries(n)
-        ]
+        parts, orphans = [], []
+        for part in self.file.entries(n):
+            keys = self._keys(columns := self._columns(n, part.words, part.lines))
+            parts.append((keys, part.lines, *part[2:]))
+            orphans.append(columns[:, keys < 0])
         if not parts:
             return
         keys, lines, logs, back_offs = map(np.concatenate, zip(*parts, strict=True))
         del parts
+        if (columns := np.hstack(orphans)).size:
+            for length in range(2, n):
+                places = self._fill_in(columns[:length, self._places(columns[:length]) < 0])
+            keys += places.searchsorted(keys >> 32, "right") << 32
+            keys[keys < 0] = self._keys(columns)
         keys, order = self._sorted(keys, lines)
         nodes, contexts = self.trie.levels[n][:-1], self.trie.levels[n - 1]
         nodes[:, WORD], reals(nodes)[:, VALUE] = keys & MOST_COUNT, logs[order]
         if n < self.trie.order:
             reals(nodes)[:, SPARE] = back_offs[order]
-        contexts[:, FIRST] = offsets_of(np.bincount(keys >> 32 & MOST_COUNT, minlength=len(contexts) - 1))
+        contexts[:, FIRST] = offsets_of(np.bincount(keys >> 32, minlength=len(contexts) - 1))
 
-    def _keys(self, n: int, words: bytes, lines: Ints) -> Ints:
-        """Return numbers that sort as the n-grams do: their context's place, then their word."""
+    def _columns(self, n: int, words: bytes, lines: Ints) -> Ints:
+        """Return a column of word ids for each n-gram."""
         ids = self.numbering.find(words, GAPS)
         if (ids < 0).any():
             word = words.split(b" ")[ids.argmin()].decode()
             mend = "Add it to them, or mend this line"
             raise self.file.fault(f"{word[:40]!r} is not among the 1-grams", mend, lines[ids.argmin() // n])
-        columns, layout = self.new_ids[ids.reshape(-1, n).T.copy()], self.trie.layout
-        contexts = np.zeros(len(lines), np.int64)
-        for length in range(1, n):
-            contexts, shorter = np.empty_like(contexts), contexts
-            lookup.extend(self.trie.nodes, layout, length, shorter, columns[length - 1], contexts)
-            if not contexts.all():
-                context = " ".join(map(self.tokens.numbering.word, columns[:length, contexts.argmin()]))
-                cause = f"this {n}-gram begins with {context[:80]!r}, which is not among the {length}-grams"
-                raise self.file.fault(cause, "Add it to them, or remove this line", lines[contexts.argmin()])
-        places = (contexts - layout[n - 1, ORIGIN]) // layout[n - 1, WIDTH]
-        return np.asarray(places << 32 | columns[-1])
+        return self.new_ids[ids.reshape(-1, n).T.copy()]
+
+    def _places(self, columns: Ints) -> Ints:
+        """Return where each n-gram stands in its order, or -1."""
+        found, layout = np.zeros(columns.shape[1], np.int64), self.trie.layout
+        listed = np.ones(len(found), np.bool_)
+        for n, words in enumerate(columns, 1):
+            contexts = np.where(listed, found, layout[n - 1, ORIGIN])  # any node will do for the others
+            lookup.extend(self.trie.nodes, layout, n, contexts, np.ascontiguousarray(words), found)
+            listed &= found != 0
+        return np.where(listed, (found - layout[n, ORIGIN]) // layout[n, WIDTH], -1)
+
+    def _keys(self, columns: Ints) -> Ints:
+        """Return numbers that sort as the n-grams do, or are negative for want of a context."""
+        return np.asarray(self._places(columns[:-1]) << 32 | columns[-1])
+
+    def _fill_in(self, columns: Ints) -> Ints:
+        """List contexts that pruning removed, at their backed-off probability. Return where they went in."""
+        keys, firsts = np.unique(self._keys(columns), return_index=True)
+        if not len(keys):
+            return keys
+        trie, n, ngrams = self.trie, len(columns), columns[:, firsts].T
+        tokens = np.pad(ngrams.astype(np.int32), ((0, 0), (1, 0)), constant_values=GAP).ravel()
+        rule = np.zeros((trie.order + 1, PRIOR + 1))
+        logs = lookup.predict(trie.nodes, trie.layout, rule, BACKED_OFF, tokens)[0][n :: n + 1]
+        levels, sizes = list(trie.levels), trie.sizes
+        parents = group_of(levels[n - 1][:, FIRST].astype(np.int64))
+        places = (parents << 32 | levels[n][:-1, WORD]).searchsorted(keys)
+        nodes = levels[n][places]  # each has the FIRST of the node after it, and so no children
+        nodes[:, WORD], reals(nodes)[:, VALUE], nodes[:, SPARE] = ngrams[:, -1], np.minimum(logs, 0), 0
+        levels[n], sizes[n - 1] = np.insert(levels[n], places, nodes, axis=0), sizes[n - 1] + len(keys)
+        levels[n - 1][:, FIRST] += (keys >> 32).searchsorted(np.arange(len(levels[n - 1]))).astype(np.uint32)
+        self.trie = Trie(np.concatenate(levels, axis=None), layout_of(sizes, counted=False)[0])
+        return places
 
     def _sorted(self, keys: Ints, lines: Ints) -> tuple[Ints, Ints]:
         """Return the keys in order, and where each came from."""
@@ -134,7 +167,8 @@ def write(model: "NgramModel", path: PathLike) -> None:
     orders = [_batches(model, names, n) for n in range(1, model.order + 1)]
     if model.order == 1:  # KenLM loads no model without a section of bigrams
         sizes, orders = [*sizes, 0], [*orders, iter(())]
-    write_arpa(path, f"{_CHARACTERS}\n" * model.characters, sizes, orders)
+    comments = {_CHARACTERS: model.characters, _NO_START: not model.start, _NO_END: not model.end}
+    write_arpa(path, "".join(f"{line}\n" for line, holds in comments.items() if holds), sizes, orders)
 
 
 def _batches(model: "NgramModel", names: Strings, n: int) -> Iterator[tuple[list[Strings], Array, Array]]:

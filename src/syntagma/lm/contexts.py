@@ -88,8 +88,8 @@ def terms_of(contexts: list[Context], word: int, uniform: Fraction) -> Iterator[
         uniform = term.probability
 
 
-def spread(contexts: list[Context], lowest: Doubles, out: Array) -> float:
-    """Write every word's probability, given that below these contexts. Return the weight that it gets."""
+def spread(contexts: list[Context], lowest: Doubles, out: Array) -> None:
+    """Write every word's probability, given that below these contexts."""
     parts, scale = [], 1.0
     for context in reversed(contexts):
         own, weight = context.shares()
@@ -98,4 +98,3 @@ def spread(contexts: list[Context], lowest: Doubles, out: Array) -> float:
     np.multiply(lowest, scale, out=out, casting="same_kind")
     for context, part in reversed(parts):
         out[context.words] = part if context.smoothing is None else out[context.words] + part
-    return scale

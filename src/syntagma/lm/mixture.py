@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 
 from syntagma.core.arrays import Array, Doubles
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.model import nest, part_of
 from syntagma.core.threads import map_in_order
 from syntagma.lm.language_model import LanguageModel
@@ -43,9 +43,7 @@ class Mixture(LanguageModel):
             )
         weights = [1.0] * len(models) if weights is None else list(map(float, weights))
         if len(weights) != len(models) or not all(0 < weight < math.inf for weight in weights):
-            raise SyntagmaError(
-                f"{weights} cannot weigh {len(models)} models. Give a number above 0 for each."
-            )
+            raise OptionError(f"{weights} cannot weigh {len(models)} models. Give a number above 0 for each.")
         total = 1.0 if math.isclose(sum(weights), 1) else sum(weights)  # saved weights stay as they are
         self.models, self.weights = list(models), [weight / total for weight in weights]
         self.order, self.start, self.end = (

@@ -102,10 +102,10 @@ class NgramModel(LanguageModel):
         return cls(tokens, trie, None, start, end)
 
     def export(self, path: PathLike) -> None:
-        """Write ARPA if the name ends in `.arpa` or `.lm`, before any compression suffix; or else `save`."""
+        """Write ARPA if the name ends in `.arpa`, before any compression suffix; or else `save`."""
         from syntagma.lm.arpa import write
 
-        if path == "-" or plain_name(path).suffix.lower() in (".arpa", ".lm"):
+        if path == "-" or plain_name(path).suffix.lower() == ".arpa":
             write(self, path)
         else:
             self.save(path)
@@ -152,18 +152,23 @@ class NgramModel(LanguageModel):
     def _root(self) -> Context:
         return Context(1, *self.trie.family(0, 0), self.smoothing)
 
+    @property
+    def unlisted(self) -> int:
+        """How many outcomes `<unk>` stands for in a distribution. With none, it scores as an unseen word."""
+        return self.smoothing.outcomes - (len(self.tokens) - FIRST_WORD) - self.end if self.smoothing else 1
+
     @cached_property
-    def _lowest(self) -> tuple[Doubles, float]:
-        """Each token's probability before any context counts, and that of all the unlisted ones."""
-        uniform = self._tables[2][0, np.minimum(np.arange(len(self.tokens)), FIRST_WORD)]
-        unlisted = 1 - np.count_nonzero(uniform) / self.smoothing.outcomes if self.smoothing else 0.0
-        weight = 1.0 if self.mode == FLAT else spread([self._root], uniform, uniform)
-        return uniform, unlisted * weight
+    def _lowest(self) -> Doubles:
+        """Each token's probability before any context counts."""
+        lowest = self._tables[2][0, np.minimum(np.arange(len(self.tokens)), FIRST_WORD)]
+        lowest[UNKNOWN] *= self.unlisted
+        if self.mode != FLAT:
+            spread([self._root], lowest, lowest)
+        return lowest
 
     def spread(self, history: Ids, out: Array) -> None:
-        lowest, unlisted = self._lowest
-        weight = spread(self.contexts(history)[self.mode != FLAT :], lowest, out)
-        out[START], out[UNKNOWN] = 0, out[UNKNOWN] + weight * unlisted
+        spread(self.contexts(history)[self.mode != FLAT :], self._lowest, out)
+        out[START] = 0
 
     def fractions(self, history: Ids, tokens: Sequence[int]) -> list[Fraction] | None:
         if not self.smoothing:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError
 from syntagma.lm.smoothing import METHODS
 from syntagma.lm.tokens import Source
 from syntagma.lm.trie import MOST_ORDER
@@ -36,24 +36,24 @@ class Recipe:
 
     def __post_init__(self) -> None:
         if not 1 <= self.order <= MOST_ORDER:
-            raise SyntagmaError(f"there is no model of order {self.order}. Choose 1 to {MOST_ORDER}.")
+            raise OptionError(f"there is no model of order {self.order}. Choose 1 to {MOST_ORDER}.")
         if self.method not in METHODS:
-            raise SyntagmaError(f"there is no method {self.method!r}. Choose from {', '.join(METHODS)}.")
+            raise OptionError(f"there is no method {self.method!r}. Choose from {', '.join(METHODS)}.")
         for name, given, methods in (
             ("discount", self.discount is not None, ["kneser-ney"]),
             ("pseudocount", self.pseudocount is not None, ["add-k", "dirichlet"]),
             ("joint", self.joint, ["dirichlet"]),
         ):
             if given and self.method not in methods:
-                raise SyntagmaError(f"{name} does not apply to {self.method}. Choose {' or '.join(methods)}.")
+                raise OptionError(f"{name} does not apply to {self.method}. Choose {' or '.join(methods)}.")
         if self.closed and (self.vocabulary_size or self.min_count > 1):
             cause = "a closed vocabulary has no <unk> to stand for rare or unlisted words"
-            raise SyntagmaError(f"{cause}. Leave it open, or give no least count and no size.")
+            raise OptionError(f"{cause}. Leave it open, or give no least count and no size.")
         if not 1 <= (self.vocabulary_size or 1) <= _MOST:
-            raise SyntagmaError(f"{self.vocabulary_size} is no size of a vocabulary. Give 1 to {_MOST:,}.")
+            raise OptionError(f"{self.vocabulary_size} is no size of a vocabulary. Give 1 to {_MOST:,}.")
         if len(self.prune) > self.order or sorted([0, *self.prune]) != [0, *self.prune]:
             cause = f"{list(self.prune)} are not counts to prune a model of order {self.order} at"
-            raise SyntagmaError(f"{cause}. Give at most one for each order, never falling, such as 0,0,1.")
+            raise OptionError(f"{cause}. Give at most one for each order, never falling, such as 0,0,1.")
         _ = self.given_discount, self.given_pseudocount
 
     @property
@@ -90,7 +90,7 @@ def _exact(value: object, most: int, wanted: str) -> Fraction:
                 return Fraction(text)
         except (ValueError, ZeroDivisionError):
             pass
-    raise SyntagmaError(f"{value!r} is not {wanted}.")
+    raise OptionError(f"{value!r} is not {wanted}.")
 
 
 def bytes_in(memory: int | str) -> int:
@@ -102,7 +102,5 @@ def bytes_in(memory: int | str) -> int:
     written = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([KMGT])(?:I?B)?)?", str(memory).strip().upper())
     amount = int(float(written[1]) * 1024 ** " KMGT".index(written[2] or " ")) if written else 0
     if amount < 1 << 20:
-        raise SyntagmaError(
-            f"{memory!r} is not enough memory, or not an amount. Give one such as 500M or 4G."
-        )
+        raise OptionError(f"{memory!r} is not enough memory, or not an amount. Give one such as 500M or 4G.")
     return amount

@@ -43,7 +43,7 @@ class Smoothing:
 
     method: str
     outcomes: int  # what the lowest level spreads its probability over
-    closed: bool  # whether <unk> is left out of them
+    closed: bool  # whether an unknown word is impossible
     joint: bool
     pseudocount: Fraction
     discounts: Sequence[Discounts]

@@ -54,6 +54,7 @@ class Text:
     def __init__(self, source: Source, recipe: Recipe, room: int) -> None:
         self.recipe, self._stream = recipe, Shelf(np.int32, room)
         self.sentences = self.empty_lines = 0
+        self.has_unknown = self.has_known = False  # among the tokens that `chunks` has yielded
         numbering = Numbering(SYMBOLS)
         if recipe.vocabulary is not None:
             for block in blocks_of(recipe.vocabulary):
@@ -87,6 +88,8 @@ class Text:
         held = np.array([GAP] * (order - 1) + [START if self.recipe.start else GAP], np.int32)
         for start in starts:
             stream = self._new_ids[self._stream.get(start, start + _CHUNK)]
+            self.has_unknown |= UNKNOWN in stream or int(stream.max()) >= len(self.tokens)
+            self.has_known |= bool(((stream >= FIRST_WORD) & (stream < len(self.tokens))).any())
             yield (chunk := np.append(held, frame(stream, self.recipe.start, self.recipe.end)[1:]))
             held = chunk[-order:]
         self._stream = Shelf(np.int32, 0)  # it is read only once

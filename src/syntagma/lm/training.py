@@ -69,6 +69,9 @@ class _Training:
 
     def run(self, threads: int) -> Trained:
         rows = sort_rows(self._rows(), len(self.text), self.packing.width, self.room, threads)
+        if not self.text.has_known:
+            cause = "no word of the text is in the model's vocabulary"
+            raise SyntagmaError(f"{cause}. List its words, or lower the counts that drop rare ones.")
         if not len(rows):
             raise SyntagmaError(f"no line has {self.recipe.order} words. Choose a lower order.")
         survey = self._counter([NO_DISCOUNTS] * self.recipe.order)
@@ -99,12 +102,12 @@ class _Training:
 
     def _smoothing(self, survey: Counter) -> Smoothing:
         recipe = self.recipe
-        outcomes = self.listed - FIRST_WORD + (not recipe.closed) + recipe.end
+        expects_unknown = self.text.has_unknown or (recipe.method == "kneser-ney" and not recipe.closed)
+        outcomes = self.listed - FIRST_WORD + expects_unknown + recipe.end
         size = recipe.vocabulary_size or outcomes
-        if not 0 < outcomes <= size:
+        if size < outcomes:
             cause = f"the model has {outcomes:,} outcomes, with any <unk> and </s>"
-            mend = "Give at least that vocabulary size" if outcomes else "Prune fewer words"
-            raise SyntagmaError(f"{cause}. {mend}.")
+            raise SyntagmaError(f"{cause}. Give at least that vocabulary size.")
         discounts = self._discounts(survey.tallies, all_seen=survey.sizes[1] - recipe.start == outcomes)
         return Smoothing(
             recipe.method, size, recipe.closed, recipe.joint, recipe.given_pseudocount, *discounts

@@ -111,8 +111,10 @@ def _cells(term: Term, smoothing: Smoothing) -> dict[str, Cell]:
 
 
 def _method(model: "NgramModel", smoothing: Smoothing) -> Step:
-    symbols = " and ".join([SYMBOLS[END]] * model.end + [SYMBOLS[UNKNOWN]] * (not smoothing.closed))
+    symbols = " and ".join([SYMBOLS[END]] * model.end + [SYMBOLS[UNKNOWN]] * (model.unlisted > 0))
     facts = f"There are {smoothing.outcomes:,} outcomes{f', with {symbols}' if symbols else ''}."
+    if not (model.unlisted or smoothing.closed):
+        facts += " An unknown word is none of them, and scores as one with a count of 0."
     if "prune" in model.provenance.get("training", ()):
         facts += " The counts of pruned n-grams go to the level below."
     if smoothing.joint:
