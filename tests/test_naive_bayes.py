@@ -164,3 +164,9 @@ def test_any_typed_file_works_or_is_refused(tmp_path_factory, settings, row):
         for key in row:
             working = model.explain(key)
             assert len(working["Likelihoods"].rows) > 0 and working.total() == working.score
+
+
+def test_training_goes_on_if_a_held_out_part_leaves_no_features():
+    texts = [f"a{n} {'prize' * (n < 5)}" for n in range(20)]
+    model = NaiveBayes.train(texts, "ab" * 10, features={"min_count": 5})
+    assert (model.featuriser.names, model.info()["held_out"]["accuracy"]) == (["prize"], 0.5)

@@ -61,10 +61,16 @@ def train(
     def fit_without(held: Ints) -> "tuple[Classifier | None, Array]":
         kept = np.delete(np.arange(len(rows)), held)
         present, own = np.unique(targets[kept], return_inverse=True)
-        model = method.fit(
-            rows[kept], own, [labels[at] for at in present], seed=seed, threads=threads, **settings
-        )
         scores = np.full((len(held), len(labels)), -np.inf)
+        try:
+            model = method.fit(
+                rows[kept], own, [labels[at] for at in present], seed=seed, threads=threads, **settings
+            )
+        except SyntagmaError:
+            if not len(held):
+                raise
+            scores[:, present] = np.log(np.bincount(own))  # a part may be too small to have any features
+            return None, scores
         if len(held):
             scores[:, present] = np.concatenate(list(model.in_batches(model.scores, rows[held], 1)))
         return None if len(held) else model, scores

@@ -193,8 +193,8 @@ def _holds_labels(path: PathLike) -> bool | None:
     if mark is None:  # a word and its tag, or a label of several words
         even = len({len(row) for row in rows}) == 1 < len(rows[0])
         return not (even and (parted or all(row[-1].isupper() for row in rows)))
-    if any(map(_WORD_COLUMN, rows[0])):  # `classify` adds a column of words too, after the probability
-        return any(map(_SURE, rows[0])) and "words" in rows[0]
+    if any(map(_WORD_COLUMN, rows[0])):  # a table of texts may have such a column: `classify` adds one
+        return any(_SURE(name) or name.casefold() == "text" for name in rows[0]) and "words" in rows[0]
     if 4 * sum(any(" " in cell for cell in row) for row in rows) > len(rows):
         return True
     if all(map(_is_prediction, lines)):
