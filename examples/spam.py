@@ -17,7 +17,7 @@ train, _, test = split(messages.texts, labels, dev=0, test=0.25)  # copies of a 
 # Each phone number and each amount is rare, but as a kind they are common in spam.
 patterns = {"PHONE": r"\b\d{5,}\b", "MONEY": r"[£$]\d[\d,.]*|\b\d+p\b"}
 model = syntagma.NaiveBayes.train(
-    messages[train], [labels[row] for row in train], features={"patterns": patterns}
+    messages[train], [labels[row] for row in train], features={"patterns": patterns}, calibrate=True
 )
 
 for name, costs in {"equal costs": None, "lost ham costs 50": {"ham": {"spam": 50}}}.items():
