@@ -11,23 +11,16 @@ import nltk
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from typer.testing import CliRunner
 
 import syntagma
 from cases.grammar import TREES
 from syntagma import Grammar
-from syntagma.cli import application
-from syntagma.formats.brackets import Tree, parse_trees
+from syntagma.formats.brackets import Tree, holds_trees, parse_trees
 from syntagma.formats.grammars import Rule, Terminal
 from syntagma.metrics.brackets import bracket_scores
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 OWLS = EXAMPLES / "owls.pcfg"
-
-
-def command(*arguments, stdin=""):
-    arguments = list(map(str, arguments))
-    return CliRunner().invoke(application(arguments), arguments, input=stdin, catch_exceptions=False)
 
 
 @pytest.mark.parametrize(
@@ -37,6 +30,9 @@ def command(*arguments, stdin=""):
         "S --> N' V  # a comment\nN' --> ‘owls’\n   | “mice”\nV → \"don't hunt\"",
         "owls, mice : N'\ndon't hunt: V\nS ⟶ N' \\\n V",
         "% start S\nV ::= \"don't\" 'hunt'; N' -> 'owls'; S -> N' V;\n'mice' : N' # again\nmice : N'",
+        "S → N' V; N' → owls | mice. # no quotes\ndon't hunt : V.",
+        "S -> N' V.\nowls,mice : N'; don't hunt : V;",
+        "Grammar with 3 productions (start state = S)\n V -> \"don't hunt\".\n S -> N' V\nowls, mice : N'",
     ],
 )
 def test_notations(text):
@@ -48,6 +44,38 @@ def test_notations(text):
         "S -> N' V",
         "V -> \"don't\" 'hunt'",
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "sentence", "count"),
+    [
+        ("S → S S | ( S ) | ( )", "( ) ( ) ( )", 2),
+        ("S -> a S b | epsilon", "a a b b", 1),
+        ("E -> E + E | E * E | id", "id + id * id", 2),
+        ("S --> NP VP; NP --> John | the dog; VP --> runs.", "John runs", 1),
+        ("NP -> NP with NP\nowls, mice : NP", "owls with mice with owls", 2),
+        ("S -> 名 動\n名 -> 猫\n動 -> 走る", "猫 走る", 1),
+        ("s -> np | adj\nowls : np", "adj", 0),
+        ("S -> 'owls' | mice", "mice", 0),
+    ],
+)
+def test_words_need_no_quotes_if_none_has_them(text, sentence, count):
+    grammar = Grammar.from_text(text)
+    assert grammar.count(sentence) == Grammar.from_text(str(grammar)).count(sentence) == count
+
+
+def test_a_grammar_with_no_words_parses_tags(invoke, tmp_path):
+    """Worked examples 25, 27 and 28, with G1 as it is printed."""
+    (path := tmp_path / "g1.txt").write_text(
+        "S → NP VP; NP → NN; NP → Det NN; NN → N; NN → NN NN; NN → NN PNP; PNP → Prep NP; "
+        "VP → V; VP → Adv V.",
+        encoding="utf-8",
+    )
+    tags = "N N N N N V\nDet N N Prep N Adv V\nN V Det N\n"
+    assert invoke("parse", path, "--count", stdin=tags).stdout == "14\n2\n0\n"
+    grammar = syntagma.load(path)
+    assert [grammar.info()[key] for key in ("nonterminals", "rules", "dead")] == [10, 9, []]
+    assert Counter(len(rule.body) for rule in grammar.chomsky().rules) == {1: 8, 2: 8}
 
 
 def test_a_file_from_windows(tmp_path):
@@ -71,6 +99,11 @@ def test_accents_match_however_they_are_composed():
         ("S -> A\nA -> (B) 'x'", "no part of a rule"),
         ("S -> A\nA -> B, C", "no part of a rule"),
         ("S -> A\nx : A B", "not a list of tags"),
+        ("S -> A\na : A, b : A", "second colon"),
+        ("S -> Det\nDet : a, my", "Det is a tag in the rules.*Write a : Det"),
+        ("S -> A\nA -> a 0.5 | b 0.5", "round a probability"),
+        ("S -> A\nA -> 'x' // a comment", "no part of a rule"),
+        ("x : A\nS -> ( A ) A", "neither a quoted word"),
         ("S -> A\n%start T", "T has no rules"),
         ("S -> 'x' [0.7]\nS -> 'y' [0.4]", "of S come to 1.1 here"),
         ("S -> A [1]\nA -> 'x' [1.5]", "above 1"),
@@ -246,8 +279,13 @@ def test_markovisation_generalises_and_parents_discriminate():
     assert not Grammar.train(trees, parents=1, unknown=False).accepts("me see I")
 
 
+def test_a_small_treebank_is_not_split_by_parents():
+    trees = ["(S (NP (D the) (N dog)) (VP (V sees) (NP (N cats))))"]
+    assert Grammar.train(trees).accepts("cats sees the dog")
+
+
 def test_only_common_closed_tags_know_their_parent():
-    grammar = Grammar.train([f"(S (NP (D the) (N noun{number})))" for number in range(200)])
+    grammar = Grammar.train([f"(S (NP (D the) (N noun{number})))" for number in range(400)])
     assert {"D^NP", "N"} <= {rule.head for rule in grammar.rules}
     assert str(grammar.parse("the owl")) == "(S (NP (D the) (N owl)))"
 
@@ -280,23 +318,48 @@ def test_bracket_scores_follow_evalb():
     assert bracket_scores(gold, gold)["exact_match"] == 1
 
 
-def test_parse_reports_what_it_cannot_parse_and_goes_on():
+def test_compare_takes_trees_and_failed_parses(invoke, tmp_path):
+    gold, guess = tmp_path / "gold.txt", tmp_path / "guess.txt"
+    gold.write_text("( (S (NP (N owls))\n  (VP (V hunt))) )\n\n" * 3)
+    guess.write_text("\n(S (NP (N owls)) (V hunt))\n(())\n")
+    scores = json.loads(invoke("compare", gold, guess, "--format", "json").stdout)
+    assert (scores["unparsed"], scores["precision"], scores["recall"]) == (2, 1, 2 / 9)
+    assert syntagma.compare_trees(gold, gold)["f1"] == 1
+    for text, cause in [("(S owls hunt)\n", "3 gold trees and 1"), ("(S owls fly)\n" * 3, "2 of sentence 1")]:
+        guess.write_text(text)
+        with pytest.raises(syntagma.SyntagmaError, match=cause):
+            invoke("compare", gold, guess)
+
+
+@pytest.mark.parametrize(
+    "text", ["(\tPUNCT\n(\tPUNCT\n", "( O\nsic O\n) O", "(/P sic/X )/P", "(a b) c\tspam"]
+)
+def test_tags_and_labels_are_not_taken_for_trees(tmp_path, text):
+    (tmp_path / "file").write_text(text)
+    assert not holds_trees(tmp_path / "file")
+
+
+def test_parse_reports_what_it_cannot_parse_and_goes_on(invoke):
     lines = "owls hunt mice\nowls fly\n\n" + "owls " * 501 + "\nmice hunt owls with lanterns\n"
-    result = command("parse", OWLS, stdin=lines)
+    result = invoke("parse", OWLS, stdin=lines)
     assert result.stdout.split("\n")[:4] == ["(S (NP owls) (VP (V hunt) (NP mice)))", "", "", ""]
     assert (result.exit_code, result.stdout.count("\n"), result.stdout.count("(S")) == (1, 5, 2)
     assert "input:2: no parse; the grammar lacks 'fly'" in result.stderr
     assert "input:4: a sentence has 501 words" in result.stderr
-    assert command("parse", OWLS, "--count", stdin=lines).stdout == "1\n0\n0\n\n2\n"
+    assert invoke("parse", OWLS, "--count", stdin=lines).stdout == "1\n0\n0\n\n2\n"
 
 
-def test_a_word_without_quotes_is_pointed_out(tmp_path):
+def test_a_word_without_quotes_is_pointed_out(invoke, tmp_path):
     (tmp_path / "g.cfg").write_text("S -> owls 'hunt'")
-    assert "lacks 'owls'. Put quotes" in command("parse", tmp_path / "g.cfg", stdin="owls hunt").stderr
+    for options in [], ["--count"]:
+        assert (
+            "lacks 'owls'. Put quotes"
+            in invoke("parse", tmp_path / "g.cfg", *options, stdin="owls hunt").stderr
+        )
 
 
-def test_parse_lists_trees(tmp_path):
-    result = command("parse", OWLS, "--all", stdin="owls watch mice with lanterns\nowls\n")
+def test_parse_lists_trees(invoke, tmp_path):
+    result = invoke("parse", OWLS, "--all", stdin="owls watch mice with lanterns\nowls\n")
     assert [line.partition("\t")[2] for line in result.stdout.split("\n")] == [
         "0.00252",
         "0.00168",
@@ -306,27 +369,27 @@ def test_parse_lists_trees(tmp_path):
     ]
     assert result.exit_code == 0
     (cycle := tmp_path / "cycle.cfg").write_text("S -> S | 'a'")
-    assert command("parse", cycle, "--count", stdin="a").stdout == "inf\n"
-    assert command("parse", cycle, "--best", 2, stdin="a").stdout == "(S a)\n(S (S a))\n\n"
-    assert "infinitely many" in command("parse", cycle, "--all", stdin="a").stderr
-    assert command("parse", cycle, "--count", "--best", 2).exit_code == 2
+    assert invoke("parse", cycle, "--count", stdin="a").stdout == "inf\n"
+    assert invoke("parse", cycle, "--best", 2, stdin="a").stdout == "(S a)\n(S (S a))\n\n"
+    assert "infinitely many" in invoke("parse", cycle, "--all", stdin="a").stderr
+    assert invoke("parse", cycle, "--count", "--best", 2).exit_code == 2
 
 
-def test_train_evaluate_export_and_score(tmp_path):
+def test_train_evaluate_export_and_score(invoke, tmp_path):
     trees, model, normal = tmp_path / "trees.mrg", tmp_path / "model", tmp_path / "normal.pcfg"
     trees.write_text("\n".join(f"( {tree.replace('(S (NP', '(S (NP-SBJ-1')} )" for tree in TREES))
-    assert "1.0000" in command("train", "grammar", trees, "--dev", trees, "-o", model).stderr
+    assert "1.0000" in invoke("train", "grammar", trees, "--dev", trees, "-o", model).stderr
     assert syntagma.load(model).rules == Grammar.train(TREES).rules
-    assert json.loads(command("evaluate", model, trees, "--format", "json").stdout)["f1"] == 1
-    command("export", model, "--cnf", "-o", normal)
-    scores = [command("score", path, stdin="Ada sees the zebu\nthe the\n").stdout for path in (model, normal)]
+    assert json.loads(invoke("evaluate", model, trees, "--format", "json").stdout)["f1"] == 1
+    invoke("export", model, "--cnf", "-o", normal)
+    scores = [invoke("score", path, stdin="Ada sees the zebu\nthe the\n").stdout for path in (model, normal)]
     assert scores[0] == scores[1] and scores[0].endswith("\n-inf\n") and "inf" not in scores[0][:9]
 
 
-def test_generate_and_rerank():
+def test_generate_and_rerank(invoke):
     path = EXAMPLES / "agreement.fcfg"
     grammar = syntagma.load(path)
-    lines = command("generate", path, "-n", 5, "--length", 8).stdout.splitlines()
+    lines = invoke("generate", path, "-n", 5, "--length", 8).stdout.splitlines()
     assert len(lines) == 5 and all(map(grammar.accepts, lines))
     heard = [("a", -1.0, "these owl hunts"), ("a", -2.0, "this owl hunts"), ("a", -3.0, "these owls hunt")]
     assert syntagma.rerank(grammar, heard, scale="log").texts == {"a": "this owl hunts"}

@@ -5,16 +5,16 @@ import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from typer.testing import CliRunner
 
 import syntagma
 from cases.parsing import TREES, conllu, treebank
-from syntagma.cli import application
+from syntagma.parsing import search
 
 NETWORK = Path(__file__).parent / "saved" / "parser-network.model"
 GIVEN = """\
@@ -40,13 +40,13 @@ def either(request, parser):
 
 
 @pytest.fixture
-def command(parser, tmp_path, monkeypatch):
+def command(invoke, parser, tmp_path, monkeypatch):
     """Run the command line in this process, in a folder that holds `model`."""
     monkeypatch.chdir(tmp_path)
     parser.save("model")
 
     def command(*arguments, stdin=""):
-        result = CliRunner().invoke(application(arguments), arguments, stdin, catch_exceptions=False)
+        result = invoke(*arguments, stdin=stdin)
         assert result.exit_code == 0, result.output
         return result
 
@@ -92,6 +92,22 @@ def test_a_very_long_sentence_is_one_tree_and_changes_no_other(either, monkeypat
     assert [first, last] == either.parse_many(sentences[::3])
 
 
+def test_a_sentence_too_long_for_the_beam_gets_a_narrower_one(parser, monkeypatch, caplog):
+    short, long = "Ada saw the owl in town", "the owl saw " * 20
+    expected = [parser.parse(short, beam=8), parser.parse(long), parser.parse(short, beam=8)]
+    monkeypatch.setattr(search, "beam", beam := Mock(wraps=search.beam))
+    monkeypatch.setattr("syntagma.parsing.model.LONGEST", 100)
+    assert parser.parse_many([short, long, short], beam=8) == expected
+    assert [(call.args[1].tolist(), call.args[2]) for call in beam.call_args_list] == [([0, 6], 8)] * 2
+    assert "60 words, too many for a beam of 8" in caplog.text
+
+
+def test_a_tree_in_conllu_is_explained_by_the_oracle(parser):
+    working = parser.explain(conllu("Dogs/N/2/nsubj bark/V/0/root"))
+    assert working.answer == "SHIFT, SHIFT, LEFTARC nsubj, RIGHTARC root"
+    assert parser.explain(GIVEN).answer == parser.explain("Ada fed the owl").answer
+
+
 def test_accents_may_be_composed_or_not():
     trees = conllu("é/A/0/root x/B/1/dep", "e/C/2/dep x/B/0/root") * 5
     parser = syntagma.Parser.train(syntagma.parse_conllu(trees))
@@ -128,7 +144,7 @@ def test_mistakes_get_their_cause(parser):
     bank = syntagma.parse_conllu(treebank())
     for call, cause in [
         (lambda: parser.parse("a", beam=0), "cannot be 0 wide"),
-        (lambda: parser.parse("a " * 20_000, beam=1000), "20,000 words. Give a width from 1 to 500"),
+        (lambda: parser.explain(treebank()), "37 sentences"),
         (lambda: parser.parse([["a"]]), "a list of strings"),
         (lambda: parser.parse_many("a b"), "one string"),
         (lambda: parser.explain(""), "0 words"),
@@ -191,6 +207,13 @@ def test_parse_keeps_all_else_in_conllu(command):
     Path("given.conllu").write_text(GIVEN)
     output = command("parse", "model", "given.conllu").stdout
     assert output == command("parse", "model", "--input", "conllu", stdin=GIVEN).stdout
+    Path("given.txt").write_text(GIVEN)
+    assert (
+        output
+        == command("parse", "model", "given.txt").stdout
+        == command("parse", "model", stdin=GIVEN).stdout
+    )
+    assert "\tsent_id\t" in command("parse", "model", "--input", "lines", stdin=GIVEN).stdout
     before, after = ([line.split("\t") for line in text.splitlines()] for text in (GIVEN, output))
     assert [(row[3], row[6], row[7]) for row in after if row[0].isdigit()] == [
         ("PROPN", "2", "nsubj"),

@@ -33,7 +33,7 @@ def grammar(train, inputs):
 
 CASES = {
     "grammar": grammar(
-        lambda **_: syntagma.Grammar.train(TREES),
+        lambda **_: syntagma.Grammar.train(TREES, parents=1),
         ["the zebu sees mice in the barn", "", "Ada hunts", "the the", "mice in barns"],
     ),
     "grammar-typed": grammar(

@@ -3,19 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 import syntagma
 from syntagma.cli.common import refuse_options
-from syntagma.cli.sentences import Tokenize, map_sentences
-from syntagma.core.files import name_of, plain_name
+from syntagma.cli.sentences import Tokenize
+from syntagma.core.files import name_of
 from syntagma.core.threads import map_in_order
+from syntagma.formats.lines import read_blocks
 
 Given = Annotated[
     Literal["lines", "conllu"] | None,
-    typer.Option("--input", help="For a parser: a sentence a line (default), or the words of CoNLL-U."),
+    typer.Option("--input", help="For a parser: a sentence a line, or CoNLL-U; by default, as it looks."),
 ]
 
 
@@ -28,21 +31,30 @@ def parse_dependencies(
     threads: int | None,
     output: str,
 ) -> None:
-    """Write the files' sentences with their tags and trees. A name that ends in `.conllu` says `--input`."""
-    from syntagma.formats.conllu import stream_conllu
+    """Write the files' sentences with their tags and trees."""
+    from syntagma.formats.columns import is_conllu
+    from syntagma.formats.conllu import parse_conllu, stream_conllu
     from syntagma.parsing.documents import document_of
+    from syntagma.text.words import Words
 
     annotate = partial(parser.annotate, beam=beam, threads=1)
 
+    def parse_lines(text: str) -> "syntagma.Document":
+        words = Words.of(list(tokenize(text[:-1].split("\n")))) if tokenize else Words.split(text)
+        return annotate(document_of(words))
+
     def documents(path: str) -> Iterator["syntagma.Document"]:
-        if given == "conllu" or (given is None and plain_name(path).suffix.lower() == ".conllu"):
+        blocks = read_blocks(path, 5 * parser.batch_words)
+        seen = [] if given else [next(blocks, "\n")]
+        if given == "conllu" or (seen and is_conllu(path, seen[0].split("\n"))):
             refuse_options("to CoNLL-U, whose words are given", tokenize=bool(tokenize))
-            yield from map_in_order(annotate, stream_conllu(path), threads)
+            if seen and not Path(path).is_file():  # a pipe cannot be read again from its start
+                yield annotate(parse_conllu("".join([*seen, *blocks]), name_of(path)), threads=threads)
+            else:
+                yield from map_in_order(annotate, stream_conllu(path), threads)
             return
-        offset, size = 0, parser.batch_words
-        for part in map_sentences(
-            lambda words: annotate(document_of(words)), [path], tokenize, size, threads
-        ):
+        offset = 0
+        for part in map_in_order(parse_lines, chain(seen, blocks), threads):
             yield replace(part, name="" if path == "-" else name_of(path), offset=offset)
             offset += len(part.text) + 1
 

@@ -47,7 +47,14 @@ def parse(
     ] = False,
     best: Annotated[
         int | None,
-        typer.Option(min=1, max=100_000, metavar="N", help="Grammar: the N best trees, with probabilities."),
+        typer.Option(
+            "-k",
+            "--best",
+            min=1,
+            max=100_000,
+            metavar="N",
+            help="Grammar: the N best trees, with probabilities.",
+        ),
     ] = None,
     every: Annotated[bool, typer.Option("--all", help="Grammar: every tree, best first.")] = False,
     beam: Beam = None,
@@ -67,7 +74,7 @@ def parse(
     if loaded.kind == "parser":
         refuse_options("to a dependency parser", count=count, best=best, all=every)
         return parse_dependencies(loaded, files, given, beam, tokenizer(tokenize, pipeline), threads, output)
-    refuse_options("to a grammar", beam=beam, input=given)
+    refuse_options("to a grammar", beam=beam, input=given == "conllu")
     job = (
         partial(_count, loaded)
         if count
@@ -109,10 +116,10 @@ def _run(
     results: list[tuple[Iterable[str], str, bool]] = []
     for number, line in enumerate(map(" ".join, tokenize(lines)) if tokenize else lines, first):
         try:
-            if (found := job(line)) is not None or not line.strip():
-                results.append((found or "\n", "", False))
-            else:
-                results.append(("\n", f"{name}:{number}: no parse; {_cause(grammar, line)}.", False))
+            found = job(line)
+            failed = (found is None and line.strip()) or (found == ["0\n"] and grammar.unknown_words(line))
+            message = f"{name}:{number}: no parse; {_cause(grammar, line)}." if failed else ""
+            results.append((found or "\n", message, False))
         except (SentenceTooLong, _Endless) as error:
             results.append(("\n", f"{name}:{number}: {error}", True))
     return results

@@ -20,8 +20,11 @@ def train(
         str, typer.Option(metavar="N", help="Sisters that each child depends on; none keeps rules whole.")
     ] = "1",
     parents: Annotated[
-        int, typer.Option(min=0, max=5, metavar="N", help="Ancestors whose labels each phrase knows.")
-    ] = 1,
+        int | None,
+        typer.Option(
+            min=0, max=5, metavar="N", help="Ancestors that a phrase knows: 1, or 0 under 400 trees."
+        ),
+    ] = None,
     unknown: Annotated[
         bool, typer.Option("--unknown/--no-unknown", help="Guess the tags of new words from their spelling.")
     ] = True,

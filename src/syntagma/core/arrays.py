@@ -7,6 +7,8 @@ Group `g` of a ragged array is `values[offsets[g]:offsets[g + 1]]`.
 ([0, 2, 2, 5], [0, 0, 2, 2, 2], [0, 1, 0, 1, 2])
 """
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -47,6 +49,12 @@ def group_of(offsets: Ints) -> Ints:
 def position_in_group(offsets: Ints) -> Ints:
     """Return, for each value, how many values precede it in its group."""
     return np.arange(offsets[-1]) - offsets[:-1].repeat(lengths_of(offsets))
+
+
+def runs(offsets: Ints, size: int) -> Iterator[tuple[int, int]]:
+    """Cut groups into runs of about `size` values, and yield each run's first group and its stop."""
+    cuts = offsets[:-1].searchsorted(np.arange(size, offsets[-1], size)).tolist()
+    return pairwise(dict.fromkeys([0, *cuts, len(offsets) - 1]))
 
 
 def ranges(starts: Ints, ends: Ints) -> Ints:

@@ -9,7 +9,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from os import PathLike
+from pathlib import Path
 from typing import NamedTuple
 
 from syntagma.core.errors import FormatError, SyntagmaError
@@ -18,6 +20,8 @@ from syntagma.formats.lines import read_lines
 
 _TOKENS = re.compile(r"\([ \t]*[^() \t-\r]*|\)|[^() \t-\r]+").findall
 _COMMENTS = ("#", "%", ";", "*x*")
+_OPENING = re.compile(r"\(\s*\(\S|\([^\s()/]+(\s+\(| [^()]*\)$)", re.MULTILINE)
+_FAILED = ("", "()", "(())")  # what parsers write for a sentence with no parse
 
 
 class Tree(NamedTuple):
@@ -61,6 +65,25 @@ def escaped(word: str) -> str:
 def read_trees(path: str | PathLike[str]) -> list[Tree]:
     """Read a file of bracketed trees, each on one line or on several."""
     return list(_trees(read_lines(path), name_of(path)))
+
+
+def read_parses(path: str | PathLike[str], sentences: int) -> list[Tree | None]:
+    """Read a parser's output. If it has a line for each sentence, an empty one is None: no parse."""
+    lines = list(read_lines(path))
+    failed = [line.replace(" ", "").strip() in _FAILED for line in lines]
+    kept = ("" if empty else line for empty, line in zip(failed, lines, strict=True))
+    trees: list[Tree | None] = list(_trees(kept, name_of(path)))
+    if len(trees) == failed.count(False) < sentences <= len(lines) and all(failed[sentences:]):
+        found = iter(trees)
+        return [None if empty else next(found) for empty in failed[:sentences]]
+    return trees
+
+
+def holds_trees(path: str | PathLike[str]) -> bool:
+    """Say whether a file begins as trees do. A pipe cannot be looked into, and is taken not to."""
+    lines = map(str.strip, read_lines(path)) if Path(path).is_file() else ()
+    opening = islice((line for line in lines if line and not line.startswith(_COMMENTS)), 2)
+    return bool(_OPENING.match("\n".join(opening)))
 
 
 def parse_trees(text: str) -> list[Tree]:

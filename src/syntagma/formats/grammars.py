@@ -22,16 +22,23 @@ MOST_RULES = 1_000_000
 
 _ARROW = r"-+>|[–—=]>|::=|[→⟶⇒]"
 _QUOTED = r"""'[^']*'|"[^"]*"|‘[^’]*’|“[^”]*”"""
-_NAME = rf"""(?:(?!{_ARROW})[^\s|;,\[\]()'"‘’“#])++(?:['’]+(?!\w))?"""
+_NAME = rf"""(?!//)(?:(?!{_ARROW})[^\s|;,\[\]()'"‘’“#])++(?:['’]+(?!\w))?"""
 _FEATURES = r"\[(?!\s*[-+]?[\d.])(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*\])*+\])*+\]"
-_SYMBOL = rf"{_NAME}(?:{_FEATURES}(?:/{_NAME}(?:{_FEATURES})?)?)?|(?<!\S),(?!\S)"
+_SYMBOL = rf"{_NAME}(?:{_FEATURES}(?:/{_NAME}(?:{_FEATURES})?)?)?|(?<![^\s|])[,()](?![^\s|])"
 _OPENING = re.compile(rf"\s*({_SYMBOL})\s*(?:{_ARROW})")
 _TOKENS = re.compile(rf"({_QUOTED})|({_SYMBOL})|\[([^\[\]]*)\]|(#.*|{_ARROW}|\S)").findall
 _ENTRY = re.compile(r"(.*\S)\s*:\s*([^:\s][^:]*)")
 _NUMBER = re.compile(r"\d{1,100}/0*[1-9]\d{0,99}|(\d{1,100}\.?\d{0,200}|\.\d{1,200})([eE][-+]?0*\d\d?)?")
 _NLTK_NAME = re.compile(r"[\w/](?:(?!->)[\w/^<>-])*(?<!-)")
 _SHOWN = re.compile(r"#%(?:label (\S+) (\S+)|hide (\S+))")
-_EMPTY = ("ε", "ϵ")
+_START = re.compile(
+    rf"%\s*start\s+({_SYMBOL})\s*(?:#.*)?|Grammar with \d+ productions \(start state = ({_SYMBOL})\)",
+    re.IGNORECASE,
+)
+_FULL_STOP = re.compile(r"""\.(?<=[\w'"’”\]]\.)(?=\s+#[^'"]*$|$)""")  # as in "VP -> Adv V."
+_BETWEEN_ENTRIES = re.compile(r"(?<=[\w\]'’$])\s?;(?:\s+|$)")
+_NO_WORD = re.compile(r".*['’]|\d*\.\d+")  # more likely half a quotation, or a probability
+_EMPTY = ("ε", "ϵ", "λ", "epsilon")
 _EXAMPLE = "Write a rule as NP -> Det N | 'word', or an entry as word : Tag, Tag"
 
 
@@ -88,7 +95,7 @@ def parse_grammar(text: str, name: str = "<string>") -> Written:
         held = line[:-1] if line.endswith("\\") and line[0] != "#" else ""
         if line and not held:
             reader.line = number
-            reader.read(line)
+            reader.read(line if line[0] == "#" else _FULL_STOP.sub("", line))
     return reader.checked()
 
 
@@ -97,6 +104,8 @@ class _Reader:
         self.written, self.line, self.head = Written(name), 0, ""
         self.declared = 0  # the line of %start
         self.numbers: dict[str, Fraction] = {}
+        self.quotes = False  # whether any rule has a quoted word
+        self.entries: list[int] = []  # the rules that are lexicon entries
 
     def error(self, cause: str, mend: str = _EXAMPLE) -> FormatError:
         return FormatError(self.written.name, self.line, cause, mend)
@@ -110,16 +119,17 @@ class _Reader:
             self.head = opening[1]
             self.written.start = self.written.start or self.head
             self.alternatives(line[opening.end() :])
-        elif start := re.fullmatch(rf"%\s*start\s+({_SYMBOL})\s*(#.*)?", line, re.IGNORECASE):
-            self.written.start, self.declared = start[1], self.line
+        elif start := _START.fullmatch(line):
+            self.written.start, self.declared = start[1] or start[2], self.line
         elif line[0] == "|" and self.head:
             self.alternatives(line[1:])
         elif re.search(_ARROW, re.sub(rf"^(?:{_QUOTED})|\s#.*", "", line)):
             raise self.error("the left of the arrow is not one symbol")
-        elif entry := _ENTRY.fullmatch(re.sub(r"\s#.*", "", line)):
-            self.entry(*entry.groups())
         else:
-            raise self.error(f"{line[:40]!r} has no arrow", f"{_EXAMPLE}; begin a comment with #")
+            for piece in filter(None, re.split(_BETWEEN_ENTRIES, re.sub(r"\s#.*", "", line).strip())):
+                if not (entry := _ENTRY.fullmatch(piece)):
+                    raise self.error(f"{piece[:40]!r} has no arrow", f"{_EXAMPLE}; begin a comment with #")
+                self.entry(*entry.groups())
 
     def alternatives(self, text: str) -> None:
         """Read what follows an arrow. After a semicolon, another rule may begin."""
@@ -146,6 +156,7 @@ class _Reader:
                 raise self.error("the rule goes on after its probability", "Put | between alternatives")
             elif quoted:
                 body += map(Terminal, re.findall(r"[^ \t-\r]+", quoted[1:-1]))
+                self.quotes |= len(quoted) > 2
             elif symbol:
                 body.append(symbol)
             else:
@@ -172,9 +183,12 @@ class _Reader:
             elif mark not in (",", "|"):
                 raise self.error(f"{tags[:40]!r} is not a list of tags with commas between them")
             expected = bool(mark)
-        for word in [words] if re.fullmatch(_QUOTED, words) else re.split(r",\s+", words):
+        for word in [words] if re.fullmatch(_QUOTED, words) else re.split(r",\s+|(?<=\w),(?=[^\W\d])", words):
             bare = word[1:-1] if re.fullmatch(_QUOTED, word) else word
+            if bare == word and re.search(r"\s:|:\s", word):
+                raise self.error("the entry has a second colon", "Give each entry a line of its own")
             for tag, probability in found:
+                self.entries.append(len(self.written.rules))
                 self.add(tag, list(map(Terminal, re.findall(r"[^ \t-\r]+", bare))), probability)
         self.head = ""
 
@@ -204,19 +218,41 @@ class _Reader:
             raise FormatError(
                 written.name, self.declared, cause, "Name a symbol that stands left of an arrow"
             )
-        for at, rule in enumerate(written.rules):
-            for symbol in rule.body:
-                if isinstance(symbol, Terminal) or symbol in heads or has_features(symbol):
-                    continue
-                if symbol in _EMPTY:
-                    body = tuple(item for item in written.rules[at].body if item != symbol)
-                    written.rules[at] = rule._replace(body=body)
-                elif not _NLTK_NAME.fullmatch(symbol):
-                    cause = f"{symbol[:40]} is neither a quoted word nor a symbol that has rules"
-                    raise written.error(at, cause, "Put a quote on each side of a word")
+        self.settle(heads)
         if self.numbers:
             _check_probabilities(written)
         return written
+
+    def settle(self, heads: set[str]) -> None:
+        """Decide what each name that has no rules stands for: nothing, a word, or a symbol."""
+        rules, error = self.written.rules, self.written.error
+        used = {item for rule in rules for item in rule.body if isinstance(item, str)}
+        defined = heads | {head.partition("[")[0] for head in heads}
+        loose = {name for name in used - defined if not has_features(name)}
+        meanings: dict[str | Terminal, Body] = dict.fromkeys(loose & {*_EMPTY}, ())
+        loose.difference_update(meanings)
+        for at in self.entries:
+            tag, body, _ = rules[at]
+            if tag not in used and len(body) == 1 and (word := body[0][0]) in loose and word[0].isupper():
+                raise error(at, f"{word} is a tag in the rules, and a word here", f"Write {tag} : {word}")
+        meanings |= {word: (Terminal(word),) for word in self.unquoted(loose, heads)}
+        faulty = {name for name in loose if name not in meanings and not _NLTK_NAME.fullmatch(name)}
+        for at, rule in enumerate(rules if meanings or faulty else ()):
+            for name in filter(faulty.__contains__, rule.body):
+                cause = f"{name[:40]} is neither a quoted word nor a symbol that has rules"
+                raise error(at, cause, "Put a quote on each side of a word, and [ ] round a probability")
+            body = tuple(part for item in rule.body for part in meanings.get(item, (item,)))
+            rules[at] = rule._replace(body=body)
+
+    def unquoted(self, loose: set[str], heads: set[str]) -> set[str]:
+        """Return the names that are words. A grammar that quotes any word means what it does to NLTK."""
+        names = {name for name in loose if not _NO_WORD.fullmatch(name)}
+        plain = {name for name in names if not name[0].isupper()}
+        if self.quotes or not plain:
+            return set()
+        if not self.entries:
+            return names
+        return set() if any(head[0].islower() for head in heads) else plain - {"(", ")"}
 
 
 def _check_probabilities(written: Written) -> None:

@@ -20,7 +20,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from syntagma.core.arrays import Array, Doubles, Ints, offsets_of
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.files import PathLike, name_of, plain_name, read_text, writing
 from syntagma.core.model import Model, require
 from syntagma.core.threads import map_in_order
@@ -31,7 +31,7 @@ from syntagma.grammar.features import expanded
 from syntagma.grammar.normal_form import chomsky
 from syntagma.grammar.parser import ChartParser
 from syntagma.grammar.sampling import Sampler
-from syntagma.grammar.symbols import reachable, shortest, symbols_of
+from syntagma.grammar.symbols import reachable, shortest, symbols_of, word_count
 from syntagma.grammar.training import Counts, bare
 from syntagma.grammar.trees import Parse, tree_of
 from syntagma.grammar.unknown import UNKNOWN, classes_of
@@ -43,6 +43,7 @@ T = TypeVar("T")
 Sentence = str | Sequence[str]
 
 LONGEST = 500  # words in a sentence
+_ENOUGH = 400  # trees; with fewer, parent annotation leaves too many sentences with no parse
 _BATCH = 16  # sentences that a thread takes at a time
 
 
@@ -76,17 +77,19 @@ class Grammar(Model):
 
     @classmethod
     def train(
-        cls, trees: Treebank, *, markov: int | None = 1, parents: int = 1, unknown: bool = True
+        cls, trees: Treebank, *, markov: int | None = 1, parents: int | None = None, unknown: bool = True
     ) -> Self:
         """Count the rules of a file of bracketed trees, or of trees.
 
         A long rule is made one child at a time, each depending on `markov` sisters; None keeps rules whole.
-        Each phrase knows the labels of `parents` ancestors. With `unknown`, new words get tags by spelling.
+        Each phrase knows the labels of `parents` ancestors: by default 1, or 0 with under 400 trees.
+        With `unknown`, new words get tags by spelling.
         """
-        if min(markov or 0, parents) < 0:
-            raise SyntagmaError("an option is negative. Give markov and parents from 0.")
+        if min(markov or 0, parents or 0) < 0:
+            raise OptionError("an option is negative. Give markov and parents from 0.")
         if not (kept := list(filter(None, map(bare, trees_of(trees))))):
             raise SyntagmaError("there are no trees to train on. Give some, such as (S (NP owls) (VP hunt)).")
+        parents = int(len(kept) >= _ENOUGH) if parents is None else parents
         counts = Counts(kept, markov, parents)
         if unknown:
             counts.add_unknown_words()
@@ -98,10 +101,16 @@ class Grammar(Model):
 
     @cached_property
     def parser(self) -> ChartParser:
-        """The parser over the rules that are possible: one of probability 0 is in no parse."""
-        return ChartParser(
-            [rule for rule in self.rules if rule.probability is None or rule.probability], self.start
-        )
+        """The parser over the rules that are possible: one of probability 0 is in no parse.
+
+        A grammar that has no words parses strings of tags, which are its symbols that have no rules.
+        """
+        rules = [rule for rule in self.rules if rule.probability is None or rule.probability]
+        if not any(map(word_count, self.rules)):
+            heads, certain = {rule.head for rule in self.rules}, Fraction(1) if self.probabilistic else None
+            tags = (symbol for symbol in symbols_of(self.rules)[0] if symbol not in heads)
+            rules += [Rule(tag, (Terminal(tag),), certain) for tag in tags]
+        return ChartParser(rules, self.start)
 
     def parse(self, sentence: Sentence) -> Tree | None:
         """Return the likeliest tree, or without probabilities the smallest; None if there is no parse."""
@@ -118,7 +127,7 @@ class Grammar(Model):
     def best(self, sentence: Sentence, n: int) -> list[Parse]:
         """Return the n best trees, or as many as there are, with their probabilities."""
         if n < 1:
-            raise SyntagmaError(f"cannot list {n} trees. Ask for 1 or more.")
+            raise OptionError(f"cannot list {n} trees. Ask for 1 or more.")
         return list(islice(self.ranked(sentence), n))
 
     def ranked(self, sentence: Sentence) -> Iterator[Parse]:

@@ -8,13 +8,15 @@
 """
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, zip_longest
 from typing import Any
 
 from syntagma.core.errors import SyntagmaError
-from syntagma.formats.brackets import Tree
+from syntagma.core.files import PathLike
+from syntagma.formats.brackets import Tree, escaped, read_parses, read_trees
 
 TRACE = "-NONE-"
 _PUNCTUATION = {",", ":", "``", "''", "."}
@@ -22,6 +24,12 @@ _ROOTS = {"TOP", "ROOT"}
 _SHORT = 40  # words
 
 Bracket = tuple[str, int, int]
+
+
+def compare_trees(gold: PathLike, predicted: PathLike) -> dict[str, Any]:
+    """Return the `bracket_scores` of two files. An empty line in place of a tree is a failed parse."""
+    trees = read_trees(gold)
+    return bracket_scores(trees, read_parses(predicted, len(trees)))
 
 
 def bracket_scores(gold: Sequence[Tree], predicted: Sequence[Tree | None]) -> dict[str, Any]:
@@ -58,19 +66,18 @@ def _rates(tally: Counter[str]) -> dict[str, float]:
 
 
 def _tally(number: int, gold: Tree, guess: Tree | None) -> Counter[str]:
-    tags, phrases = _spans(gold)
+    words, tags, phrases = _spans(gold)
     scored = [tag not in _PUNCTUATION for tag in tags]
     places = list(accumulate(scored, initial=0))
     wanted = _brackets(phrases, places)
     tally = Counter(length=len(tags), words=places[-1], gold=wanted.total())
     if guess is None:
         return tally
-    guessed_tags, guessed_phrases = _spans(guess)
-    if len(guessed_tags) != len(tags):
-        cause = (
-            f"sentence {number} has {len(tags)} words in its gold tree and {len(guessed_tags)} in the other"
-        )
-        raise SyntagmaError(f"{cause}. Give trees over the same words.")
+    guessed_words, guessed_tags, guessed_phrases = _spans(guess)
+    for at, (word, other) in enumerate(zip_longest(words, guessed_words, fillvalue="missing"), 1):
+        if word != other:
+            cause = f"word {at} of sentence {number} is {word} in the gold tree and {other} in the other"
+            raise SyntagmaError(f"{cause}. Give trees over the same words, in the same order.")
     found = _brackets(guessed_phrases, places)
     crossing = (any(a < c < b < d or c < a < d < b for _, c, d in wanted) for _, a, b in found.elements())
     tally.update(parsed=1, guessed=found.total(), right=(found & wanted).total(), exact=int(found == wanted))
@@ -79,8 +86,9 @@ def _tally(number: int, gold: Tree, guess: Tree | None) -> Counter[str]:
     return tally
 
 
-def _spans(tree: Tree) -> tuple[list[str], list[Bracket]]:
-    """Return each word's tag, without traces, and the span of each phrase that is not a tag."""
+def _spans(tree: Tree) -> tuple[list[str], list[str], list[Bracket]]:
+    """Return the words, in quotes and without traces; their tags; and each phrase that is not a tag."""
+    words: list[str] = []
     tags: list[str] = []
     phrases: list[Bracket] = []
     above: list[tuple[Tree, int]] = []
@@ -92,8 +100,9 @@ def _spans(tree: Tree) -> tuple[list[str], list[Bracket]]:
             if not phrase.is_tag:
                 phrases.append((_bare(phrase.label), start, len(tags)))
         elif above[-1][0].label != TRACE:
+            words.append(repr(unicodedata.normalize("NFC", escaped(item))))
             tags.append(_bare(above[-1][0].label))
-    return tags, phrases
+    return words, tags, phrases
 
 
 def _brackets(phrases: list[Bracket], places: list[int]) -> Counter[Bracket]:

@@ -1,5 +1,6 @@
 """The transition-based dependency parser."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import pairwise
@@ -10,19 +11,20 @@ from typing import Any, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Doubles, Ints, lengths_of
+from syntagma.core.arrays import Array, Doubles, Ints, lengths_of, runs
 from syntagma.core.document import Document
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.model import Model, require
 from syntagma.core.strings import Strings
 from syntagma.core.threads import map_in_order
 from syntagma.decode.beam import WIDEST
+from syntagma.formats.columns import is_conllu
 from syntagma.parsing import search
 from syntagma.parsing.documents import with_trees
 from syntagma.parsing.examples import MOST_RELATIONS, Examples, Treebank, read_trees
 from syntagma.parsing.system import arcs_of
-from syntagma.parsing.working import explain_oracle, explain_parse, words_to_explain
-from syntagma.tagging.data import listed, runs
+from syntagma.parsing.working import explain_oracle, explain_parse, tree_in, words_to_explain
+from syntagma.tagging.data import listed, words_of
 from syntagma.text.words import Words
 from syntagma.working.model import Working
 
@@ -32,7 +34,7 @@ SCORERS = {
     "templates": "syntagma.parsing.linear:TemplateScorer",
     "network": "syntagma.parsing.network:NetworkScorer",
 }
-LONGEST = 10_000_000  # words × beam in one sentence
+LONGEST = 10_000_000  # words × beam in one sentence; past this, its beam is narrowed
 _LONGEST_TAUGHT = 1000  # words in a sentence that a network is trained on
 _SCORES = ("upos", "uas", "las", "clas", "label_accuracy", "exact_match")
 
@@ -94,12 +96,12 @@ class Parser(Model):
         """
         given = [treebanks] if isinstance(treebanks, str | PathLike | Document) else list(treebanks)
         if method not in SCORERS:
-            raise SyntagmaError(f"{method!r} is not a method. Choose {' or '.join(SCORERS)}.")
+            raise OptionError(f"{method!r} is not a method. Choose {' or '.join(SCORERS)}.")
         if not given:
             raise SyntagmaError("there is nothing to train on. Give at least one treebank.")
         scorer = resolve_name(SCORERS[method])
         if (epochs := scorer.EPOCHS if epochs is None else epochs) < 1:
-            raise SyntagmaError(f"epochs is {epochs}, which is out of range. Give 1 or more.")
+            raise OptionError(f"epochs is {epochs}, which is out of range. Give 1 or more.")
         documents = [read_trees(part, _LONGEST_TAUGHT if method == "network" else None) for part in given]
         examples, held_out = Examples.of(documents), None if dev is None else read_trees(dev)
         files = [Path(document.name).name for document in documents]
@@ -121,7 +123,7 @@ class Parser(Model):
     ) -> list[Parse]:
         """Parse each sentence. This is many times faster than calling `parse` for each."""
         given = listed(sentences)
-        words = _words_of(given)
+        words = words_of(given, "parse")
         found = self._analyse(words.column(), words.offsets, beam, threads)
         tags = np.array(self.scorer.tags, object)[found.tags].tolist()
         heads, relations = found.heads.tolist(), np.array(self.relations, object)[found.relations].tolist()
@@ -153,16 +155,23 @@ class Parser(Model):
         heads: str | Sequence[int] | None = None,
         relations: str | Sequence[str] | None = None,
     ) -> Working:
-        """Show the stack, the buffer and the move at each step; with `heads`, as `explain_oracle` does."""
+        """Show the stack, the buffer and the move at each step; with `heads`, as `explain_oracle` does.
+
+        One sentence of CoNLL-U gives the words and, if it has them, the heads and relations.
+        """
+        if isinstance(sentence, str) and is_conllu("-", sentence.split("\n")):
+            sentence, tree = tree_in(sentence)
+            if tree and heads is None and relations is None and beam is None:
+                heads, relations = tree
         if heads is not None:
             if beam is not None:
-                raise SyntagmaError("the oracle does not search. Give heads or a beam, not both.")
+                raise OptionError("the oracle does not search. Give heads or a beam, not both.")
             return explain_oracle(sentence, heads, relations)
         if relations is not None:
-            raise SyntagmaError("relations belong to a given tree. Give its heads too.")
+            raise OptionError("relations belong to a given tree. Give its heads too.")
         given = words_to_explain(sentence)
-        words = _words_of([given])
-        reading, moves, scores = self._search(words.column(), words.offsets, _width(beam, words.offsets))
+        words = words_of([given], "parse")
+        reading, moves, scores = self._search(words.column(), words.offsets, _width(beam))
         tags = [self.scorer.tags[tag] for tag in reading.tags]
         return explain_parse(given, tags, self.relations, reading, moves, float(scores[0]), beam or 1)
 
@@ -173,15 +182,22 @@ class Parser(Model):
         return {name: scores[name] for name in _SCORES if name != "upos" or self.scorer.tags != ["_"]}
 
     def _analyse(self, forms: Strings, offsets: Ints, beam: int | None, threads: int | None) -> _Analysis:
-        width = _width(beam, offsets)
+        width = _width(beam)
         if not len(forms):
             return _Analysis(offsets[:0], offsets[:0], offsets[:0], np.zeros(len(offsets) - 1))
-        parts = [offsets[a : b + 1] for a, b in runs(offsets, 4 * self.batch_words // max(width, 4))]
+        alone = np.flatnonzero(lengths_of(offsets) * width > LONGEST)  # so that no other is narrowed
+        stops = [stop for _, stop in runs(offsets, max(4 * self.batch_words // max(width, 4), 1))]
+        parts = [offsets[a : b + 1] for a, b in pairwise(sorted({0, *stops, *alone, *(alone + 1)}))]
         done = map_in_order(partial(self._analyse_run, forms, width), parts, threads if parts[1:] else 1)
         return _Analysis(*map(np.concatenate, zip(*done, strict=True)))
 
     def _analyse_run(self, forms: Strings, width: int, edges: Ints) -> _Analysis:
         offsets = edges - edges[0]
+        longest = int(lengths_of(offsets).max(initial=1))
+        if (most := max(LONGEST // longest, 1)) < width:
+            note = "syntagma: a sentence has %d words, too many for a beam of %d, so its beam is %d wide."
+            logging.getLogger("syntagma").warning(note, longest, width, most)
+            width = most
         reading, moves, scores = self._search(forms[edges[0] : edges[-1]], offsets, width)
         heads, relations = arcs_of(moves, offsets)
         relations[heads == 0] = len(self.relations) - 1
@@ -219,18 +235,7 @@ class Parser(Model):
         )
 
 
-def _words_of(sentences: list[Any]) -> Words:
-    try:
-        return Words.of(sentences)
-    except TypeError:
-        mend = "Give `parse` one sentence, `parse_many` a list of them, and `annotate` a document"
-        raise SyntagmaError(f"a sentence must be a string or a list of strings. {mend}.") from None
-
-
-def _width(beam: int | None, offsets: Ints) -> int:
-    longest = int(lengths_of(offsets).max(initial=1))
-    most = max(1, min(WIDEST, LONGEST // longest))
-    if beam is not None and not 1 <= beam <= most:
-        over = f" over a sentence of {longest:,} words" * (most < WIDEST)
-        raise SyntagmaError(f"a beam cannot be {beam:,} wide{over}. Give a width from 1 to {most:,}.")
+def _width(beam: int | None) -> int:
+    if beam is not None and not 1 <= beam <= WIDEST:
+        raise OptionError(f"a beam cannot be {beam:,} wide. Give a width from 1 to {WIDEST:,}.")
     return beam or 1

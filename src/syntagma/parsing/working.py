@@ -12,6 +12,7 @@ import numpy as np
 
 from syntagma.core.arrays import Ints
 from syntagma.core.errors import SyntagmaError
+from syntagma.formats.conllu import parse_conllu
 from syntagma.parsing.search import Reading
 from syntagma.parsing.system import KINDS, SHIFT, Configurations, arcs_of, oracle
 from syntagma.parsing.trees import make_projective, non_projective_arcs, require_tree
@@ -34,6 +35,15 @@ def words_to_explain(sentence: str | Sequence[str]) -> list[str]:
     if not 1 <= len(words) <= LONGEST:
         raise SyntagmaError(f"there are {len(words):,} words to explain. Give 1 to {LONGEST:,}.")
     return words
+
+
+def tree_in(conllu: str) -> tuple[list[str], tuple[list[int], list[str]] | None]:
+    """Return the words of one sentence, and its heads and relations if every word has a head."""
+    document = parse_conllu(conllu, "the input")
+    if len(document.corpus) != 1:
+        raise SyntagmaError(f"there are {len(document.corpus):,} sentences of CoNLL-U to explain. Give one.")
+    words = document.corpus.words()
+    return list(words.form), (words.head.tolist(), list(words.deprel)) if words.head.min() >= 0 else None
 
 
 def explain_oracle(

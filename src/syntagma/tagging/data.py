@@ -25,7 +25,7 @@ def listed(sentences: Iterable[Sentence]) -> list[Any]:
     return [split_words(sentence) if isinstance(sentence, str) else sentence for sentence in sentences]
 
 
-def words_of(sentences: Sequence[Any]) -> Words:
+def words_of(sentences: Sequence[Any], verb: str = "tag") -> Words:
     """Take sentences that must be lists of strings."""
     try:
         return Words.of(sentences)
@@ -34,7 +34,7 @@ def words_of(sentences: Sequence[Any]) -> Words:
         odd = next((item for item in items if not isinstance(item, str)), sentences[0])
         raise SyntagmaError(
             f"this model takes a sentence as a list of strings, but found {str(odd)[:60]}. "
-            "Give `tag` one sentence, and `tag_many` a list of them."
+            f"Give `{verb}` one sentence, and `{verb}_many` a list of them."
         ) from None
 
 
