@@ -101,6 +101,7 @@ def test_the_working_shows_the_entries(read):
         ("\tfell\t", "\train\t", 11, "also on line 10"),
         ("\\data\\", "iARPA\n\\data\\", 1, "IRSTLM's iARPA"),
         ("<s> rain fell", "<s> rain fell -1", 19, "in the highest order"),
+        ("\\end\\\n", "\\end\\\n\n\\data\\\n", 23, "follows \\end"),
         ("\\end\\\n", "", 20, "cut short"),
     ],
 )

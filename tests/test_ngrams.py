@@ -237,6 +237,12 @@ def test_vocabularies():
         NgramModel.train(FERNS, vocabulary=FERNS[:1], closed=True)
 
 
+def test_numpy_integers_serve_as_options():
+    options = {"order": 2, "prune": 1, "min_count": 2, "vocabulary_size": 20}
+    model = NgramModel.train(FERNS, **{name: np.int64(value) for name, value in options.items()})
+    assert model.to_file().to_bytes() == NgramModel.train(FERNS, **options).to_file().to_bytes()
+
+
 def test_characters_count_white_space_once(tmp_path):
     model = NgramModel.train(["  naïve \t bayes 🦉 ", "<s>"], characters=True, order=32)
     assert set(model.vocabulary) == {*"naïve bayes🦉<s>", "<unk>", "<s>", "</s>"}

@@ -94,6 +94,9 @@ class ArpaReader:
         if count != self.sizes[n - 1]:
             cause = f"the header counts {self.sizes[n - 1]:,} {n}-grams, and their section has {count:,}"
             raise self.fault(cause, f"If none is lost or extra, write ngram {n}={count} in the header")
+        while last and (text := self._next_line()):  # this also reaches a compressed file's checksum
+            if not text.startswith("#"):
+                raise self.fault(f"{_shown(text)} follows \\end\\", "Keep one model in a file")
 
     def _has_more(self) -> bool:
         if self._at == len(self._data):

@@ -82,8 +82,8 @@ class NgramModel(LanguageModel):
         from syntagma.lm.training import train
 
         start, end = start and not joint, end and not joint
-        prune = [prune] if isinstance(prune, int) else list(prune)
-        words = vocabulary, vocabulary_size, min_count, closed
+        prune, min_count = np.ravel(prune).tolist(), int(min_count)  # NumPy's integers cannot be saved
+        words = vocabulary, vocabulary_size and int(vocabulary_size), min_count, closed
         recipe = Recipe(order, method, characters, start, end, discount, pseudocount, joint, *words, prune)
         tokens, trie, smoothing, facts = train(
             text, recipe, bytes_in(memory), thread_count(threads), progress
@@ -160,7 +160,7 @@ class NgramModel(LanguageModel):
     @cached_property
     def _lowest(self) -> Doubles:
         """Each token's probability before any context counts."""
-        lowest = self._tables[2][0, np.minimum(np.arange(len(self.tokens)), FIRST_WORD)]
+        lowest: Doubles = self._tables[2][0, np.minimum(np.arange(len(self.tokens)), FIRST_WORD)]
         lowest[UNKNOWN] *= self.unlisted
         if self.mode != FLAT:
             spread([self._root], lowest, lowest)

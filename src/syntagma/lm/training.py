@@ -102,7 +102,7 @@ class _Training:
 
     def _smoothing(self, survey: Counter) -> Smoothing:
         recipe = self.recipe
-        expects_unknown = self.text.has_unknown or (recipe.method == "kneser-ney" and not recipe.closed)
+        expects_unknown = not recipe.closed and (recipe.method == "kneser-ney" or self.text.has_unknown)
         outcomes = self.listed - FIRST_WORD + expects_unknown + recipe.end
         size = recipe.vocabulary_size or outcomes
         if size < outcomes:
