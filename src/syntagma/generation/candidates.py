@@ -12,7 +12,6 @@ from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike
 from syntagma.decode.exact import log
 from syntagma.formats.records import Column, Table, read_table
-from syntagma.text.numbering import Numbering, split_lines
 
 Scale = Literal["log", "probability", "cost"]
 
@@ -98,7 +97,7 @@ def read_candidates(
         offsets_at(opens),
         texts,
         scores[order],
-        np.diff(split_lines(Numbering().find("\n".join([*texts, ""])))[1]),
+        np.array([len(text.encode(errors="replace").split()) for text in texts]),
         scale,
         known,
         table.separator,
