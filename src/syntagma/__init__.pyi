@@ -24,6 +24,7 @@ from .core.errors import LanguageError as LanguageError
 from .core.errors import ModelError as ModelError
 from .core.errors import OptionError as OptionError
 from .core.errors import SyntagmaError as SyntagmaError
+from .course.problems import solve as solve
 from .formats.brackets import Tree as Tree
 from .formats.brackets import read_trees as read_trees
 from .formats.collections import read_queries as read_queries

@@ -20,15 +20,15 @@ from syntagma.cli.common import (
 )
 from syntagma.cli.sentences import tokenizer
 from syntagma.cli.tagging import LexiconFile
-from syntagma.core.files import read_text
+from syntagma.core.files import plain_name, read_text
 
 
 def explain(
     model: ModelPath,
     text: Annotated[
-        list[str],
+        list[str] | None,
         typer.Argument(metavar="INPUT", help="The text to explain; - reads it from standard input."),
-    ],
+    ] = None,
     style: Annotated[
         Literal["text", "json"], typer.Option("--format", help="How to write the working.")
     ] = "text",
@@ -66,9 +66,14 @@ def explain(
     pipeline: Tokenizer = None,
     output: Output = "-",
 ) -> None:
-    """Show how a model reaches its answer."""
+    """Show how a model reaches its answer; or with no INPUT, solve the problem in a TOML file."""
     from syntagma.formats.lines import read_lexicon
 
+    if not text:
+        if plain_name(model).suffix.lower() != ".toml":
+            raise typer.BadParameter("give the text to explain.", param_hint="INPUT")
+        write([syntagma.solve(model).render(style)], output)
+        return
     loaded = load_for(model, "explain", "one that explains itself")
     given: Any = read_text("-") if text == ["-"] else " ".join(text)
     function, why = loaded.explain, f"to a model of kind {loaded.kind}"

@@ -11,6 +11,8 @@ from typing import Any
 from syntagma.core.errors import FormatError, ModelError, SyntagmaError
 from syntagma.core.files import PathLike, name_of, read_text
 
+Key = str | int  # of a table, or a place in a list
+
 _NUMBER = re.compile(
     r"[-+]?(\d{1,100}/0*[1-9]\d{0,99}|(\d{1,100}\.?\d{0,100}|\.\d{1,100})([eE][-+]?0*\d\d?)?)"
 )
@@ -44,16 +46,17 @@ class Typed:
             )
             raise FormatError(name, line, cause, mend) from None
 
-    def error(self, entry: Sequence[str], cause: str, mend: str) -> SyntagmaError:
+    def error(self, entry: Sequence[Key], cause: str, mend: str) -> SyntagmaError:
         """Return an error that names an entry and the line on which it stands."""
         at = 0
-        for key in entry:
+        for key in (key for key in entry if isinstance(key, str)):
             # After `key =` the next key is inside the braces; otherwise it opens a line or follows a dot.
             before = "[{,]" if self.text.startswith("=", at) else r"^\[?|\."
             pattern = rf"""(?:{before})[ \t]*["']?{re.escape(key)}["']?[ \t]*(?=[=.\]])"""
             found = re.compile(pattern, re.MULTILINE).search(self.text, at)
             at = found.end() if found else at
-        return FormatError(self.name, self.text.count("\n", 0, at) + 1, f"{'.'.join(entry)} {cause}", mend)
+        name = "".join(f".{key}" if isinstance(key, str) else f"[{key + 1}]" for key in entry)[1:]
+        return FormatError(self.name, self.text.count("\n", 0, at) + 1, f"{name} {cause}", mend)
 
     def expect(self, *required: str, optional: Sequence[str] = ()) -> None:
         """Check the top-level keys, so that a misspelt one is not passed over."""
@@ -68,19 +71,67 @@ class Typed:
                     self.name, f"`{key}` is missing", "Add it; plain keys go above the first [table]"
                 )
 
-    def _get(self, entry: Sequence[str]) -> Any:
+    def _get(self, entry: Sequence[Key]) -> Any:
         value: Any = self.data
         for key in entry:
             value = value[key]
         return value
 
-    def table(self, *entry: str) -> dict[str, Any]:
+    def table(self, *entry: Key) -> dict[str, Any]:
         """Return an entry that must be a table."""
         if not isinstance(table := self._get(entry), dict):
             raise self.error(entry, "is not a table", "Write it as { name = 0.5, other = 0.25 }")
         return table
 
-    def number(self, *entry: str) -> Fraction:
+    def _list(self, entry: Sequence[Key], example: str) -> list[Any]:
+        if not isinstance(values := self._get(entry), list) or not values:
+            raise self.error(entry, "is not a list, or is empty", f"Write it as {example}")
+        return values
+
+    def string(self, *entry: Key) -> str:
+        """Return an entry that must be a string."""
+        if not isinstance(value := self._get(entry), str):
+            raise self.error(entry, "is not text", "Put it in quotes")
+        return value
+
+    def words(self, *entry: Key) -> list[str]:
+        """Return a list of names, or a string of them parted by spaces."""
+        value = self._get(entry)
+        return value.split() if isinstance(value, str) else list(map(str, self._list(entry, '"a b c"')))
+
+    def choice(self, key: str, *choices: str) -> str:
+        """Return which of the choices a top-level key names; by default, the first."""
+        value = str(self.data.get(key, choices[0])).lower()
+        if value not in choices:
+            raise self.error((key,), f"is {value[:40]!r}", f"Use {' or '.join(choices)}")
+        return value
+
+    def flag(self, key: str, default: bool) -> bool:
+        """Return a top-level key that must be true or false."""
+        return self.choice(key, *map(str.lower, (str(default), str(not default)))) == "true"
+
+    def whole(self, *entry: Key, least: int = 0, most: int = 10**18) -> int:
+        """Return an entry that must be a whole number within bounds."""
+        value = self.number(*entry)
+        if value.denominator != 1 or not least <= value <= most:
+            raise self.error(entry, f"is {value}", f"Give a whole number from {least:,} to {most:,}")
+        return int(value)
+
+    def numbers(self, *entry: Key, length: int | None = None) -> list[Fraction]:
+        """Return a list of numbers."""
+        count = len(self._list(entry, "[1, 0.5]"))
+        if length not in (None, count):
+            raise self.error(entry, f"has {count} numbers", f"Give {length}")
+        return [self.number(*entry, at) for at in range(count)]
+
+    def matrix(self, *entry: Key) -> list[list[Fraction]]:
+        """Return a list of rows of equal length. A plain list of numbers is one column."""
+        rows = self._list(entry, "[[1, 0], [0, 1]]")
+        if not isinstance(rows[0], list):
+            return [[value] for value in self.numbers(*entry)]
+        return [self.numbers(*entry, at, length=len(rows[0])) for at in range(len(rows))]
+
+    def number(self, *entry: Key) -> Fraction:
         """Return an entry that must be a number."""
         value = self._get(entry)
         if isinstance(value, dict):
@@ -93,7 +144,7 @@ class Typed:
             )
         return Fraction(text)
 
-    def probability(self, *entry: str) -> Fraction:
+    def probability(self, *entry: Key) -> Fraction:
         """Return an entry that must be a number from 0 to 1."""
         value = self.number(*entry)
         if not 0 <= value <= 1:
@@ -101,7 +152,7 @@ class Typed:
             raise self.error(entry, cause, "Give a probability from 0 to 1")
         return value
 
-    def probabilities(self, *entry: str) -> dict[str, Fraction]:
+    def probabilities(self, *entry: Key) -> dict[str, Fraction]:
         """Return a row of probabilities. It may sum to less than 1, as a textbook's excerpt does."""
         row = {key: self.probability(*entry, key) for key in self.table(*entry)}
         if (total := sum(row.values())) > 1:

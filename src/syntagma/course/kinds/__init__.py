@@ -1,0 +1,1 @@
+"""A module for each kind of problem: `kind = "top-p"` is solved by `top_p.solve(file) -> Working`."""

@@ -1,0 +1,27 @@
+"""Solve a problem that a person typed."""
+
+from pkgutil import iter_modules, resolve_name
+
+from syntagma.core.errors import ModelError
+from syntagma.core.files import PathLike
+from syntagma.course import kinds
+from syntagma.formats.typed import Typed
+from syntagma.working.model import Working
+
+
+def problem_kinds() -> list[str]:
+    """Return the kinds of problem."""
+    return [module.name.replace("_", "-") for module in iter_modules(kinds.__path__)]
+
+
+def solve(path: PathLike) -> Working:
+    """Solve the problem in a TOML file, whose `kind` names the calculation."""
+    file = Typed.read(path)
+    kind = str(file.data.get("kind", "")).lower().replace("_", "-")
+    if kind not in problem_kinds():
+        cause = (
+            f"there is no problem of kind {kind!r}" if kind else "it does not say what kind of problem it is"
+        )
+        raise ModelError(file.name, cause, f"Set kind to one of: {', '.join(problem_kinds())}")
+    working: Working = resolve_name(f"{kinds.__name__}.{kind.replace('-', '_')}:solve")(file)
+    return working
