@@ -44,7 +44,7 @@ FOREIGN |= {".cfg": "grammar", ".pcfg": "grammar", ".fcfg": "grammar"}
 _OPENINGS = {
     "ngram": r"(?s).*\\data\\",
     "vectors": r"\d+ \d+\s*\n\S+[ \t]-?\d|\S+([ \t]-?\d+\.\d+([eE]-?\d+)?){2}",  # word2vec's, or GloVe's
-    "grammar": r"([ \t]*([#%].*|\r)?\n)*+[ \t]*\S{1,200}?[ \t]*(-+>|[–—=]>|::=|[→⟶⇒])",
+    "grammar": r"(?ms).*?^[ \t]*[^\s#]{1,200}?[ \t]*(-+>|[–—=]>|::=|[→⟶⇒])",
 }
 
 

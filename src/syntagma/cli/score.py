@@ -45,7 +45,16 @@ def score(
     else:
         cause = f"this model is of kind {loaded.kind}, and the command takes one that scores sentences"
         raise ModelError(model, cause, "Give one")
-    write((_lines(logs / math.log(10)) for logs in batches), output)
+    refused = False
+
+    def lines(logs: Any) -> str:
+        nonlocal refused
+        refused |= any(map(math.isnan, logs.tolist()))  # past a grammar's limit, which it has reported
+        return _lines(logs / math.log(10))
+
+    write(map(lines, batches), output)
+    if refused:
+        raise typer.Exit(1)
 
 
 def _lines(logs: Any) -> str:

@@ -7,7 +7,6 @@ from typing import Any
 
 from syntagma.core.errors import ModelError, needs_extra
 from syntagma.core.files import PathLike
-from syntagma.core.threads import thread_count
 
 with needs_extra("hub", "a model from Hugging Face"):
     import torch
@@ -32,17 +31,6 @@ def open_pretrained(name: PathLike, auto_class: str, what: str) -> tuple[Any, An
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise ModelError(name, "its tokenizer is missing", "Save its own beside it")
     return network.eval(), tokenizer
-
-
-@contextmanager
-def using(threads: int | None) -> Iterator[None]:
-    """Give PyTorch this many threads for the block."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(thread_count(threads))
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 @contextmanager

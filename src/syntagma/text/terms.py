@@ -48,8 +48,13 @@ class Terms:
     @staticmethod
     def of(texts: Iterable[str], *, keep_case: bool = False, signs: bool = False) -> "Terms":
         """Split texts, and spell the terms as `folded` does, or with `keep_case` as `normalised` does."""
-        terms = Terms.split(Utf8.of(texts), signs=signs)
-        return terms.renamed((normalised if keep_case else folded)(terms.types))
+        encoded = Utf8.of(texts)
+        if not keep_case:  # ASCII capitals are folded all at once
+            encoded = Utf8(np.frombuffer(bytearray(encoded.data).lower(), np.uint8), encoded.offsets)
+        terms, spell = Terms.split(encoded, signs=signs), normalised if keep_case else folded
+        respelt = iter(spell([name for name in terms.types if not name.isascii()]))
+        names = [name if name.isascii() else next(respelt) for name in terms.types]
+        return terms if names == terms.types else terms.renamed(names)
 
     @staticmethod
     def split(texts: Utf8, *, signs: bool = False) -> "Terms":
