@@ -24,6 +24,8 @@ from fractions import Fraction
 from importlib import import_module
 from typing import Any, Literal
 
+from syntagma.working.pictures import Picture
+
 Number = int | float | Fraction | Decimal  # a Decimal is rounded, but never underflows
 
 # The module of each format. It has one function, `render(working) -> str`.
@@ -53,6 +55,10 @@ class Step:
     results: Mapping[str, Cell] = field(default_factory=dict)
     omitted: str = ""  # what was cut to keep the step short
     shape: Literal["table", "trellis", "chart"] = "table"  # what the table may be drawn as
+    picture: Picture | None = None
+    finding: str = ""  # a sentence on what came out; the note says only how
+    given: Sequence[str] = ()  # what an exercise keeps: columns, rows and results by name, and "picture"
+    telling: bool = False  # the keys of the rows, or their order, would give an exercise away
 
     def cell(self, key: Cell, column: str) -> Cell:
         """Return a cell of the first row that has this key."""
