@@ -30,8 +30,12 @@ def explain(
         typer.Argument(metavar="INPUT", help="The text to explain; - reads it from standard input."),
     ] = None,
     style: Annotated[
-        Literal["text", "json"], typer.Option("--format", help="How to write the working.")
-    ] = "text",
+        Literal["text", "json", "markdown", "latex", "html"] | None,
+        typer.Option("--format", help="Text, unless the output's name ends in .json, .md, .tex or .html."),
+    ] = None,
+    blank: Annotated[
+        bool, typer.Option("--blank", help="Leave all that is computed empty, as an exercise.")
+    ] = False,
     fixed: Annotated[
         list[str] | None,
         typer.Option(
@@ -72,7 +76,7 @@ def explain(
     if not text:
         if plain_name(model).suffix.lower() != ".toml":
             raise typer.BadParameter("give the text to explain.", param_hint="INPUT")
-        write([syntagma.solve(model).render(style)], output)
+        _hand_out(syntagma.solve(model), style, blank, output)
         return
     loaded = load_for(model, "explain", "one that explains itself")
     given: Any = read_text("-") if text == ["-"] else " ".join(text)
@@ -91,7 +95,15 @@ def explain(
     options |= {"top_k": top_k, "top_p": top_p, "temperature": temperature}
     options |= {"beam": beam, "heads": heads, "relations": relations}
     working = call_with(function, why, given, **options, method=method, document=document)
-    write([working.render(style)], output)
+    _hand_out(working, style, blank, output)
+
+
+def _hand_out(working: "syntagma.Working", style: str | None, blank: bool, output: str) -> None:
+    from syntagma.working.model import RENDERERS
+
+    by_suffix = {suffix: name for name, suffix in RENDERERS.items()}
+    style = style or by_suffix.get(plain_name(output).suffix.lower(), "text")
+    write([(working.blank() if blank else working).render(style)], output)
 
 
 def _fixed(options: list[str]) -> dict[int, list[str]]:

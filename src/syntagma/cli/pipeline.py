@@ -23,8 +23,8 @@ def annotate(
         ),
     ] = None,
     style: Annotated[
-        Literal["conllu", "jsonl", "table"] | None,
-        typer.Option("--format", help="CoNLL-U, unless the output's name ends in .jsonl, .tsv or .csv."),
+        Literal["conllu", "jsonl", "table", "html"] | None,
+        typer.Option("--format", help="CoNLL-U, unless the output's name ends in .jsonl, .tsv, .csv or .html."),
     ] = None,
     output: Output = "-",
     any_language: Annotated[

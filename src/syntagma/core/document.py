@@ -5,6 +5,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from itertools import pairwise
 from typing import Any, Generic, TypeVar
 
@@ -49,6 +50,9 @@ class Document:
 
     def __repr__(self) -> str:
         return f"Document({self.text[:60] + '…' * (len(self.text) > 60)!r}, sentences={len(self.corpus)})"
+
+    def _repr_html_(self) -> str:
+        return _drawn(self.sentences)
 
     @cached_property
     def _sentence_rows(self) -> list[range]:
@@ -273,3 +277,10 @@ class Sentence:
 
     def __repr__(self) -> str:
         return f"Sentence({self.text!r})"
+
+    def _repr_html_(self) -> str:
+        return _drawn([self])
+
+
+def _drawn(sentences: list[Sentence]) -> str:
+    return str(import_module("syntagma.working.html").show_sentences(sentences))

@@ -9,6 +9,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from importlib import import_module
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -55,6 +56,9 @@ class Tree(NamedTuple):
             for item in self.walk()
         ]
         return "".join(pieces)[1:]
+
+    def _repr_html_(self) -> str:
+        return str(import_module("syntagma.working.html").show_tree(self))
 
 
 def escaped(word: str) -> str:

@@ -1,6 +1,7 @@
 """Write a run of annotated documents to one file."""
 
 from collections.abc import Iterable, Iterator
+from importlib import import_module
 from typing import Literal
 
 from syntagma.core.document import Document
@@ -9,18 +10,18 @@ from syntagma.formats.conllu import format_conllu, sentence_ids, with_ids
 from syntagma.formats.jsonl import format_objects
 from syntagma.formats.table import HEADER, format_rows
 
-_BY_SUFFIX = {".jsonl": "jsonl", ".tsv": "table", ".csv": "table"}
+_BY_SUFFIX = {".jsonl": "jsonl", ".tsv": "table", ".csv": "table", ".html": "html"}
 
 
 def write_documents(
     documents: Document | Iterable[Document],
     path: PathLike = "-",
-    format: Literal["conllu", "jsonl", "table"] | None = None,
+    format: Literal["conllu", "jsonl", "table", "html"] | None = None,
 ) -> None:
     """Write documents as they come, with sentence ids that are unique among them.
 
-    By default the format is CoNLL-U, unless the name ends in `.jsonl`, `.tsv` or `.csv`. A table has tabs
-    between its columns, or for `.csv` commas. An earlier file is replaced only when all is written.
+    By default the format is CoNLL-U, unless the name ends in `.jsonl`, `.tsv`, `.csv` or `.html`. A table
+    has tabs between its columns, or for `.csv` commas. An earlier file is replaced only when all is written.
     """
     suffix = plain_name(path).suffix.lower()
     documents = with_ids([documents] if isinstance(documents, Document) else documents)
@@ -39,5 +40,7 @@ def _texts(documents: Iterable[Document], format: str, separator: str) -> Iterat
     elif format == "table":
         yield separator.join(HEADER) + "\n"
         yield from (format_rows(*identified, separator) for identified in sentence_ids(documents))
+    elif format == "html":
+        yield from import_module("syntagma.working.html").document_page(documents)
     else:
-        raise ValueError(f"format must be conllu, jsonl or table, not {format!r}")
+        raise ValueError(f"format must be conllu, jsonl, table or html, not {format!r}")

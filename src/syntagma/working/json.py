@@ -10,26 +10,33 @@ from dataclasses import fields, is_dataclass
 from fractions import Fraction
 from typing import Any
 
+from syntagma.formats.brackets import Tree
 from syntagma.working.model import Working
 from syntagma.working.numbers import fits, rounded
+from syntagma.working.pictures import Picture
 
 DIGITS = 500  # a longer fraction is rounded
+
+_FOR_EXERCISES = ("given", "telling", "aliases")
 
 
 def render(working: Working) -> str:
     """Return the working as a line of JSON."""
-    return json.dumps(_value(working), ensure_ascii=False, allow_nan=False) + "\n"
+    data = _value(working) | ({"score": None} if working.is_blank else {})
+    return json.dumps(data, ensure_ascii=False, allow_nan=False) + "\n"
 
 
 def _value(item: Any) -> Any:
     if item is None or isinstance(item, str | int):
         return item
     if is_dataclass(item):
-        return {field.name: _value(getattr(item, field.name)) for field in fields(item)}
+        kind = {"kind": type(item).__name__.lower()} if isinstance(item, Picture) else {}
+        names = (field.name for field in fields(item) if field.name not in _FOR_EXERCISES)
+        return kind | {name: _value(getattr(item, name)) for name in names}
     if isinstance(item, Mapping):
         return {name: _value(value) for name, value in item.items()}
     if isinstance(item, Sequence):
-        return list(map(_value, item))
+        return str(item) if isinstance(item, Tree) else list(map(_value, item))
     if isinstance(item, Fraction) and fits(item, DIGITS):
         return str(item)
     near = rounded(item)

@@ -18,18 +18,18 @@ Answer: WET
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from fractions import Fraction
 from importlib import import_module
 from typing import Any, Literal
 
-from syntagma.working.pictures import Picture
+from syntagma.working.pictures import Arcs, Picture
 
 Number = int | float | Fraction | Decimal  # a Decimal is rounded, but never underflows
 
-# The module of each format. It has one function, `render(working) -> str`.
-RENDERERS = {"text": "syntagma.working.text", "json": "syntagma.working.json"}
+# Each format is a module of this package with a function `render(working) -> str`. These are their suffixes.
+RENDERERS = {"text": ".txt", "json": ".json", "markdown": ".md", "latex": ".tex", "html": ".html"}
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,8 @@ class Step:
     finding: str = ""  # a sentence on what came out; the note says only how
     given: Sequence[str] = ()  # what an exercise keeps: columns, rows and results by name, and "picture"
     telling: bool = False  # the keys of the rows, or their order, would give an exercise away
+    # What an exercise writes for a title, note or name that would tell. With no title, a step is left out.
+    aliases: Mapping[str, str] = field(default_factory=dict)
 
     def cell(self, key: Cell, column: str) -> Cell:
         """Return a cell of the first row that has this key."""
@@ -66,6 +68,25 @@ class Step:
             if row[0] == key:
                 return row[self.columns.index(column)]
         raise KeyError(key)
+
+    def blank(self) -> "Step":
+        """Return what an exercise shows of it."""
+
+        def alias(text: str) -> str:
+            return self.aliases.get(text, text)
+
+        kept = [name in self.given or not (at or self.telling) for at, name in enumerate(self.columns)]
+        keys = {*self.given} - {*self.columns, *self.results, "picture"}  # a row's key may be any word
+        rows = [
+            row if row[0] in keys else [cell if keep else None for cell, keep in zip(row, kept, strict=True)]
+            for row in self.rows
+        ]
+        results = {alias(name): value if name in self.given else None for name, value in self.results.items()}
+        picture = self.picture
+        if picture and "picture" not in self.given:
+            picture = Arcs(picture.words) if isinstance(picture, Arcs) else None
+        texts = alias(self.title), alias(self.note), list(map(alias, self.columns))
+        return Step(*texts, rows, results, alias(self.omitted), self.shape, picture)
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,11 +110,24 @@ class Working:
     def __getitem__(self, title: str) -> Step:
         return {step.title: step for step in self.steps}[title]
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether this is an exercise."""
+        return isinstance(self.score, float) and math.isnan(self.score) and not self.answer
+
+    def blank(self) -> "Working":
+        """Return it as an exercise: the same tables, with all that was computed left empty."""
+        steps = [step for step in map(Step.blank, self.steps) if step.title]
+        return replace(self, answer="", score=math.nan, parts=(), steps=steps)
+
     def render(self, format: str = "text") -> str:
         """Write the working in one of the formats of `RENDERERS`."""
         if format not in RENDERERS:
             raise ValueError(f"format must be one of {', '.join(RENDERERS)}, not {format!r}")
-        return str(import_module(RENDERERS[format]).render(self))
+        return str(import_module(f"syntagma.working.{format}").render(self))
 
     def __repr__(self) -> str:
         return self.render().rstrip("\n")
+
+    def _repr_html_(self) -> str:
+        return str(import_module("syntagma.working.html").render(self, page=False))

@@ -1,7 +1,15 @@
-"""What a step may draw beside its table, as plain data. A trellis or a chart is drawn from the table."""
+"""What a step may draw beside its table, as plain data. A trellis is drawn from the table itself."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from syntagma.formats.brackets import Tree
+
+if TYPE_CHECKING:
+    from syntagma.core.document import Sentence
+
+LONGEST = 400  # words that a working draws
 
 
 @dataclass(frozen=True)
@@ -14,23 +22,33 @@ class Arcs:
     tags: Sequence[str] = ()
     entities: Sequence[tuple[int, int, str]] = ()  # each a slice of the words, and its label
 
+    @classmethod
+    def of(cls, sentence: "Sentence") -> "Arcs":
+        """Take whatever annotation a sentence has."""
+        words = sentence.words
+        return cls(
+            [word.form for word in words],
+            [word.head for word in words],
+            [word.deprel or "" for word in words],
+            [word.upos or "" for word in words],
+            [(entity.words[0].id - 1, entity.words[-1].id, entity.label) for entity in sentence.entities],
+        )
+
 
 @dataclass(frozen=True)
-class Phrase:
-    """A phrase tree, whose leaves are words."""
+class Phrases:
+    """Phrase trees over the same words."""
 
-    label: str
-    children: Sequence["Phrase | str"]
+    words: Sequence[str]
+    trees: Sequence[Tree] = ()
 
-    def leaves(self) -> Iterator[str]:
-        """Yield its words in order."""
-        waiting: list[Phrase | str] = [self]
-        while waiting:
-            node = waiting.pop()
-            if isinstance(node, str):
-                yield node
-            else:
-                waiting += reversed(node.children)
+
+@dataclass(frozen=True)
+class Spans:
+    """The entries of a chart: each a slice of the words, its label, and whether the answer uses it."""
+
+    words: Sequence[str]
+    spans: Sequence[tuple[int, int, str, bool]] = ()
 
 
 @dataclass(frozen=True)
@@ -38,9 +56,9 @@ class Evidence:
     """Words, each with how strongly it speaks for one answer (above 0) or for its rival (below 0)."""
 
     words: Sequence[str]
-    weights: Sequence[float]
-    favoured: str
-    rival: str
+    weights: Sequence[float] = ()
+    favoured: str = ""
+    rival: str = ""
 
 
-Picture = Arcs | Phrase | Evidence
+Picture = Arcs | Phrases | Spans | Evidence

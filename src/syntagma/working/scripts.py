@@ -1,0 +1,20 @@
+"""What every renderer must know about users' text: what cannot be shown, and what runs from right to left."""
+
+import re
+from collections.abc import Iterable
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_LEFTWARD = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
+
+# Words that are read from right to left. Arrows and other signs end a run, so that `a → b` keeps its sense.
+LEFTWARD_RUN = re.compile(f"([{_LEFTWARD}](?:[ \u200c\u200d'\"-]*[{_LEFTWARD}])*)")
+
+
+def plain(text: str) -> str:
+    """Spell out the characters that would move a terminal's cursor or turn the text round."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def is_leftward(words: Iterable[str]) -> bool:
+    """Say whether most of the words that have letters are read from right to left."""
+    return sum(1 if LEFTWARD_RUN.search(word) else -word[:1].isalpha() for word in words) > 0
