@@ -21,6 +21,7 @@ import pytest
 import syntagma
 from cases import all_cases
 from syntagma.loading import KINDS
+from syntagma.working.model import RENDERERS
 
 SAVED = Path(__file__).parent / "saved"
 CASES = all_cases()
@@ -115,6 +116,9 @@ def test_an_explanation_adds_up_to_the_score(name):
         assert not isinstance(working.score, Fraction) or working.total() == working.score
         assert json.loads(working.render("json"))["answer"] == working.answer
         assert working.answer in str(working)
+    for format in RENDERERS:
+        assert working.steps[-1].title.split()[0] in working.render(format)
+        assert len(working.blank().steps) > 0 and "Answer" in working.blank().render(format).title()
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from decimal import Decimal, localcontext
 from fractions import Fraction
 from typing import Any
@@ -9,11 +10,13 @@ from typing import Any
 import numpy as np
 
 from syntagma.classify.classifier import answer_of, omitted
+from syntagma.classify.evidence import evidence
 from syntagma.classify.naive_bayes import Counted, NaiveBayes
 from syntagma.classify.predictions import UNDEFINED
 from syntagma.text.rows import Rows
 from syntagma.working.model import Cell, Step, Working
 from syntagma.working.numbers import ROUNDED, rounded
+from syntagma.working.pictures import Evidence
 
 LABELS, FACTORS = 5, 30  # the most of each that is shown
 EXACT = 20_000  # factors in all the labels' products; past this they are 20-digit decimals
@@ -38,6 +41,7 @@ class _Bayes:
             matrix.indices.tolist(), matrix.data.astype(int if whole else float).tolist(), strict=True
         )
         self.counts = dict(sorted(found, key=lambda pair: order.get(names[pair[0]], len(order))))
+        self.terms = terms
         known = {names[feature] for feature in self.counts}
         self.skipped = [term for term in order if term not in known]
         factors = len(names) if self.tables.bernoulli else sum(self.counts.values())
@@ -88,11 +92,21 @@ class _Bayes:
             ("label", "prior", "likelihood", "joint", "posterior"),
             omitted(LABELS, len(labels), "labels"),
         )
-        steps = [self._likelihoods(parts), Step("Posteriors", note, columns, rows, {"P(text)": total}, cut)]
+        steps = [
+            replace(self._likelihoods(parts), picture=self._evidence(*best[:2]) if best[1:] else None),
+            Step("Posteriors", note, columns, rows, {"P(text)": total}, cut, given=["prior"], telling=bool(cut)),
+        ]
         answer = answer_of(labels, joints) if total else f"{UNDEFINED}: every label has probability 0"
         return Working(
             title, answer, joints[best[0]], parts[best[0]], steps, "product", list(self._conventions())
         )
+
+    def _evidence(self, label: int, rival: int) -> Evidence | None:
+        """A feature's lead is the natural log of the ratio of its factors."""
+        model, features = self.model, list(self.counts)
+        pairs = zip(self.counts.items(), model.weights[features][:, [label, rival]].tolist(), strict=True)
+        leads = ((model.featuriser.names[at], count * (own - other)) for (at, count), (own, other) in pairs)
+        return evidence(self.terms, leads, model.labels[label], model.labels[rival])
 
     def _likelihoods(self, parts: dict[int, list[tuple[str, Any]]]) -> Step:
         features, shown, names = list(self.counts), list(parts), self.model.featuriser.names
@@ -113,9 +127,8 @@ class _Bayes:
         )
         columns = ["feature", "count", *(self.model.labels[label] for label in shown)]
         cut = omitted(FACTORS, len(features), "features")
-        return Step(
-            "Likelihoods", note, columns, rows, {"unknown, so skipped": skipped} if skipped else {}, cut
-        )
+        results = {"unknown, so skipped": skipped} if skipped else {}
+        return Step("Likelihoods", note, columns, rows, results, cut, given=[*columns, *results])
 
     def _conventions(self) -> Iterator[str]:
         if isinstance(self.tables, Counted):

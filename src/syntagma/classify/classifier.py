@@ -152,6 +152,7 @@ class Classifier(RowModel):
         table = [(self.labels[at], float(scores[at]), float(shares[at])) for at in order]
         cut = omitted(SHOWN, len(self.labels), "labels")
         step = Step("Probabilities", note, ("label", "score", "probability"), table, results, cut)
+        step = replace(step, given=list(results), telling=True)
         return replace(working, steps=[*working.steps, step])
 
     def evaluate(
@@ -260,8 +261,8 @@ def first_rows(
     what: str,
     most: int = SHOWN,
 ) -> Step:
-    """Make a step of a table's first rows, which says how many more of `what` there are."""
-    return Step(title, note, columns, rows[:most], omitted=omitted(most, len(rows), what))
+    """Make a step of a ranking's first rows, which says how many more of `what` there are."""
+    return Step(title, note, columns, rows[:most], omitted=omitted(most, len(rows), what), telling=True)
 
 
 def omitted(shown: int, total: int, what: str) -> str:

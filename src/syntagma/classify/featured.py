@@ -116,7 +116,8 @@ class MatrixClassifier(FeatureClassifier):
         pulls = self._pulls(matrix, np.array([label])).tocoo()
         order = np.argsort(-np.abs(pulls.data), kind="stable")
         rows = [(self.featuriser.names[pulls.col[at]], float(pulls.data[at])) for at in order]
-        return first_rows("Features", note, ("feature", "product"), rows, "features")
+        step = first_rows("Features", note, ("feature", "product"), rows, "features")
+        return replace(step, aliases={note: ""})  # it names the label
 
     def _blocks(self, rows: Rows) -> Iterator[tuple[Ints, Any]]:
         """Yield the rows that have features, a few at a time, with their places."""

@@ -148,7 +148,7 @@ class GaussianClassifier(MatrixClassifier):
         terms = np.column_stack([self.log_priors, self._heights, -distances / 2]).tolist()
         order = np.argsort(-scores, kind="stable").tolist()
         if self.projection is None and self.featuriser.width <= LISTED:
-            features = self._moments(matrix, order[:2])
+            features = self._moments(matrix, sorted(order[:2]))
         else:
             note = f"Each value times the slope of {self.labels[order[0]]}'s log density, at the mean row."
             features = self._pulling(note, matrix, order[0])
@@ -165,7 +165,7 @@ class GaussianClassifier(MatrixClassifier):
             columns[f"mean in {self.labels[at]}"] = self.means[at]
             columns[f"variance in {self.labels[at]}"] = variances[at % len(variances)]
         rows = zip(self.featuriser.names, *(column.tolist() for column in columns.values()), strict=True)
-        return Step("Features", "After any scaling.", ["feature", *columns], list(rows))
+        return Step("Features", "After any scaling.", ["feature", *columns], list(rows), given=list(columns))
 
     def _pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
         arrays: dict[str, Array] = {

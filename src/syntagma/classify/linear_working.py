@@ -1,11 +1,13 @@
 """The working of a linear classifier: weights times features, set against the runner-up."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from syntagma.classify.classifier import answer_of
+from syntagma.classify.evidence import evidence
 from syntagma.core.arrays import Array, Doubles
 from syntagma.text.rows import Rows
 from syntagma.working.model import Cell, Step, Working
@@ -26,14 +28,17 @@ def explain(model: "LinearClassifier", row: Rows) -> Working:
     present, weights = [names[at] for at in matrix.indices], model.weights[matrix.indices][:, columns]
     products = matrix.data[:, None] * weights
     note = "A label's score is its bias, plus each feature's value times its weight for that label."
+    aliases = {}
     if binary:
         note += f" The answer is {labels[0]} if that is above 0, and otherwise {model.labels[0]}."
     else:
-        note += f" The weights are those of {labels[0]}, and of its closest rival, {labels[1]}."
+        named = f"{note} The weights are those of {labels[0]}, and of its closest rival, {labels[1]}."
+        note, aliases = named, {named: note, labels[0]: "one label", labels[1]: "its rival"}
     if not present:
         note = "No feature of the text is known, so the answer comes from the biases alone."
     given = dict(zip(("value", "weight", "rival's weight"), [matrix.data, *weights.T], strict=False))
     steps = [_sums("Weights times features", note, present, given, labels, products, bias)]
+    units, shares = present, products
     if model.featuriser.chars and len(features.words.columns):
         direct, words, spellings, types, _ = features
         spelled = words.values[:, None] * spellings.times(model.weights)[words.columns][:, columns]
@@ -42,7 +47,12 @@ def explain(model: "LinearClassifier", row: Rows) -> Working:
         note = (
             "What each word adds to the score, with its character n-grams. They are listed in the next step."
         )
-        steps.insert(0, _sums("Words", note, units, {}, labels, np.vstack([spelled, others]), bias))
+        shares = np.vstack([spelled, others])
+        steps.insert(0, _sums("Words", note, units, {}, labels, shares, bias))
+    leads = zip(units, (shares[:, 0] - shares[:, 1:].sum(axis=1)).tolist(), strict=True)
+    rival = model.labels[0] if binary else labels[1]
+    steps[0] = replace(steps[0], picture=evidence(model.featuriser.terms(row.texts), leads, labels[0], rival))
+    steps = [replace(step, aliases=aliases) for step in steps]
     parts = [("bias", float(bias[0])), *zip(present, products[:, 0].tolist(), strict=True)]
     title = f"{model.title}: {row.spell(0)}"
     return Working(title, answer_of(model.labels, scores), float(scores[compared[0]]), parts, steps)
@@ -66,4 +76,4 @@ def _sums(
     sums = [(f"({len(rest):,} more)", products[rest].sum(axis=0))] if len(rest) else []
     sums += [("(bias)", bias), ("(score)", bias + products.sum(axis=0))]
     rows += [[name, *[None] * len(given), *values.tolist()] for name, values in sums]
-    return Step(title, note, ["feature", *given, *labels], rows)
+    return Step(title, note, ["feature", *given, *labels], rows, given=[*given, *(name for name, _ in sums[:-1])])

@@ -75,7 +75,9 @@ class Memory:
         sums = [(f"({len(order) - SHOWN:,} more)", terms[order[SHOWN:]].sum())] * (len(order) > SHOWN)
         sums += [("(bias)", bias), ("(score)", terms.sum() + bias)]
         rows += [[name, None, None, None, float(value)] for name, value in sums]
-        return Step("Support vectors", note, ("example", "label", "coefficient", "kernel", "product"), rows)
+        columns = ("example", "label", "coefficient", "kernel", "product")
+        neutral = "The score is the sum of coefficient × kernel, plus the bias."
+        return Step("Support vectors", note, columns, rows, telling=True, aliases={note: neutral})
 
     def pack(self) -> dict[str, Array]:
         """Return the arrays for a model file. The rows are JSON: for each, its text and its numbers."""

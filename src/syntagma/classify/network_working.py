@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from syntagma.classify.classifier import answer_of, omitted
+from syntagma.classify.evidence import evidence
 from syntagma.core.arrays import Array, Bools, Doubles, Floats, Ints
 from syntagma.text.rows import Rows
 from syntagma.working.model import Cell, Step, Working
@@ -109,6 +110,9 @@ def explain(model: "NetworkClassifier", row: Rows, longest: int) -> Working:
             table[:SHOWN],
             {"lead with no words": blank, "lead": leads[0]},
             omitted(SHOWN, len(table), "words"),
+            picture=evidence(given, (row[:2] for row in table), model.labels[best], model.labels[rival]),
+            telling=True,
+            aliases={note: "How far the best label leads the next in score, and what each word adds to that."},
         ),
     ]
     parts = [("no words", blank), *((name, share) for name, share, _ in table)]

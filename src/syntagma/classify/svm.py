@@ -104,6 +104,7 @@ class SVM(LinearClassifier):
             step = first_rows(
                 "Support vectors", note, ("row", "label", "coefficient"), rows, "support vectors"
             )
+            step = replace(step, aliases={step.title: ""})
         return replace(working, steps=[*working.steps, step])
 
     def _pack(self) -> tuple[dict[str, Any], dict[str, Array]]:

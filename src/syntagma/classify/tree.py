@@ -157,8 +157,8 @@ class DecisionTree(MatrixClassifier):
         measures = [f"{name} {when}" for name in IMPURITIES for when in ("before", "after")]
         note = "Before a split, and after it with each side weighted by its examples. Entropy is in bits."
         return [
-            Step("Path", "From the root.", ["test", *columns], tests, omitted=cut),
-            Step("Impurity", note, ["test", *measures], impurities, omitted=cut),
+            Step("Path", "From the root.", ["test", *columns], tests, omitted=cut, telling=True),
+            Step("Impurity", note, ["test", *measures], impurities, omitted=cut, telling=True),
         ]
 
     @cached_property

@@ -75,6 +75,7 @@ def explain_sampling(
         f"{len(tokens) - len(shown):,} of the {len(tokens):,} possible tokens are left out."
         if len(tokens) > len(shown)
         else "",
+        given=("rank", "probability"),
     )
     parts = [(name(tokens[rank]), values[rank]) for rank in range(min(kept, EXACT))]
     if kept > EXACT:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from decimal import Decimal, localcontext
 from fractions import Fraction
 from functools import cached_property
@@ -13,12 +14,14 @@ from syntagma.formats.grammars import Rule, Terminal
 from syntagma.grammar.chart import LOG_MAX, LOG_SUM, PLAIN_SUM, Chart, Choice, derivations, fill
 from syntagma.grammar.trees import tree_of
 from syntagma.working.model import Cell, Entry, Step, Working
-from syntagma.working.numbers import ROUNDED, rounded
+from syntagma.working.numbers import ROUNDED, rounded, write_number
+from syntagma.working.pictures import Phrases, Spans
 
 if TYPE_CHECKING:
     from syntagma.grammar.model import Grammar
 
 TREES, ENTRIES, ORIGINS, SPANS, SYMBOLS = 16, 150, 4, 14, 8  # the most of each that a table shows
+DRAWN = 4  # trees
 EXACT_ENTRIES, EXACT_RULES = 5000, 5000  # the largest chart and grammar that are summed in fractions
 
 Span = tuple[str, int, int]  # a symbol, and the boundaries of its words
@@ -55,7 +58,8 @@ class _Solution:
             return self.failure(title)
         found = [self.rules(choices) for choices in islice(self.derivations(self.root), TREES + 1)]
         found.sort(key=_price, reverse=True)
-        trees = [str(tree_of(rules, self.words, self.grammar.labels)) for rules in found]
+        built = [tree_of(rules, self.words, self.grammar.labels) for rules in found]
+        trees, picture = list(map(str, built)), Phrases(self.words, built[:DRAWN])
         count = self.parser.count(self.terminals)
         total = self.total(self.root) if self.weighted else count
         prices: list[Any] = [_price(rules) for rules in found[:TREES]]
@@ -65,7 +69,8 @@ class _Solution:
             parts.append(("all other trees", max(total - sum(prices), 0 * prices[0])))
         steps = self.tables(set(_spans(tree_of(found[0], self.words, {}))))
         results = {"parses": count if count < math.inf else "infinitely many"}
-        omitted = f"Only the first {TREES} trees are listed." if len(found) > TREES else ""
+        omitted = f"Only the first {TREES} trees are listed. " * (len(found) > TREES)
+        omitted += f"Pictures show the first {DRAWN}." * (len(found) > DRAWN)
         if self.weighted:
             ties = [
                 tree for tree, rules in zip(trees, found, strict=True) if _price(rules) == _price(found[0])
@@ -75,25 +80,22 @@ class _Solution:
             factors = [(str(Rule(*rule[:2])), rule.probability) for rule in found[0]]
             note = "Its probability is the product of its rules' probabilities."
             cut = _beyond(len(factors), ENTRIES, "rules")
+            product = {"product": prices[0]}
             steps.append(
-                Step(
-                    "Best tree", note, ("rule", "probability"), factors[:ENTRIES], {"product": prices[0]}, cut
-                )
+                Step("Best tree", note, ("rule", "probability"), factors[:ENTRIES], product, cut, telling=True)
             )
             rows = [(at, price, price / total, tree) for at, (tree, price) in enumerate(parts, 1)]
             note = (
                 "The sentence's probability is the sum over its trees. A posterior is a tree's share of it."
             )
             results["probability of the sentence"] = total
-            steps.append(
-                Step("Trees", note, ("rank", "probability", "posterior", "tree"), rows, results, omitted)
-            )
+            columns = ("rank", "probability", "posterior", "tree")
+            steps.append(Step("Trees", note, columns, rows, results, omitted, picture=picture))
         else:
             answer = trees[0] if count == 1 else f"{results['parses']} parses"
             listed = list(enumerate(trees[:TREES], 1))
-            steps.append(
-                Step("Trees", "The smallest come first.", ("rank", "tree"), listed, results, omitted)
-            )
+            step = Step("Trees", "The smallest come first.", ("rank", "tree"), listed, results, omitted)
+            steps.append(replace(step, picture=picture, aliases={"Trees": ""}))  # its rows count the parses
         return Working(title, answer, total, parts, steps, "sum", self.conventions(total))
 
     def failure(self, title: str) -> Working:
@@ -110,7 +112,7 @@ class _Solution:
         note = "The fewest pieces that cover the sentence. No rule joins them."
         steps.append(Step("Largest pieces", note, ("span", "words", "symbols", "tree"), rows_of_pieces))
         zero = Fraction(0) if self.weighted else 0
-        steps += self.tables(set())
+        steps = [*(replace(step, aliases={step.title: ""}) for step in steps), *self.tables(set())]
         return Working(
             title, f"no parse: {cause}", zero, [(cause, zero)], steps, "sum", self.conventions(zero)
         )
@@ -202,7 +204,12 @@ class _Solution:
             columns = ["entry", "words", "trees"]
             note = "Each symbol's number of trees over each span. ← gives its parts; * marks the first tree."
         rows = [self.row(span, span in chosen) for span in spans]
-        steps = [Step("Chart", note, columns, rows, {}, omitted, "chart")]
+        bars = [
+            (start, end, f"{symbol} {write_number(entry.value)}", entry.chosen)
+            for (symbol, start, end), (*_, entry) in zip(spans, rows, strict=True)
+            if isinstance(entry, Entry)
+        ]
+        steps = [Step("Chart", note, columns, rows, {}, omitted, "chart", Spans(self.words, bars), telling=True)]
         if 0 < n <= SPANS and not omitted:
             grid = [
                 [str(i), *(self.listed(i, j) if i < j else None for j in range(1, n + 1))] for i in range(n)

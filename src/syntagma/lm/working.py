@@ -81,6 +81,7 @@ def explain_counted(model: "NgramModel", tokens: Ids, names: list[str]) -> Worki
     smoothing, sentence = model.smoothing, _Sentence(model, tokens, names)
     assert smoothing is not None
     uniform = smoothing.uniform(model.end)
+    given = ("count", "context total", "discount", "followers 1/2/3+")
 
     def step_of(title: str, t: int) -> Step:
         token = int(tokens[t])
@@ -92,7 +93,7 @@ def explain_counted(model: "NgramModel", tokens: Ids, names: list[str]) -> Worki
         if not rows:
             note = "Its context was never seen, so all outcomes are alike."
             return Step(title, note, results={"probability": lowest})
-        return Step(title, columns=list(rows[0]), rows=[list(row.values()) for row in rows])
+        return Step(title, columns=list(rows[0]), rows=[list(row.values()) for row in rows], given=given)
 
     values = [(model.fractions(sentence.history(t), [int(tokens[t])]) or [])[0] for t in sentence.places]
     steps = [_method(model, smoothing), *sentence.steps(step_of)]
@@ -137,7 +138,7 @@ def _method(model: "NgramModel", smoothing: Smoothing) -> Step:
         for n, (row, tallies) in enumerate(zip(rows, smoothing.tallies, strict=True), 1):
             source = "fallback" if n in smoothing.fallback else "estimated" if row[1] else "none needed"
             row += [" ".join(map(str, tallies)), source]
-    return Step("Method", note, columns, rows)
+    return Step("Method", note, columns, rows, given=columns)
 
 
 def explain_backed_off(model: "NgramModel", tokens: Ids, names: list[str]) -> Working:
@@ -170,7 +171,7 @@ def explain_mixture(mixture: "Mixture", tokens: Ids, names: list[str]) -> Workin
         shares = zip(mixture.weights, (10 ** logs[:, t]).tolist(), strict=True)
         rows = [(number, weight, p, weight * p) for number, (weight, p) in enumerate(shares, 1)]
         columns = ("model", "weight", "probability", "product")
-        return Step(title, "", columns, rows, {"probability": 10 ** sentence.logs[t]})
+        return Step(title, "", columns, rows, {"sum": 10 ** sentence.logs[t]}, given=columns[:3])
 
     note = (
         "A token's probability is the weighted sum of the models' own. A model gives 0 to a word that only "

@@ -6,6 +6,7 @@
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from syntagma.parsing.system import KINDS, SHIFT, Configurations, arcs_of, oracl
 from syntagma.parsing.trees import make_projective, non_projective_arcs, require_tree
 from syntagma.text.words import split_words
 from syntagma.working.model import Cell, Step, Working
+from syntagma.working.pictures import Arcs
 
 LONGEST = 1000  # words in a sentence to explain
 
@@ -62,12 +64,15 @@ def explain_oracle(
     names, lifted = ["ROOT", *words], make_projective(tree)
     moves = np.array(oracle(lifted, range(len(words))))
     rows = list(_trace(words, moves, labels))
-    steps = [_step("Moves", "", _COLUMNS, rows)]
+    listed = list(zip(range(1, len(words) + 1), words, tree, labels, strict=True))
+    posed = _step("Tree", "", ("id", "word", "head", "relation"), listed)
+    posed = replace(posed, picture=Arcs(words, tree, labels), given=[*posed.columns, "picture"])
+    steps = [posed, _step("Moves", "", _COLUMNS, rows)]
     answer = ", ".join(str(row[3]) for row in rows)
     if crossing := non_projective_arcs(tree):
         arcs = [[f"{names[h]} → {names[word]}" for h in (head, lifted[word - 1])] for head, word in crossing]
         note = "Each arc here spans a word that its head does not dominate. The moves build the lifted tree."
-        steps.insert(0, _step("Lifting", note, ("arc", "lifted to"), arcs))
+        steps.insert(1, replace(_step("Lifting", note, ("arc", "lifted to"), arcs), aliases={"Lifting": ""}))
         answer = f"no moves build this tree, since {arcs[0][0]} is not projective"
     parts = list(zip(KINDS, np.bincount(moves % 3, minlength=3).tolist(), strict=True))
     early = "The oracle makes each arc as early as it can, but a word must first have all its own dependents."
@@ -111,7 +116,11 @@ def explain_parse(
     )
     steps = [
         _step("Moves", note, (*_COLUMNS, "P(kind)", "P(relation)"), rows),
-        _step("Tree", "", ("id", "word", "tag", "head", "relation"), tree),
+        replace(
+            _step("Tree", "", ("id", "word", "tag", "head", "relation"), tree),
+            picture=Arcs(words, heads.tolist(), labels, ["" if tag == "_" else tag for tag in tags]),
+            given=["word"],
+        ),
     ]
     answer = " ".join("/".join(map(str, row[1:])) for row in tree)
     summed = "The score is the sum of the natural logs of the probabilities."

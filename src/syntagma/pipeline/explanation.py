@@ -1,6 +1,7 @@
 """Show the scores behind a pipeline's tags, trees and lemmas."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from syntagma.pipeline.labels import Labels
 from syntagma.pipeline.lemmas import Lemmatiser
 from syntagma.pipeline.segmenter import LONGEST_GIVEN, Segmenter, Words
 from syntagma.working.model import Entry, Step, Working
+from syntagma.working.pictures import Arcs
 
 _WIDEST = 20  # words in a sentence whose whole table of arcs is shown
 _MOST_CYCLES, _MOST_MEMBERS = 20, 6  # that are shown
@@ -41,6 +43,7 @@ def explain(
         suffix = f", sentence {sentence.index + 1}" * (len(document.corpus) > 1)
         *table, tree = _arcs(words, heads, np.exp(arcs), suffix)
         cycles = _cycles(words, heads, scores.arcs[0], suffix)
+        tree = replace(tree, picture=Arcs.of(sentence))
         steps += [_tags(words, scores, analyser.labels, suffix), *table, *cycles, tree]
         if lemmatiser is not None:
             tags = analyser(segmenter.embeddings, described.rows, np.array([0, len(words)])).tag

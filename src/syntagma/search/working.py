@@ -52,7 +52,7 @@ def explain(searcher: Searcher, query: str, method: str, document: str | None) -
     if method in ("dense", "fusion") and rows:
         parts, vectors = _vectors(searcher, query, method, hit.row, parts)
         steps.append(vectors)
-    steps.append(Step("Score", hit.snippet, results={"score": hit.score}))
+    steps.append(Step("Score", hit.snippet, results={"score": hit.score}, aliases={hit.snippet: ""}))
     answer = one_line(hit.id) + f", passage {hit.passage}" * bool(searcher.settings.passages)
     return Working(title, answer, hit.score, parts, steps, conventions=conventions)
 
@@ -103,7 +103,7 @@ def _shares(searcher: Searcher, query: str, method: str, row: int) -> tuple[Part
     columns = ("term", "in the query", "df", "idf", "query weight", "count", "weight", "share")
     note, omitted = _TFIDF if weights.cosine else _BM25, _omitted(rows, "terms with smaller shares")
     return sorted(parts, key=lambda part: -part[1]), Step(
-        "Shares", note, columns, rows[:ROWS], results, omitted
+        "Shares", note, columns, rows[:ROWS], results, omitted, given=("in the query", "df", "count", *results)
     )
 
 

@@ -93,6 +93,7 @@ class _Solution:
                 parts[: 2 * WORDS + 1],
                 {"joint probability": joints[0]},
                 _beyond(len(self.words), WORDS, "words"),
+                telling=True,
             ),
             Step(
                 "Paths",
@@ -101,6 +102,7 @@ class _Solution:
                 ranked[:PATHS],
                 {"probability of the words": total},
                 f"Only the best {PATHS} paths are listed." if len(paths) > PATHS else "",
+                telling=True,
             ),
             self.marginals(sums.labels),
             self.expectation(expected_moves(self.moves, sums), paths[0]),
@@ -222,6 +224,7 @@ class _Solution:
             [row for at, row in enumerate(rows) if at in shown],
             {"new probability of the words": total, "new posterior of the best path": joint / total},
             _beyond(len(rows), MOVES, "counts"),
+            given=["old"],
         )
 
     def conventions(self) -> list[str]:

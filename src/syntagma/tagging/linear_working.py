@@ -59,6 +59,7 @@ def explain(model: "LinearTagger", batch: Batch, allowed: Allowed | None) -> Wor
                 for tags, score in zip(spelled, scores, strict=True)
             ],
             {"log Z": total},
+            telling=True,
         ),
     ]
     best = [tags for tags, score in zip(spelled, scores, strict=True) if score == scores[0]]
@@ -123,4 +124,5 @@ class _Evidence:
         ]
         tags = [self.model.labels[label] for label in compared]
         title = f"Word {at + 1}, {word}: {' against '.join(tags)}"
-        return Step(title, columns=["feature", *tags, *["difference"] * (rival is not None)], rows=rows)
+        headings = ["feature", *tags, *["difference"] * (rival is not None)]
+        return Step(title, columns=headings, rows=rows, aliases={title: ""})

@@ -168,6 +168,7 @@ class Clustering:
                 {"error": sum(errors)},
                 f"Only the nearest {CLUSTERS} of {len(order):,} clusters are listed."
                 * (len(order) > CLUSTERS),
+                telling=True,
             ),
             Step(
                 "Nearest centres",
@@ -183,6 +184,12 @@ class Clustering:
                 ],
                 omitted=f"The {len(names) - TERMS:,} features that matter least are left out."
                 * (len(names) > TERMS),
+                given=["row"],
+                aliases={
+                    f"{name} {at}": f"{which} {name}"
+                    for name in ("centre", "square")
+                    for at, which in ((rival, "next"), (best, "nearest"))
+                },
             ),
         ]
         answer = f"a tie between clusters {' and '.join(tied)}" if tied[1:] else f"cluster {best}"

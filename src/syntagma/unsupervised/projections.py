@@ -189,6 +189,7 @@ class Projection:
                 [(names[at], basis[at], self.mean[at], *products[:, at]) for at in telling],
                 dict(zip(components, place, strict=False)),
                 f"The {len(names) - SHOWN:,} features that add least are left out." * (len(names) > SHOWN),
+                given=["value"],
             ),
         ]
         parts = [(names[at], float(products[0, at])) for at in np.flatnonzero(products[0])]

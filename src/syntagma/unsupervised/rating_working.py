@@ -48,6 +48,7 @@ def explain(model: "Recommender", pair: "str | tuple[Id, Id]") -> Working:
             [(at + 1, first[at], second[at], products[at]) for at in shown],
             dict(parts[3:4]),
             f"The {len(products) - SHOWN} smallest products are left out." * (len(products) > SHOWN),
+            given=("user", "item"),
         ),
         Step("Prediction", " ".join(unknown), ("part", "value"), parts, {"rating": score}),
     ]
@@ -97,6 +98,7 @@ def explain_bias(model: "Recommender", user: "Id", ratings: "Mapping[Id, float]"
             "RMSE": math.sqrt(error),
         },
         f"{len(rows) - SHOWN:,} more ratings are left out." * (len(rows) > SHOWN),
+        given=("rating", "item's bias", "mean rating", "λ"),
     )
     parts = [
         (str(item), residual / (len(rows) + penalty))
