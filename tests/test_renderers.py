@@ -18,6 +18,7 @@ from markdown_it import MarkdownIt
 import syntagma
 from syntagma import Working
 from syntagma.formats.brackets import Tree, parse_trees
+from syntagma.text.spaces import split_words
 from syntagma.working.draw import draw, draw_step
 from syntagma.working.drawing import WIDTH
 from syntagma.working.model import RENDERERS, Entry, Step
@@ -26,12 +27,12 @@ from syntagma.working.pictures import Arcs, Evidence, Phrases, Spans
 ROOT = Path(__file__).parents[1]
 HMM = ROOT / "examples/code_switching.toml"
 AWKWARD = ["<script>", "$x_1$", r"\input", "|", "&", "[a]", "*b*", "--", "%#{}", "~^", "`c`", "''", "&amp;"]
-FORTY = (
+FORTY = split_words(
     "When the old Mississippi bridge near Memphis was closed last winter , many commuters who had long "
     "relied on it wrote to Mayor Williams , demanding that the city finally build a wider crossing before "
     "the next flood came ."
-).split()
-HEBREW = "הילד הקטן אכל תפוח אדום".split()
+)
+HEBREW = ["הילד", "הקטן", "אכל", "תפוח", "אדום"]
 VITERBI = "Viterbi trellis"
 
 
@@ -140,7 +141,7 @@ def pointed_at(drawing, line, words):
     return tuple(min(labels, key=lambda label: abs(label.x - x)).text for x, _ in ends)
 
 
-@pytest.mark.parametrize("words", ["a b c d e".split(), HEBREW])
+@pytest.mark.parametrize("words", [["a", "b", "c", "d", "e"], HEBREW])
 def test_arcs_lead_from_heads_to_dependents_in_the_order_of_reading(words):
     heads = [3, 1, 0, 3, 1]
     [drawing] = draw(Arcs(words, heads))
@@ -169,12 +170,12 @@ def test_evidence_adds_up_to_the_lead_of_the_words():
     texts, labels = ["not good at all", "good good film", "bad film", "not bad"], ["no", "yes", "no", "yes"]
     working = syntagma.Classifier.train(texts, labels, report=False).explain("not good, not good film")
     picture = working.steps[0].picture
-    assert (picture.words, picture.favoured) == ("not good not good film".split(), "yes")
+    assert (picture.words, picture.favoured) == (["not", "good", ",", "not", "good", "film"], "yes")
     assert sum(picture.weights) == pytest.approx(working.score - dict(working.parts)["bias"], abs=1e-5)
 
 
 def test_documents_and_trees_draw_themselves(nlp, invoke, tmp_path):
-    document = nlp("Rain fell on Leeds. " * 23)
+    document = nlp("Rain fell in London. " * 23)
     assert document._repr_html_().count("<svg") == 20 and "not drawn: 3" in document._repr_html_()
     labels = texts(document.sentences[0]._repr_html_(), "text")
     assert {"Rain", "NOUN", "nsubj", "root", "LOC"} <= {*labels}
@@ -199,12 +200,14 @@ def test_the_suffix_chooses_the_format_and_an_exercise_has_no_answers(name, suff
 
 
 def test_an_exercise_keeps_just_what_was_given():
-    rows = [("count", 1, 2), ("prior", 3, 4)]
+    rows = [("count", Entry(1, chosen=True), 2), ("prior", 3, 4)]
     marks = {"given": ("count", "prior", "n"), "aliases": {"spam": "label"}, "finding": "So it is spam."}
-    step = Step("A", "", ("word", "count", "spam"), rows, {"n": 5, "sum": 6}, picture=Arcs("ab", [0, 1]), **marks)
+    step = Step(
+        "A", "", ("word", "count", "spam"), rows, {"n": 5, "sum": 6}, picture=Arcs("ab", [0, 1]), **marks
+    )
     steps = [step, Step("B", "", ("rank",), [("x",)], telling=True), Step("C", aliases={"C": ""})]
     blank = Working("Title", "spam", 6, [("all", 6)], steps).blank()
-    rows = [["count", 1, None], ("prior", 3, 4)]
+    rows = [["count", 1, None], ["prior", 3, 4]]
     assert blank.steps == [
         Step("A", "", ["word", "count", "label"], rows, {"n": 5, "sum": None}, picture=Arcs("ab")),
         Step("B", "", ["rank"], [[None]]),

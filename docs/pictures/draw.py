@@ -15,7 +15,10 @@ def pictures() -> dict[Path, str]:
     [sentence] = syntagma.load()("Heavy rain flooded the road from York to Leeds.").sentences
     working = syntagma.load(HERE / "../../examples/code_switching.toml").explain("pie a la carte")
     trellis, _ = draw_step(working["Viterbi trellis"])
-    return {HERE / "parse.svg": standalone(draw(Arcs.of(sentence))), HERE / "trellis.svg": standalone(trellis)}
+    return {
+        HERE / "parse.svg": standalone(draw(Arcs.of(sentence))),
+        HERE / "trellis.svg": standalone(trellis),
+    }
 
 
 if __name__ == "__main__":

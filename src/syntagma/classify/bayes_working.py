@@ -92,9 +92,10 @@ class _Bayes:
             ("label", "prior", "likelihood", "joint", "posterior"),
             omitted(LABELS, len(labels), "labels"),
         )
+        typed = [] if isinstance(self.tables, Counted) else ["prior"]
         steps = [
             replace(self._likelihoods(parts), picture=self._evidence(*best[:2]) if best[1:] else None),
-            Step("Posteriors", note, columns, rows, {"P(text)": total}, cut, given=["prior"], telling=bool(cut)),
+            Step("Posteriors", note, columns, rows, {"P(text)": total}, cut, given=typed, telling=bool(cut)),
         ]
         answer = answer_of(labels, joints) if total else f"{UNDEFINED}: every label has probability 0"
         return Working(
@@ -128,7 +129,8 @@ class _Bayes:
         columns = ["feature", "count", *(self.model.labels[label] for label in shown)]
         cut = omitted(FACTORS, len(features), "features")
         results = {"unknown, so skipped": skipped} if skipped else {}
-        return Step("Likelihoods", note, columns, rows, results, cut, given=[*columns, *results])
+        given = ["count"] if isinstance(self.tables, Counted) else columns
+        return Step("Likelihoods", note, columns, rows, results, cut, given=given)
 
     def _conventions(self) -> Iterator[str]:
         if isinstance(self.tables, Counted):

@@ -163,6 +163,7 @@ class Classifier(RowModel):
         text: Wanted = None,
         label: Column | None = None,
         positive: str | None = None,
+        curves: bool = False,
         resamples: int = 1000,
         seed: int = 0,
         threads: int | None = None,
@@ -186,9 +187,8 @@ class Classifier(RowModel):
         names, undefined = names_of(labels, len(shares)), np.isnan(shares[:, 0])
         guesses = np.array([*self.labels, UNDEFINED], object)[np.where(undefined, -1, shares.argmax(axis=1))]
         known = None if undefined.any() else shares
-        return label_scores(
-            names, guesses, known, labels=self.labels, positive=positive, resamples=resamples, seed=seed
-        )
+        options: dict[str, Any] = {"positive": positive, "curves": curves, "resamples": resamples}
+        return label_scores(names, guesses, known, labels=self.labels, seed=seed, **options)
 
     @property
     def batch_size(self) -> int:

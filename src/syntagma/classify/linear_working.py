@@ -33,7 +33,7 @@ def explain(model: "LinearClassifier", row: Rows) -> Working:
         note += f" The answer is {labels[0]} if that is above 0, and otherwise {model.labels[0]}."
     else:
         named = f"{note} The weights are those of {labels[0]}, and of its closest rival, {labels[1]}."
-        note, aliases = named, {named: note, labels[0]: "one label", labels[1]: "its rival"}
+        note, aliases = named, {named: note, labels[0]: "best label", labels[1]: "its rival"}
     if not present:
         note = "No feature of the text is known, so the answer comes from the biases alone."
     given = dict(zip(("value", "weight", "rival's weight"), [matrix.data, *weights.T], strict=False))
@@ -76,4 +76,6 @@ def _sums(
     sums = [(f"({len(rest):,} more)", products[rest].sum(axis=0))] if len(rest) else []
     sums += [("(bias)", bias), ("(score)", bias + products.sum(axis=0))]
     rows += [[name, *[None] * len(given), *values.tolist()] for name, values in sums]
-    return Step(title, note, ["feature", *given, *labels], rows, given=[*given, *(name for name, _ in sums[:-1])])
+    return Step(
+        title, note, ["feature", *given, *labels], rows, given=[*given, *(name for name, _ in sums[:-1])]
+    )

@@ -112,7 +112,9 @@ def explain(model: "NetworkClassifier", row: Rows, longest: int) -> Working:
             omitted(SHOWN, len(table), "words"),
             picture=evidence(given, (row[:2] for row in table), model.labels[best], model.labels[rival]),
             telling=True,
-            aliases={note: "How far the best label leads the next in score, and what each word adds to that."},
+            aliases={
+                note: "How far the best label leads the next in score, and what each word adds to that."
+            },
         ),
     ]
     parts = [("no words", blank), *((name, share) for name, share, _ in table)]

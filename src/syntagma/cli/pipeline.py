@@ -24,7 +24,9 @@ def annotate(
     ] = None,
     style: Annotated[
         Literal["conllu", "jsonl", "table", "html"] | None,
-        typer.Option("--format", help="CoNLL-U, unless the output's name ends in .jsonl, .tsv, .csv or .html."),
+        typer.Option(
+            "--format", help="CoNLL-U, unless the output's name ends in .jsonl, .tsv, .csv or .html."
+        ),
     ] = None,
     output: Output = "-",
     any_language: Annotated[

@@ -82,7 +82,9 @@ class _Solution:
             cut = _beyond(len(factors), ENTRIES, "rules")
             product = {"product": prices[0]}
             steps.append(
-                Step("Best tree", note, ("rule", "probability"), factors[:ENTRIES], product, cut, telling=True)
+                Step(
+                    "Best tree", note, ("rule", "probability"), factors[:ENTRIES], product, cut, telling=True
+                )
             )
             rows = [(at, price, price / total, tree) for at, (tree, price) in enumerate(parts, 1)]
             note = (
@@ -209,7 +211,9 @@ class _Solution:
             for (symbol, start, end), (*_, entry) in zip(spans, rows, strict=True)
             if isinstance(entry, Entry)
         ]
-        steps = [Step("Chart", note, columns, rows, {}, omitted, "chart", Spans(self.words, bars), telling=True)]
+        steps = [
+            Step("Chart", note, columns, rows, {}, omitted, "chart", Spans(self.words, bars), telling=True)
+        ]
         if 0 < n <= SPANS and not omitted:
             grid = [
                 [str(i), *(self.listed(i, j) if i < j else None for j in range(1, n + 1))] for i in range(n)

@@ -103,7 +103,13 @@ def _shares(searcher: Searcher, query: str, method: str, row: int) -> tuple[Part
     columns = ("term", "in the query", "df", "idf", "query weight", "count", "weight", "share")
     note, omitted = _TFIDF if weights.cosine else _BM25, _omitted(rows, "terms with smaller shares")
     return sorted(parts, key=lambda part: -part[1]), Step(
-        "Shares", note, columns, rows[:ROWS], results, omitted, given=("in the query", "df", "count", *results)
+        "Shares",
+        note,
+        columns,
+        rows[:ROWS],
+        results,
+        omitted,
+        given=("in the query", "df", "count", *results),
     )
 
 

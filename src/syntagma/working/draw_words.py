@@ -1,5 +1,6 @@
 """Lay out what stands over a row of words: arcs, a chart's entries, evidence. A long row is wrapped."""
 
+import math
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
@@ -7,7 +8,7 @@ from syntagma.working.drawing import SMALL, WIDTH, Box, Colour, Drawing, Line, b
 from syntagma.working.pictures import Arcs, Evidence, Spans
 
 _LEVEL = 22  # from one arc or entry to the next above it
-_MARGIN = 28  # where an arc runs on to another line
+_MARGIN = 28  # the least room for an arc to run on to another line
 _STEM = 7  # from where a word's arc arrives to where its own leave
 
 
@@ -22,11 +23,11 @@ def draw_arcs(picture: Arcs) -> Iterator[Drawing]:
     arcs = [(head - 1, word) for word, head in enumerate(picture.heads) if head and head - 1 != word]
     arcs.sort(key=lambda arc: abs(arc[0] - arc[1]))
     for head, word in arcs:
-        if abs(head - word) == 1:
+        if abs(head - word) <= 2:
             widths[head] = max(widths[head], measure(relations[word], SMALL) + 16)
     for start, _, label in picture.entities:
         widths[start] = max(widths[start], measure(label, SMALL) + 16)
-    margin = _MARGIN * (sum(widths) > WIDTH)
+    margin = max(_MARGIN, *(measure(name, SMALL) // 2 for name in relations)) if sum(widths) > WIDTH else 0
     for band in bands(widths, WIDTH - 2 * margin):
         first, stop = band.start, band.stop
         edges = list(accumulate(widths[first:stop], initial=margin))
@@ -49,7 +50,12 @@ def draw_arcs(picture: Arcs) -> Iterator[Drawing]:
             start_x = xs[source] + leaves * (_STEM if source < target else -_STEM)
             points = [(start_x, base)] * leaves + [(start_x, y), (xs[target], y)]
             drawing.lines.append(Line(points + [(xs[target], base)] * arrives, arrives))
-            drawing.write((start_x + xs[target]) / 2, y - 8, relations[word], SMALL)
+            length, needed = start_x - xs[target], measure(relations[word], SMALL) + 8
+            if arrives:  # by its dependent, where no crossing arc is likely to be
+                x = xs[target] + math.copysign(min(needed + 8, abs(length)), length) / 2
+                drawing.write(x, y - 8, relations[word], SMALL)
+            elif needed <= abs(length):
+                drawing.write(xs[target] + length / 2, y - 8, relations[word], SMALL)
         for word in roots:
             drawing.lines.append(Line([(x := xs[word - first + 1], 18), (x, base)], arrow=True))
             drawing.write(x, 9, relations[word] or "root", SMALL)
@@ -58,7 +64,9 @@ def draw_arcs(picture: Arcs) -> Iterator[Drawing]:
             drawing.write(x, base + 34, tags[word], SMALL)
         for start, end, label in entities:
             left, right = edges[max(start - first, 0)], edges[min(end, stop) - first]
-            drawing.boxes.append(Box(x := (left + right) / 2, below + 10, right - left - 4, 18, "orange", 0.3))
+            drawing.boxes.append(
+                Box(x := (left + right) / 2, below + 10, right - left - 4, 18, "orange", 0.3)
+            )
             drawing.write(x, below + 10, label, SMALL)
         yield drawing
 
@@ -108,7 +116,9 @@ def draw_evidence(picture: Evidence) -> Iterator[Drawing]:
             x, weight = (left + right) / 2, picture.weights[at]
             if weight:
                 tint = 0.06 + 0.54 * abs(weight) / strongest
-                drawing.boxes.append(Box(x, 13, right - left - 4, 24, "blue" if weight > 0 else "orange", tint))
+                drawing.boxes.append(
+                    Box(x, 13, right - left - 4, 24, "blue" if weight > 0 else "orange", tint)
+                )
             drawing.write(x, 13, picture.words[at])
             drawing.write(x, 34, figures[at], SMALL)
         yield drawing

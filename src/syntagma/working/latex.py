@@ -10,6 +10,8 @@ from syntagma.working.tables import Column, Table, folded
 from syntagma.working.tex import escape, number
 
 _WIDTH, _WIDEST = 96, 44  # in characters, of a table and of a column
+_UNBROKEN = 6  # rows of a table that stays on one page
+_ROOMIER = 10  # characters by which an exercise's columns may grow
 _GAP = r"\rule[-2pt]{12em}{0.4pt}"  # to write an answer on
 
 
@@ -43,21 +45,27 @@ def _step(step: Step, blank: bool) -> Iterator[str]:
 
 
 def _table(table: Table, blank: bool) -> Iterator[str]:
-    """An exercise is ruled all over, to show where to write."""
-    bar, end = ("|", r" \\ \hline") if blank else ("", r" \\")
+    """An exercise is ruled all over, to show where to write.
+
+    The heading is an ordinary row, because one that repeats lines up only on a second run of TeX.
+    """
+    end = r" \\*" if len(table.rows) <= _UNBROKEN else r" \\"
+    bar, end = ("|", rf"{end} \hline") if blank else ("", end)
     top, middle, bottom = (r"\hline", "", "") if blank else (r"\toprule", r"\midrule", r"\bottomrule")
-    layout = bar.join(["", *(_layout(column, blank) for column in table.columns), ""])
+    spare = (_WIDTH - sum(column.width + 2 for column in table.columns)) // len(table.columns)
+    room = min(max(spare, 0), _ROOMIER) if blank else None
+    layout = bar.join(["", *(_layout(column, room) for column in table.columns), ""])
     yield rf"{{\small\begin{{longtable}}{{{layout}}}{top}"
-    yield " & ".join(escape(column.name) for column in table.columns) + rf"{end} {middle} \endhead"
+    yield " & ".join(escape(column.name) for column in table.columns) + end + middle
     yield from (" & ".join(map(_cell, row)) + end for row in table.rows)
     yield rf"{bottom}\end{{longtable}}}}"
 
 
-def _layout(column: Column, blank: bool) -> str:
+def _layout(column: Column, room: int | None) -> str:
     if column.numeric:
         return "r"
-    if blank or column.width == _WIDEST:
-        return rf">{{\raggedright\arraybackslash}}p{{{column.width * 0.5 + 0.5:g}em}}"
+    if room is not None or column.width == _WIDEST:
+        return rf">{{\raggedright\arraybackslash}}p{{{(column.width + (room or 0) + 1) / 2:g}em}}"
     return "l"
 
 

@@ -78,7 +78,7 @@ class Step:
         kept = [name in self.given or not (at or self.telling) for at, name in enumerate(self.columns)]
         keys = {*self.given} - {*self.columns, *self.results, "picture"}  # a row's key may be any word
         rows = [
-            row if row[0] in keys else [cell if keep else None for cell, keep in zip(row, kept, strict=True)]
+            [_bare(cell) if keep or row[0] in keys else None for cell, keep in zip(row, kept, strict=True)]
             for row in self.rows
         ]
         results = {alias(name): value if name in self.given else None for name, value in self.results.items()}
@@ -87,6 +87,11 @@ class Step:
             picture = Arcs(picture.words) if isinstance(picture, Arcs) else None
         texts = alias(self.title), alias(self.note), list(map(alias, self.columns))
         return Step(*texts, rows, results, alias(self.omitted), self.shape, picture)
+
+
+def _bare(cell: Cell) -> Cell:
+    """A number may be given, but not that the answer uses it."""
+    return cell.value if isinstance(cell, Entry) else cell
 
 
 @dataclass(frozen=True, repr=False)

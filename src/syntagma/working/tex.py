@@ -40,7 +40,8 @@ _SPECIAL = {
     '"': r"\textquotedbl{}",
 }
 _LATIN = " -~\xa0-ĥĨ-ķĹ-ľŁ-ňŊ-ťŨ-žȘ-ț–—‘’‚“”„†‡•…‰‹›€™"  # what every engine's own fonts have
-_FOREIGN = f"[Ά-ώἀ-ῼ]{{2,}}|[^{_LATIN}{''.join(_MATHS)}]{{1,24}}"  # a lone Greek letter is mathematics
+_GREEK = "[Ά-ώἀ-ῼ]{3,}|[Ά-ώ][ά-ώ]"  # a word; a lone letter or two capitals are mathematics
+_FOREIGN = f"{_GREEK}|[^{_LATIN}{''.join(_MATHS)}]{{1,24}}"
 _PIECES = re.compile(f"({_FOREIGN})|.")
 _UNBROKEN = re.compile("[!-~]{24}(?=[!-~])")
 _BREAK = "\0"  # which `plain` leaves in no text
