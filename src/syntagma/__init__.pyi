@@ -8,6 +8,7 @@ from .classify.perceptron import PerceptronClassifier as PerceptronClassifier
 from .classify.regressor import Regressor as Regressor
 from .classify.selection import choose as choose
 from .classify.selection import cross_validate as cross_validate
+from .classify.selection import learning_curve as learning_curve
 from .classify.splits import folds as folds
 from .classify.splits import split as split
 from .classify.svm import SVM as SVM
@@ -69,6 +70,9 @@ from .parsing.trees import make_projective as make_projective
 from .parsing.trees import non_projective_arcs as non_projective_arcs
 from .parsing.working import explain_oracle as explain_oracle
 from .pipeline.model import Pipeline as Pipeline
+from .plots.learning import plot_learning as plot_learning
+from .plots.learning import plot_likelihoods as plot_likelihoods
+from .plots.scores import plot_scores as plot_scores
 from .search.hits import Hit as Hit
 from .search.index import Index as Index
 from .tagging.hmm import HMM as HMM

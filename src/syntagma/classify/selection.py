@@ -1,4 +1,4 @@
-"""Cross-validation, and choosing a method and its settings.
+"""Cross-validation, learning curves, and choosing a method and its settings.
 
 Each trial trains from raw rows, so no vocabulary, scale or calibration has seen the rows it is scored on.
 
@@ -36,6 +36,8 @@ Settings = dict[str, Any]
 
 MOST_FITS = 20_000
 _LISTED = 20  # folds whose own scores are given
+_HALVINGS = 5  # of the training rows, in a learning curve
+_RESCORED = 2000  # training rows that give a model's score on what it has seen
 _FEATURES = frozenset(Featuriser().get_params())
 
 
@@ -63,6 +65,43 @@ def cross_validate(
         each = (task.only(part).scores(guesses) for part, guesses in zip(parts, found, strict=True))
         scores["folds"] = {str(number): summary(own, mistakes=0) for number, own in enumerate(each, 1)}
     return scores
+
+
+def learning_curve(
+    kind: Kind,
+    rows: Rows | Iterable[Row],
+    answers: Iterable[Any],
+    *,
+    dev: float | tuple[Any, Any] = 0.2,
+    seed: int = 0,
+    threads: int | None = None,
+    **settings: Any,
+) -> dict[str, Any]:
+    """Train on all the rows but `dev`, on half of those, a quarter and so on, and score each model.
+
+    `dev` is a share of the rows, or other rows and their answers. Each of the `sizes` has the `metric` on
+    those `held_out` rows and on its own `training` rows. A size too small for the method is left out.
+    """
+    task = _Task.of(kind, rows, answers, seed, threads)
+    if isinstance(dev, tuple):
+        held = _Task.of(kind, *dev, seed, threads)
+    else:
+        task, held, _ = task.split(dev, 0)
+    order, rng = splits.interleaved(len(task.rows), task.strata, seed), np.random.default_rng(seed)
+    metric, least, sizes = task.metrics[0], len(set(task.strata or ())), {}
+    for size in sorted({max(len(order) >> halvings, least, 1) for halvings in range(_HALVINGS + 1)}):
+        part = task.only(np.sort(order[:size]))
+        try:
+            model = part.trial(settings)
+        except SyntagmaError:
+            if size == len(order):
+                raise
+            continue
+        seen = part.only(rng.permutation(size)[:_RESCORED])
+        own, scores = (side.scores(side.answered_by(model)) for side in (seen, held))
+        sizes[str(size)] = {"training": own[metric], "held_out": scores[metric]}
+    baseline = scores["baseline_rmse" if task.numeric else "majority_baseline"]
+    return {"metric": metric, "held_out_examples": len(held.rows), "baseline": baseline, "sizes": sizes}
 
 
 def choose(
@@ -169,12 +208,13 @@ class _Task:
             self.rows, self.answers, **settings | options, seed=self.seed, threads=self.threads
         )
 
+    def trial(self, settings: Settings) -> Any:
+        return self.train(settings, report=False, **({} if self.numeric else {"calibrate": False}))
+
     def predict(self, taught: "_Task", asked: "_Task", settings: Settings) -> Array:
-        if self.numeric:
-            return asked.answered_by(taught.train(settings, report=False))
-        if len(set(taught.answers)) == 1 < len(set(self.answers)):  # the only other label was held out
-            return taught.answers[:1].repeat(len(asked.rows))
-        return asked.answered_by(taught.train(settings, report=False, calibrate=False))
+        if not self.numeric and len(set(taught.answers)) == 1 < len(set(self.answers)):
+            return taught.answers[:1].repeat(len(asked.rows))  # the only other label was held out
+        return asked.answered_by(taught.trial(settings))
 
     def answered_by(self, model: Any) -> Array:
         if self.numeric:

@@ -69,6 +69,18 @@ def folds(
     return _rows_of((np.argsort(order) % k)[groups], k)
 
 
+def interleaved(count: int, labels: Sequence[Any] | None, seed: int) -> Ints:
+    """Shuffle the rows so that one of each label comes first, and any longer opening has the same mix.
+
+    >>> "".join("aaaabb"[row] for row in interleaved(6, "aaaabb", seed=0))
+    'abaaba'
+    """
+    order, strata, _ = _shuffled(np.arange(count), labels, np.random.default_rng(seed))
+    sizes = np.bincount(strata)
+    ranks = np.arange(count) - offsets_of(sizes)[strata]
+    return order[np.argsort(ranks / sizes[strata], kind="stable")]
+
+
 def _key(text: str) -> bytes:
     if not text.isascii():
         text = _TYPOGRAPHIC.sub("", unicodedata.normalize("NFKC", text).casefold())

@@ -24,6 +24,9 @@ ModelPath = Annotated[
 Output = Annotated[
     str, typer.Option("-o", "--output", metavar="FILE", help="Where to write; - is standard output.")
 ]
+PlotFile = Annotated[
+    str | None, typer.Option("--plot", metavar="FILE", help="Also draw the result, as .png, .svg or .pdf.")
+]
 NewModel = Annotated[str, typer.Option("-o", "--output", metavar="MODEL", help="Where to save the model.")]
 Dev = Annotated[str | None, typer.Option(metavar="FILE", help="Held-out data to report scores on.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Seed of all random choices.")]

@@ -11,6 +11,7 @@ from syntagma.cli.common import (
     LabelColumn,
     ModelPath,
     Output,
+    PlotFile,
     Ranking,
     ReportFormat,
     TextColumns,
@@ -63,6 +64,7 @@ def evaluate(
     method: Ranking = None,
     beam: Beam = None,
     style: ReportFormat = "table",
+    plot: PlotFile = None,
     threads: Threads = None,
     output: Output = "-",
 ) -> None:
@@ -71,8 +73,12 @@ def evaluate(
     options: dict[str, Any] = {"input": given, "entities": entities, "column": column, "strict": strict}
     options |= {"text": text, "label": label, "queries": queries, "method": method, "threads": threads}
     options |= {"positive": positive, "resamples": resamples, "seed": seed, "beam": beam}
-    scores = call_with(loaded.evaluate, f"to a model of kind {loaded.kind}", gold, **options)
-    write([format_report(scores, style)], output)
+    why = f"to a model of kind {loaded.kind}"
+    if plot and isinstance(loaded, syntagma.Classifier):
+        options["curves"] = True
+    elif plot and not isinstance(loaded, syntagma.Tagger | syntagma.Index):
+        refuse_options(why, plot=plot)
+    _report(call_with(loaded.evaluate, why, gold, **options), style, output, plot)
 
 
 def compare(
@@ -90,6 +96,7 @@ def compare(
     resamples: Resamples = None,
     seed: ResampleSeed = None,
     style: ReportFormat = "table",
+    plot: PlotFile = None,
     output: Output = "-",
 ) -> None:
     """Score a file of predictions against a gold file.
@@ -105,24 +112,35 @@ def compare(
 
     options = {"label": label, "positive": positive, "numbers": numbers, "resamples": resamples, "seed": seed}
     if not (column or label or positive or numbers) and (holds_trees(gold) or holds_trees(predicted)):
-        refuse_options("to trees", strict=strict, **options)
+        refuse_options("to trees", strict=strict, plot=plot, **options)
         scores = syntagma.compare_trees(gold, predicted)
     elif is_run(predicted):
         refuse_options("to a run", column=column, strict=strict, **options)
         scores = syntagma.compare_runs(gold, predicted)
     elif label or positive or numbers or (column is None and not strict and hold_labels(gold, predicted)):
         refuse_options("to labels", column=column, strict=strict)
+        if numbers:
+            refuse_options("to numbers", plot=plot)
+        options["curves"] = bool(plot)
         scores = call_with(syntagma.compare_labels, "to labels", gold, predicted, **options)
     else:
         refuse_options("to tagged files", **options)
-        scores = _compare_tagged(gold, predicted, column, strict)
-    write([format_report(scores, style)], output)
+        scores = _compare_tagged(gold, predicted, column, strict, plot)
+    _report(scores, style, output, plot)
 
 
-def _compare_tagged(gold: str, predicted: str, column: str | None, strict: bool) -> dict[str, Any]:
+def _report(scores: dict[str, Any], style: str, output: str, plot: str | None) -> None:
+    write([format_report({key: part for key, part in scores.items() if key != "curves"}, style)], output)
+    if plot:
+        syntagma.plot_scores(scores).save(plot)
+
+
+def _compare_tagged(
+    gold: str, predicted: str, column: str | None, strict: bool, plot: str | None
+) -> dict[str, Any]:
     from syntagma.formats.columns import is_conllu
 
     if column is None and is_conllu(gold) and is_conllu(predicted):
-        refuse_options("to parses; add --column NER", strict=strict)
+        refuse_options("to parses; add --column NER", strict=strict, plot=plot)
         return syntagma.compare_parses(gold, predicted)
     return syntagma.compare_tags(gold, predicted, column=column, strict=strict)

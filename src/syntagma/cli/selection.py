@@ -12,6 +12,7 @@ import typer
 import syntagma
 from syntagma.cli.common import format_report, refuse_options
 from syntagma.cli.features import feature_settings, option
+from syntagma.core.errors import SyntagmaError
 
 if TYPE_CHECKING:
     from syntagma.formats.examples import Columns, Examples
@@ -27,6 +28,9 @@ Split = Annotated[
 Tries = Annotated[
     list[str] | None,
     option("OPTION=A,B", "Try these values of an option, and keep the best; may be repeated.", "--try"),
+]
+Curve = Annotated[
+    str | None, option("FILE", "Also draw the learning curve, as .png, .svg or .pdf.", "--plot")
 ]
 Metric = Annotated[
     str | None, option("NAME", "What --try goes by: accuracy, macro_f1 or mcc; for numbers, rmse or mae.")
@@ -48,6 +52,8 @@ def selection_settings(context: typer.Context, options: dict[str, Any], readers:
     )
     if not tries:
         refuse_options("without --try", metric=metric)
+    if tries or split:
+        refuse_options("with --try or --split; use --dev or --folds", plot=context.params["plot"])
     if not (folds or alone or split or tries):
         return {}
     dev, test = _shares(split) if split else (0, 0)
@@ -79,8 +85,9 @@ def train_and_save(
     settings: dict[str, Any],
     data: list[str],
     output: str,
+    plot: str | None,
 ) -> None:
-    """Train a model, or with a `selection` choose one; say how good it is, and save it."""
+    """Train a model, or with a `selection` choose one; say how good it is, save it, and draw its curve."""
     from syntagma.metrics.summary import summary
 
     notes = [_read_from(examples.columns), *examples.notes, *(dev.notes if dev else ())]
@@ -99,6 +106,14 @@ def train_and_save(
     shown = {"examples": told["examples"]} | {name: told[name] for name in _REPORTED if name in told}
     sys.stderr.write(format_report(shown | ({"candidates": told["candidates"]} if "chosen" in told else {})))
     sys.stderr.writelines(f"syntagma: {warning}\n" for warning in told.get("warnings", ()))
+    if plot:
+        held: dict[str, Any] = {"dev": (dev.rows, dev.labels)} if dev else {}
+        try:
+            curve = syntagma.learning_curve(kind, examples.rows, examples.labels, **settings | held)
+        except SyntagmaError as error:
+            raise SyntagmaError(f"{plot}: {error} The model is saved, without its plot.") from None
+        sys.stderr.write(format_report(curve))
+        syntagma.plot_learning(curve).save(plot)
 
 
 def _read_from(columns: "Columns") -> str:

@@ -50,6 +50,7 @@ def train(
     split: selection.Split = None,
     tries: selection.Tries = None,
     metric: selection.Metric = None,
+    plot: selection.Curve = None,
     ngrams: features.Ngrams = None,
     chars: features.Chars = None,
     weighting: features.Weighting = None,
@@ -129,7 +130,7 @@ def train(
     held_out = (
         read_examples(dev, text, label, skip_unlabelled=skip_unlabelled, usual=columns) if dev else None
     )
-    selection.train_and_save(syntagma.Classifier, examples, held_out, choosing, settings, data, output)
+    selection.train_and_save(syntagma.Classifier, examples, held_out, choosing, settings, data, output, plot)
 
 
 def _windows(widths: str) -> tuple[int, ...]:
@@ -150,6 +151,7 @@ _NO_SETTINGS = (
     "number",
     "skip_unlabelled",
     "dev",
+    "plot",
     "calibrate",
     "seed",
     "threads",

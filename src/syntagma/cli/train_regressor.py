@@ -8,6 +8,7 @@ import syntagma
 from syntagma.cli import features
 from syntagma.cli.common import Dev, LabelColumn, NewModel, Seed, TextColumns, Threads, refuse_options
 from syntagma.cli.selection import (
+    Curve,
     Folds,
     LeaveOneOut,
     Metric,
@@ -53,6 +54,7 @@ def train(
     split: Split = None,
     tries: Tries = None,
     metric: Metric = None,
+    plot: Curve = None,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> None:
@@ -74,4 +76,4 @@ def train(
     held_out = dev and read_examples(
         dev, text, label, numeric=True, skip_unlabelled=skip_unlabelled, usual=examples.columns
     )
-    train_and_save(syntagma.Regressor, examples, held_out or None, selection, settings, data, output)
+    train_and_save(syntagma.Regressor, examples, held_out or None, selection, settings, data, output, plot)

@@ -56,6 +56,9 @@ def train(
         _option("TABLE", "Baum-Welch: keep start, transitions or emissions; may be repeated."),
     ] = None,
     restarts: Annotated[int | None, _option("N", "Baum-Welch: further runs from random tables.", 0)] = None,
+    plot: Annotated[
+        str | None, _option("FILE", "Baum-Welch: draw the likelihood at each step, as .png, .svg or .pdf.")
+    ] = None,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> None:
@@ -67,13 +70,13 @@ def train(
     options: dict[str, Any] = {"column": column, "scheme": scheme, "templates": templates, "epochs": epochs}
     options |= {"l1": l1, "l2": l2, "margin": margin, "plain": plain or None}
     options |= {"order": order, "pseudocount": pseudocount}
-    options |= {"states": states, "start": start, "hold": hold or None, "restarts": restarts}
+    options |= {"states": states, "start": start, "hold": hold or None, "restarts": restarts, "plot": plot}
     options = {name: value for name, value in options.items() if value is not None}
     trainer = "Baum-Welch" if unsupervised and method == "hmm" else method
     refuse_options(f"to {trainer}", **{name: True for name in options if name not in _OPTIONS[trainer]})
     if start is not None:
         refuse_options("with --start", states=states, order=order)
-    options.pop("column", None)
+    options = {name: value for name, value in options.items() if name not in ("column", "plot")}
     if trainer != "hmm":
         options |= {"seed": seed, "threads": threads, "progress": True}
     sentences, tags = ([], []) if unsupervised else _read_examples(data, column)
@@ -93,13 +96,15 @@ def train(
         }
         print(format_report({"dev": model.provenance["dev"]}), end="", file=sys.stderr)
     model.save(output)
+    if plot:
+        syntagma.plot_likelihoods(model.log_likelihoods).save(plot)
 
 
 _OPTIONS = {
     "crf": ("column", "scheme", "templates", "epochs", "l1", "l2", "margin"),
     "perceptron": ("column", "scheme", "templates", "epochs", "plain"),
     "hmm": ("column", "scheme", "order", "pseudocount"),
-    "Baum-Welch": ("column", "epochs", "order", "states", "start", "hold", "restarts"),
+    "Baum-Welch": ("column", "epochs", "order", "states", "start", "hold", "restarts", "plot"),
 }
 
 

@@ -13,6 +13,7 @@ from syntagma.cli.common import (
     LabelColumn,
     NewModel,
     Output,
+    PlotFile,
     Seed,
     TextColumns,
     Threads,
@@ -60,6 +61,7 @@ def cluster(
     min_count: features.MinCount = None,
     explain: Explain = None,
     style: Format = "table",
+    plot: PlotFile = None,
     seed: Seed = 0,
     threads: Threads = None,
     output: Output = "-",
@@ -75,6 +77,8 @@ def cluster(
     labels = found.labels.tolist()
     whole = {"labels": labels} | ({} if found.data.worded else {"centres": found.centres.tolist()})
     _report(found, {"cluster": labels}, whole, explain, style, output)
+    if plot:
+        found.plot().save(plot)
 
 
 def project(
@@ -98,6 +102,7 @@ def project(
     min_count: features.MinCount = None,
     explain: Explain = None,
     style: Format = "table",
+    plot: PlotFile = None,
     seed: Seed = 0,
     threads: Threads = None,
     output: Output = "-",
@@ -115,6 +120,8 @@ def project(
         f"component_{at}": _short(column) for at, column in enumerate((found.points * ~noise).T.tolist(), 1)
     }
     _report(found, added, {"points": list(zip(*added.values(), strict=True))}, explain, style, output)
+    if plot:
+        found.plot().save(plot)
 
 
 def train(

@@ -38,10 +38,33 @@ class Ranking(NamedTuple):
         found, passed = self.positives[::-1], (self.positives + self.negatives)[::-1].cumsum()
         return float((found * found.cumsum() / np.maximum(passed, 1)).sum() / found.sum())
 
-    def interval(self, resamples: int, seed: int) -> dict[str, dict[str, float]]:
-        """Bootstrap the ROC AUC. Past a thousand levels, neighbouring ones count as tied."""
+    def scores(self) -> dict[str, float]:
+        """The areas under the ROC curve and under the precision-recall curve."""
+        return {"roc_auc": float(area(*self)), "average_precision": self.average_precision()}
+
+    def curves(self) -> dict[str, Any]:
+        """The points of both curves as the threshold falls, beside their areas.
+
+        Precision is undefined while nothing passes, so at the first point it is that of the second.
+        """
+        hits, misses = (side[::-1].cumsum() for side in self._coarse())
+        passed, first = np.unique(hits + misses, return_index=True)
+        hits, misses = hits[first][passed > 0], misses[first][passed > 0]
+        precision = (hits / (hits + misses)).tolist()
+        return self.scores() | {
+            "precision": [precision[0], *precision],
+            "recall": [0.0, *(hits / hits[-1]).tolist()],
+            "false_positive_rate": [0.0, *(misses / misses[-1]).tolist()],
+        }
+
+    def _coarse(self) -> "Ranking":
+        """Past a thousand levels, neighbouring ones count as tied."""
         starts = np.arange(0, len(self.positives), len(self.positives) // BUCKETS + 1)
-        counts = np.concatenate([np.add.reduceat(side, starts) for side in self])
+        return Ranking(*(np.add.reduceat(side, starts) for side in self))
+
+    def interval(self, resamples: int, seed: int) -> dict[str, dict[str, float]]:
+        """Bootstrap the ROC AUC."""
+        counts = np.concatenate(self._coarse())
         return intervals(
             lambda drawn: {"roc_auc": area(*np.split(drawn, 2, axis=1))}, counts, resamples, seed
         )

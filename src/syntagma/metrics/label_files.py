@@ -23,6 +23,7 @@ def compare_labels(
     label: Column | None = None,
     positive: str | None = None,
     numbers: bool = False,
+    curves: bool = False,
     resamples: int = RESAMPLES,
     seed: int = 0,
 ) -> dict[str, Any]:
@@ -31,6 +32,7 @@ def compare_labels(
     `label` is the gold column. Against two gold labels, a bare number from 0 to 1 is the probability of the
     positive one, which is predicted if that is over a half.
     """
+    options: dict[str, Any] = {"curves": curves, "resamples": resamples, "seed": seed}
     wanted, found = read_pair(gold, predicted, label)
     golds, guesses = wanted.labels(), found.labels()
     known, given = sorted(set(golds)), sorted(set(guesses))
@@ -46,9 +48,7 @@ def compare_labels(
                 [sides[over] for over in (shares > 0.5).tolist()],
                 np.stack([1 - shares, shares], 1),
             )
-            return label_scores(
-                golds, guesses, table, labels=sides, positive=yes, resamples=resamples, seed=seed
-            )
+            return label_scores(golds, guesses, table, labels=sides, positive=yes, **options)
         if positive is None and (amounts := _numbers(known)) is not None:
             unlike = (len(strangers) == len(given) and len(known) > 2) or 2 * len(strangers) > max(
                 len(given), 4
@@ -65,9 +65,7 @@ def compare_labels(
         raise SyntagmaError(
             f"{found.table.name}: {cause}. Spell them alike, or choose the gold column with --label."
         )
-    scores = label_scores(
-        golds, guesses, found.probabilities(), positive=positive, resamples=resamples, seed=seed
-    )
+    scores = label_scores(golds, guesses, found.probabilities(), positive=positive, **options)
     if _numbers(known) is not None and _numbers(given) is not None:  # such as ratings, which are both
         scores["rmse"] = rmse(numbers_of(golds), numbers_of(guesses))
     return scores

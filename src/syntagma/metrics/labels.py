@@ -32,6 +32,7 @@ def label_scores(
     labels: Sequence[Any] = (),
     positive: Any = None,
     thresholds: Iterable[float] = THRESHOLDS,
+    curves: bool = False,
     resamples: int = RESAMPLES,
     seed: int = 0,
 ) -> dict[str, Any]:
@@ -39,7 +40,8 @@ def label_scores(
 
     `probabilities` has, for each item, that of its predicted label, or else a row with one for each of
     `labels`. `precision`, `recall` and `f1` are the macro averages, unless a label is `positive`, as the
-    later of just two is by default. With 0 `resamples` there are no intervals.
+    later of just two is by default. With 0 `resamples` there are no intervals. `curves` adds the points
+    of the precision-recall and ROC curves, where the probabilities give them.
     """
     names, merged, truth, guess, columns = _numbered(gold, predicted, labels)
     cells, cell_of = distinct(truth * len(names) + guess)
@@ -65,8 +67,9 @@ def label_scores(
         scores |= {"positive": names[chosen], **{share: own[share] for share in _SHARES}}
     scores |= {"macro_f1": found["macro_f1"], "mcc": found["mcc"]}
     if len(classes) == 2:
-        scores |= _two_sided(list(classes.values()))
+        scores |= two_sided(list(classes.values()))
     tables: dict[str, Any] = {"averages": averages, "labels": classes}
+    points: dict[str, Any] = {}
     if probabilities is not None:
         sure, table = _probabilities(probabilities, guess, columns, len(names))
         scores["calibration_error"] = _calibration_error(sure, truth == guess)
@@ -78,18 +81,21 @@ def label_scores(
             sure, right, wanted = table[:, chosen].copy(), truth == chosen, int((truth == chosen).sum())
             if 0 < wanted < len(truth):
                 ranking = Ranking.of(sure, right)
-                scores |= {"roc_auc": float(area(*ranking)), "average_precision": ranking.average_precision()}
+                scores |= ranking.scores()
                 bounds |= ranking.interval(resamples, seed)
+                points = {names[chosen]: ranking.curves()} if curves else {}
         else:
             right, wanted = truth == guess, len(truth)
             if table is not None and len(present := np.unique(golds)) > 1:
-                areas = [area(*Ranking.of(table[:, label], truth == label)) for label in present]
-                scores["roc_auc"] = float(np.mean(areas))
+                rankings = {names[at]: Ranking.of(table[:, at], truth == at) for at in present}
+                scores["roc_auc"] = float(np.mean([area(*each) for each in rankings.values()]))
+                points = {name: each.curves() for name, each in rankings.items() if curves}
         tables["thresholds"] = by_threshold(sure, right, wanted, thresholds)
     extras = {
         "merged_labels": listed(merged),
         "similar_labels": listed(similar_labels(names)),
         "intervals": bounds,
+        "curves": points,
     }
     return (
         scores
@@ -141,17 +147,22 @@ def _scores(golds: Ints, guesses: Ints, k: int, positive: int | None, drawn: Dou
     right = np.zeros_like(gold)
     right[:, golds[golds == guesses]] = drawn[:, golds == guesses]
     n, hits, f1 = gold.sum(axis=1), right.sum(axis=1), 2 * right / np.maximum(gold + predicted, 1)
-    spread = np.sqrt((n**2 - (gold**2).sum(axis=1)) * (n**2 - (predicted**2).sum(axis=1)))
     return {
         "accuracy": hits / n,
         **({} if positive is None else {"f1": f1[:, positive]}),
         "macro_f1": f1.sum(axis=1) / np.count_nonzero(gold + predicted, axis=1),
-        "mcc": (hits * n - (gold * predicted).sum(axis=1))
-        / np.maximum(spread, 1),  # 0 if a side never varies
+        "mcc": matthews(hits, gold, predicted),
     }
 
 
-def _two_sided(classes: list[dict[str, Any]]) -> dict[str, float]:
+def matthews(hits: Any, gold: Array, predicted: Array) -> Any:
+    """Return the MCC, from the right answers and each label's totals. It is 0 if a side never varies."""
+    n = gold.sum(axis=-1)
+    spread = ((n**2 - (gold**2).sum(axis=-1)) * (n**2 - (predicted**2).sum(axis=-1))) ** 0.5
+    return (hits * n - (gold * predicted).sum(axis=-1)) / np.maximum(spread, 1)
+
+
+def two_sided(classes: list[dict[str, Any]]) -> dict[str, float]:
     """Scores of two labels that do not depend on which is positive."""
     recalls, precisions = ([each[share] for each in classes] for share in ("recall", "precision"))
     shares = recalls + precisions

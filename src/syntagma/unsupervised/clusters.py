@@ -9,7 +9,7 @@ import math
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -25,6 +25,9 @@ from syntagma.text.rows import Row, Rows
 from syntagma.unsupervised.data import Data, Points, dense
 from syntagma.unsupervised.exact import as_typed
 from syntagma.working.model import Step, Working
+
+if TYPE_CHECKING:
+    from syntagma.plots.canvas import Plot
 
 TERMS, CLUSTERS = 10, 12  # the most of each that a summary or a table shows
 
@@ -138,6 +141,19 @@ class Clustering:
         pairs = enumerate(zip(self.sizes.tolist(), self.terms, strict=True))
         clusters = {str(at): {"size": size, "terms": terms} for at, (size, terms) in pairs}
         return self.data.describe() | {"error": self.error, "clusters": clusters}
+
+    def plot(self) -> "Plot":
+        """Draw the rows in their clusters' colours: one or two columns of numbers as they are, or by PCA."""
+        from syntagma.plots.points import plot_points
+        from syntagma.unsupervised.projections import projected
+
+        title, points, axes = "k-means", self.data.matrix, self.data.names
+        if self.data.worded or len(axes) > 2:
+            plane = projected(self.data)
+            title, points, axes = "k-means, drawn by PCA", plane.points, plane.captions
+        pairs = enumerate(zip(self.sizes.tolist(), self.terms, strict=True))
+        names = [f"{at} ({size:,}): {', '.join(terms[:4])}" for at, (size, terms) in pairs]
+        return plot_points(points, title, axes, self.data.rows.texts, self.labels, names)
 
     def explain(self, row: Row | Rows) -> Working:
         """Work out a row's squared distance from each centre."""

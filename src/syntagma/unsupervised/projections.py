@@ -11,7 +11,7 @@ features, or for kernel PCA its kernel with each row of the data. SVD's mean is 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.decomposition import PCA, KernelPCA, TruncatedSVD
@@ -24,9 +24,12 @@ from syntagma.core.threads import thread_count
 from syntagma.formats.examples import Wanted
 from syntagma.text.rows import Row, Rows
 from syntagma.unsupervised.data import Data, Points, dense
-from syntagma.unsupervised.exact import as_typed
+from syntagma.unsupervised.exact import as_typed, centred_kernel, scatter_matrix
 from syntagma.working.model import Step, Working
 from syntagma.working.numbers import write_number
+
+if TYPE_CHECKING:
+    from syntagma.plots.canvas import Plot
 
 METHODS = {"pca": "PCA", "kernel-pca": "Kernel PCA", "svd": "Truncated SVD"}
 KERNELS = ("rbf", "linear", "poly", "cosine")
@@ -54,6 +57,19 @@ def project(
     """
     _check(method, kernel, gamma)
     points = Points.of(data, text, numbers, features)
+    return projected(points, dimensions, method, kernel, gamma, seed, threads)
+
+
+def projected(
+    points: Points,
+    dimensions: int | None = None,
+    method: str = "pca",
+    kernel: str | None = None,
+    gamma: float | None = None,
+    seed: int = 0,
+    threads: int | None = 1,
+) -> "Projection":
+    """Project rows that have their features already."""
     matrix, size = points.matrix, len(points.rows)
     most = size if method == "kernel-pca" else min(matrix.shape)
     dimensions = min(2, most) if dimensions is None else dimensions
@@ -145,6 +161,20 @@ class Projection:
             ["+−"[int(axis[at] < 0)] + names[at] for at in top] for axis, top in zip(axes, tops, strict=True)
         ]
 
+    @property
+    def captions(self) -> list[str]:
+        """Each component's number, share and weightiest terms."""
+        rows = enumerate(zip(self.shares, self.terms, strict=True), 1)
+        return [
+            f"component {at} ({share:.1%}): {' '.join(terms)}".rstrip(": ") for at, (share, terms) in rows
+        ]
+
+    def plot(self) -> "Plot":
+        """Draw the rows by their first two components."""
+        from syntagma.plots.points import plot_points
+
+        return plot_points(self.points, METHODS[self.method], self.captions, self.data.rows.texts)
+
     def transform(self, rows: Data) -> Doubles:
         """Return the coordinates of new rows."""
         return self._coordinates(self.data.others(rows))
@@ -205,22 +235,17 @@ class Projection:
         matrix, size = self.data.matrix, len(self.data.rows)
         if self.kernel and size <= SHOWN:
             (gram,), names = as_typed(self.kernel(matrix)), [f"row {at + 1}" for at in range(size)]
-            means = gram.sum(axis=0) / size
-            centred = gram - means - means[:, None] + means.sum() / size
+            centred = centred_kernel(gram)
             return [_square("Kernel matrix", names, gram), _square("Centred kernel matrix", names, centred)]
         if self.kernel or matrix.shape[1] > SHOWN:
             return []
         (values,) = as_typed(dense(matrix))
         if self.method == "svd":
             return [_square("Products of columns", self.data.names, values.T @ values)]
-        values = values - values.sum(axis=0) / size
-        return [_square("Covariance", self.data.names, values.T @ values / size)]
+        return [_square("Covariance", self.data.names, scatter_matrix(values) / size)]
 
     def __repr__(self) -> str:
-        rows = enumerate(zip(self.shares, self.terms, strict=True), 1)
-        return "\n".join(
-            f"component {at} ({share:.1%}): {' '.join(terms)}".rstrip(": ") for at, (share, terms) in rows
-        )
+        return "\n".join(self.captions)
 
 
 def _square(title: str, names: list[str], matrix: Array) -> Step:

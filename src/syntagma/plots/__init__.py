@@ -1,0 +1,1 @@
+"""Pictures of reports and arrays, drawn by Matplotlib. They know no model."""
