@@ -72,7 +72,8 @@ def _path(line: Line) -> str:
         "L{:g} {:g}Q{:g} {:g} {:g} {:g}".format(*_towards(at, before), *at, *_towards(at, after))
         for before, at, after in zip(points, points[1:], points[2:], strict=False)
     )
-    return "M{:g} {:g}{}L{:g} {:g}".format(*points[0], "".join(bends), *points[-1])
+    (x, y), (last_x, last_y) = points[0], points[-1]
+    return f"M{x:g} {y:g}{''.join(bends)}L{last_x:g} {last_y:g}"
 
 
 def _towards(start: Point, end: Point) -> Point:
