@@ -133,9 +133,16 @@ class NaiveBayes(LinearClassifier):
 
     @classmethod
     def from_typed(cls, file: Typed) -> Self:
-        """Make a model from the tables of a TOML file."""
-        from syntagma.classify.typed import read_naive_bayes
+        """Make a model from a TOML file: from its probabilities, or by counting its examples."""
+        from syntagma.classify.typed import read_counting, read_naive_bayes, read_texts
 
+        if "examples" in file.data:
+            settings, texts = read_counting(file), read_texts(file)
+            rows = Rows.of([text for own in texts.values() for text in own])
+            targets = np.arange(len(texts)).repeat(list(map(len, texts.values())))
+            if not any(map(str.isalnum, "".join(rows.texts))):
+                raise file.error(("examples",), "has no words", "Give each label some texts")
+            return cls.fit(rows, targets, list(texts), **settings)
         labels, featuriser, priors, likelihoods, bernoulli = read_naive_bayes(file)
         return cls(labels, featuriser, Given(priors, likelihoods, bernoulli))
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from syntagma.classify.classifier import omitted
+from syntagma.classify.normal_equations import derive
 from syntagma.core.arrays import Array
 from syntagma.text.rows import Rows
 from syntagma.working.model import Number, Step, Working
@@ -44,7 +45,13 @@ def explain(model: "Regressor", row: Rows) -> Working:
     cut = omitted(SHOWN, len(terms), "terms")
     steps.append(
         Step(
-            "Prediction", note, ("feature", "value", "weight", "product"), terms[:SHOWN], {"sum": score}, cut
+            "Prediction",
+            note,
+            ("feature", "value", "weight", "product"),
+            terms[:SHOWN],
+            {"sum": score},
+            cut,
+            given=("value",) if derived else ("value", "weight"),
         )
     )
     return Working(
@@ -92,51 +99,10 @@ def _derived(model: "Regressor") -> tuple[list[Step], Array] | None:
     if model.table is None or not (model.intercept or scaling == "none"):
         return None
     table = _exact(model.table)
-    x, y, l2 = table[:, :-1], table[:, -1], _exact(model.l2)
-    # To penalise the weight of x / s is to penalise that of x, s² times as hard.
+    x, y = table[:, :-1], table[:, -1]
     spread: dict[str, Callable[[Any], Any]] = {
         "standard": statistics.pvariance,
         "minmax": lambda xs: (max(xs) - min(xs)) ** 2,
-        "none": lambda _: 1,
     }
-    penalties = [0] * model.intercept + [l2 * (spread[scaling](column) or 1) for column in x.T]
-    x = np.column_stack([np.full((len(x), int(model.intercept)), Fraction(1)), x])
-    system = np.column_stack([x.T @ x + np.diag(np.array(penalties, object)), x.T @ y])
-    if (weights := _solved(system.copy())) is None:
-        return None
-    names, residuals = ["intercept"] * model.intercept + list(model.numbers), y - x @ weights
-    note = "The weights w solve (XᵀX + P) w = Xᵀy, where the diagonal matrix P holds their penalties."
-    if l2 and scaling != "none":
-        note += (
-            " These are in the numbers' own units, so each penalty is l2 times its column's squared scale."
-        )
-    equations = [
-        (name, *cells, penalty, w)
-        for name, cells, penalty, w in zip(names, system, penalties, weights, strict=True)
-    ]
-    dual = l2 and not model.intercept
-    fits = [
-        (at, goal, goal - miss, miss, *([miss / l2] if dual else []))
-        for at, (goal, miss) in enumerate(zip(y, residuals, strict=True), 1)
-    ]
-    return [
-        Step("Normal equations", note, ("row", *names, "Xᵀy", "penalty", "w"), equations),
-        Step(
-            "Training rows",
-            "The dual coefficients a = (XXᵀ + P)⁻¹y are the residuals over l2, and w = Xᵀa." if dual else "",
-            ("row", "target", "fitted", "residual", *(["dual"] if dual else [])),
-            fits,
-            {"summed squared error": residuals @ residuals},
-        ),
-    ], weights
-
-
-def _solved(system: Array) -> Array | None:
-    """Gauss-Jordan elimination. In a positive semi-definite matrix, a zero pivot means it is singular."""
-    for at in range(len(system)):
-        if not system[at, at]:
-            return None
-        pivot = system[at] / system[at, at]
-        system -= np.outer(system[:, at], pivot)
-        system[at] = pivot
-    return system[:, -1]
+    scales = [spread[scaling](column) or Fraction(1) for column in x.T] if scaling in spread else []
+    return derive(x, y, model.numbers, _exact(model.l2), model.intercept, scales)

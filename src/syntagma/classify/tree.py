@@ -185,10 +185,15 @@ class DecisionTree(MatrixClassifier):
         )
 
 
+def impurity_after(impurity: Callable[[list[int]], Any], sides: list[list[int]]) -> Any:
+    """Return the mean impurity of a split's sides, each weighted by its examples."""
+    return sum(sum(side) * impurity(side) for side in sides if any(side)) / sum(map(sum, sides))
+
+
 def _impurities(before: list[int], sides: list[list[int]]) -> Iterator[Number]:
     """Yield each impurity before a split, and after it."""
     for impurity in IMPURITIES.values():
-        both = impurity(before), sum(sum(side) * impurity(side) for side in sides) / sum(before)
+        both = impurity(before), impurity_after(impurity, sides)
         yield from both if sum(before) <= EXACT else map(float, both)
 
 

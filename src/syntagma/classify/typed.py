@@ -9,12 +9,12 @@ from syntagma.formats.typed import Typed
 from syntagma.text.featuriser import Featuriser
 from syntagma.text.normaliser import Normaliser, compiled
 
+_SHARED = ("bernoulli", "keep_case", "input", "examples")  # `input` is the text that `solve` explains
+
 
 def read_naive_bayes(file: Typed) -> tuple[list[str], Featuriser, list[Fraction], list[list[Fraction]], bool]:
     """Check the tables. Return the labels, the featuriser, the priors, the likelihoods and `bernoulli`."""
-    file.expect(
-        "priors", "likelihoods", optional=("default", "patterns", "compounds", "bernoulli", "keep_case")
-    )
+    file.expect("priors", "likelihoods", optional=("default", "patterns", "compounds", *_SHARED))
     priors = file.probabilities("priors")
     if len(priors) < 2:
         raise file.error(("priors",), "has fewer than two labels", "Give a prior for each label")
@@ -58,6 +58,27 @@ def read_naive_bayes(file: Typed) -> tuple[list[str], Featuriser, list[Fraction]
     )
     likelihoods = [[row.get(label, default) for label in priors] for row in entries.values()]
     return list(priors), featuriser.fit_terms(list(entries)), list(priors.values()), likelihoods, bernoulli
+
+
+def read_texts(file: Typed) -> dict[str, list[str]]:
+    """Return each label's training texts."""
+    texts = {}
+    for label, own in file.table("examples").items():
+        if not isinstance(own, list) or not own:
+            raise file.error(("examples", label), "is not a list of texts", 'Write it as ["one", "another"]')
+        texts[label] = [file.string("examples", label, at) for at in range(len(own))]
+    if len(texts) < 2:
+        raise file.error(("examples",), "has fewer than two labels", 'Give rows such as spam = ["a prize"]')
+    return texts
+
+
+def read_counting(file: Typed) -> dict[str, Any]:
+    """Return the settings with which those texts are counted."""
+    file.expect("examples", optional=("pseudocount", *_SHARED[:-1]))
+    if (pseudocount := file.number("pseudocount") if "pseudocount" in file.data else 1) < 0:
+        raise file.error(("pseudocount",), "is negative", "Give 0 or more")
+    bernoulli, keep_case = (_setting(file, key, False, "true or false") for key in ("bernoulli", "keep_case"))
+    return {"pseudocount": pseudocount, "bernoulli": bernoulli, "features": {"keep_case": keep_case}}
 
 
 def _setting(file: Typed, key: str, default: Any, form: str) -> Any:

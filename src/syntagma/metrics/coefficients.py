@@ -17,15 +17,20 @@ def pair_scorer(first: Ints, second: Ints, k: int, bucket: Ints, weights: Ints) 
 
     def scorer(drawn: Doubles) -> dict[str, Doubles]:
         items = drawn @ sizes
-        (a, b), differing = (drawn @ side / items[:, None] for side in sides), drawn @ unlike / items
-        return {
-            "raw_agreement": 1 - differing,
-            "cohen_kappa": _corrected(differing, 1 - (a * b).sum(axis=1)),
-            "scott_pi": _corrected(differing, 1 - ((a + b) ** 2).sum(axis=1) / 4),
-            "chance_agreement": (a * b).sum(axis=1),
-        }
+        a, b = (drawn @ side / items[:, None] for side in sides)
+        return pair_scores(a, b, drawn @ unlike / items)
 
     return scorer
+
+
+def pair_scores(a: Array, b: Array, differing: Array) -> dict[str, Array]:
+    """Score rows of two annotators' shares of each label, and of unlike answers. They may be fractions."""
+    return {
+        "raw_agreement": 1 - differing,
+        "cohen_kappa": _corrected(differing, 1 - (a * b).sum(axis=1)),
+        "scott_pi": _corrected(differing, 1 - ((a + b) ** 2).sum(axis=1) / 4),
+        "chance_agreement": (a * b).sum(axis=1),
+    }
 
 
 def overall_scorer(codes: Ints, k: int, values: Doubles | None, bucket: Ints, weights: Ints) -> Scorer:

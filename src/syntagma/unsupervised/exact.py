@@ -20,3 +20,15 @@ def as_typed(*arrays: Array) -> list[Array]:
     ):
         return list(arrays)
     return [np.asarray(np.frompyfunc(lambda x: Fraction(str(x)), 1, 1)(array)) for array in arrays]
+
+
+def scatter_matrix(points: Array) -> Array:
+    """Return n times the covariance of n rows."""
+    centred = points - points.mean(axis=0)
+    return np.asarray(centred.T @ centred)
+
+
+def centred_kernel(gram: Array) -> Array:
+    """Return the kernel matrix that the points would have, if their mean in feature space were 0."""
+    means = gram.mean(axis=0)
+    return np.asarray(gram - means - means[:, None] + means.mean())

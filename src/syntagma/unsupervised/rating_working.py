@@ -1,11 +1,12 @@
 """The working behind a predicted rating, and behind one step of training."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from syntagma.core.arrays import Array
 from syntagma.core.errors import SyntagmaError
 from syntagma.unsupervised.exact import as_typed
 from syntagma.unsupervised.factorisation import best_bias
@@ -79,10 +80,24 @@ def explain_bias(model: "Recommender", user: "Id", ratings: "Mapping[Id, float]"
         items.biases[what],
         np.array([model.mean, model.penalty.biases]),
     )
+    return bias_working(str(user), list(map(str, ratings)), values, vector, design, biases, mean, penalty)
+
+
+def bias_working(
+    user: str,
+    items: Sequence[str],
+    values: Array,
+    vector: Array,
+    design: Array,
+    biases: Array,
+    mean: Any,
+    penalty: Any,
+) -> Working:
+    """Work out the bias from the user's ratings and vector, and the items' vectors and biases."""
     products = design @ vector
     residuals = values - mean - products - biases
     bias = best_bias(residuals, penalty)
-    rows = list(zip(map(str, ratings), values, products, biases, residuals, residuals - bias, strict=True))
+    rows = list(zip(items, values, products, biases, residuals, residuals - bias, strict=True))
     error = ((residuals - bias) ** 2).sum() / len(rows)
     step = Step(
         "Residuals",
@@ -101,8 +116,7 @@ def explain_bias(model: "Recommender", user: "Id", ratings: "Mapping[Id, float]"
         given=("rating", "item's bias", "mean rating", "λ"),
     )
     parts = [
-        (str(item), residual / (len(rows) + penalty))
-        for item, residual in zip(ratings, residuals, strict=True)
+        (item, residual / (len(rows) + penalty)) for item, residual in zip(items, residuals, strict=True)
     ]
     convention = "The loss is half the squared error, plus λ/2 times the square of each parameter."
     return Working(

@@ -42,7 +42,7 @@ def explain(vectors: "Vectors", given: str | Sequence[str]) -> Working:
         vectors.direction(vectors.rows(other)),
     )
     parts = [(f"dimension {at}", product) for at, product in enumerate((first * second).tolist(), 1)]
-    steps += [_products(query, other, first, second, cosine), _size(vectors)]
+    steps += [_products(query, other, first, second, cosine, asked=other in words), _size(vectors)]
     conventions = ["Each word's vector is scaled to length 1 before they are added."] * bool(minus)
     conventions += ["The words of the question cannot be its answer."] * (len(words) != 2)
     return Working(f"Word vectors: {title}", answer, cosine, parts, steps, conventions=conventions)
@@ -54,10 +54,12 @@ def _neighbours(vectors: "Vectors", query: str, words: list[str], found: "list[N
         [*near, *(vectors.similarity(near.word, each) for each in asked)] for near in found
     ]
     note = f"All {len(vectors):,} words are ranked by their cosine with {query}."
-    return Step("Nearest words", note, ("word", "cosine", *(f"with {word}" for word in asked)), rows)
+    return Step(
+        "Nearest words", note, ("word", "cosine", *(f"with {word}" for word in asked)), rows, telling=True
+    )
 
 
-def _products(query: str, other: str, first: Doubles, second: Doubles, cosine: float) -> Step:
+def _products(query: str, other: str, first: Doubles, second: Doubles, cosine: float, asked: bool) -> Step:
     products = first * second
     shown = np.sort(np.argsort(-abs(products), stable=True)[:DIMENSIONS])
     rows = [(int(at) + 1, float(first[at]), float(second[at]), float(products[at])) for at in shown]
@@ -68,21 +70,31 @@ def _products(query: str, other: str, first: Doubles, second: Doubles, cosine: f
         ("dimension", query, other, "product"),
         rows,
         {"cosine": cosine},
-        f"The {len(rest):,} smaller products add {write_number(float(rest.sum()))}." if len(rest) else "",
+        f"The {len(rest):,} smaller products are left out." if len(rest) else "",
+        given=(query, other),
+        finding=f"Those left out add {write_number(float(rest.sum()))}." if len(rest) else "",
+        aliases={} if asked else {other: "nearest word"},
     )
 
 
 def _size(vectors: "Vectors") -> Step:
-    results: dict[str, Cell] = {"words, V": len(vectors), "dimensions, d": vectors.dimensions}
-    parameters = vectors.describe()["parameters"]
     negatives = vectors.provenance.get("training", {}).get("negatives")
-    if vectors.outputs is None or negatives is None:
-        return Step("Size", results=results | {"parameters, V·d": parameters})
+    if vectors.outputs is not None and negatives is not None:
+        return skip_gram_size(len(vectors), vectors.dimensions, negatives)
+    given = {"words, V": len(vectors), "dimensions, d": vectors.dimensions}
+    results = given | {"parameters, V·d": vectors.describe()["parameters"]}
+    return Step("Size", results=results, given=tuple(given))
+
+
+def skip_gram_size(words: int, dimensions: int, negatives: int) -> Step:
+    """Count skip-gram's parameters, and the values that one training pair moves."""
     note = (
         "Each word has a vector and an output vector, and there are no biases. A training pair moves one "
         "vector, and the output vectors of the true word and of k negatives."
     )
-    results |= {"parameters, 2·V·d": parameters, "negatives, k": negatives}
-    return Step(
-        "Size", note, results=results | {"values for a pair, (k + 2)·d": (negatives + 2) * vectors.dimensions}
-    )
+    given = {"words, V": words, "dimensions, d": dimensions, "negatives, k": negatives}
+    found = {
+        "parameters, 2·V·d": 2 * words * dimensions,
+        "values for a pair, (k + 2)·d": (negatives + 2) * dimensions,
+    }
+    return Step("Size", note, results=given | found, given=tuple(given))

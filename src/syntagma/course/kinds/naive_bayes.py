@@ -1,0 +1,24 @@
+"""Naive Bayes on one `input`. The file is also a model, typed as probabilities or as examples to count."""
+
+from dataclasses import replace
+
+from syntagma.classify.naive_bayes import NaiveBayes
+from syntagma.classify.typed import read_texts
+from syntagma.core.errors import ModelError
+from syntagma.course.points import abridged
+from syntagma.formats.typed import Typed
+from syntagma.working.model import Step, Working
+
+
+def solve(file: Typed) -> Working:
+    """Return the model's own working."""
+    model = NaiveBayes.from_typed(file)
+    if "input" not in file.data:
+        mend = 'Give it after the file\'s name, or add input = "..." above the first [table]'
+        raise ModelError(file.name, "there is no text to classify", mend)
+    working = model.explain(file.string("input"))
+    if "examples" not in file.data:
+        return working
+    rows = [(label, text[:200]) for label, texts in read_texts(file).items() for text in texts]
+    examples = Step("Examples", columns=("label", "text"), rows=rows, given=("text",))
+    return replace(working, steps=[abridged(examples), *working.steps])
