@@ -1,17 +1,22 @@
 """Models that a person typed as TOML. Numbers are read exactly, as decimals or as `"2/3"`."""
 
+import math
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from itertools import islice
 from typing import Any
 
 from syntagma.core.errors import FormatError, ModelError, SyntagmaError
 from syntagma.core.files import PathLike, name_of, read_text
 
 Key = str | int  # of a table, or a place in a list
+
+LONGEST_TEXT, LARGEST_SCORE = 20_000, 10**7
 
 _NUMBER = re.compile(
     r"[-+]?(\d{1,100}/0*[1-9]\d{0,99}|(\d{1,100}\.?\d{0,100}|\.\d{1,100})([eE][-+]?0*\d\d?)?)"
@@ -48,15 +53,39 @@ class Typed:
 
     def error(self, entry: Sequence[Key], cause: str, mend: str) -> SyntagmaError:
         """Return an error that names an entry and the line on which it stands."""
-        at = 0
-        for key in (key for key in entry if isinstance(key, str)):
+        name = "".join(f".{key}" if isinstance(key, str) else f"[{key + 1}]" for key in entry)[1:]
+        return FormatError(self.name, self._line(entry), f"{name} {cause}", mend)
+
+    @contextmanager
+    def blame(self, *entry: Key) -> Iterator[None]:
+        """Give a model's complaint inside the block this file's name, and the line of any entry."""
+        try:
+            yield
+        except (FormatError, ModelError):
+            raise
+        except SyntagmaError as error:
+            cause, _, mend = str(error).rstrip(".").rpartition(". ")
+            said = (cause, mend) if cause else (mend, "Change it")
+            raise (
+                FormatError(self.name, self._line(entry), *said) if entry else ModelError(self.name, *said)
+            ) from None
+
+    def _line(self, entry: Sequence[Key]) -> int:
+        at, name = 0, ""
+        for key in entry:
+            if isinstance(key, int):  # each table of a list has a [[header]]
+                headers = re.finditer(
+                    rf"^[ \t]*\[\[[ \t]*{re.escape(name)}[ \t]*\]\]", self.text, re.MULTILINE
+                )
+                at = next((found.end() for found in islice(headers, key, None)), at)
+                continue
+            name = key
             # After `key =` the next key is inside the braces; otherwise it opens a line or follows a dot.
-            before = "[{,]" if self.text.startswith("=", at) else r"^\[?|\."
+            before = "[{,]" if self.text.startswith("=", at) else r"^\[{0,2}|\."
             pattern = rf"""(?:{before})[ \t]*["']?{re.escape(key)}["']?[ \t]*(?=[=.\]])"""
             found = re.compile(pattern, re.MULTILINE).search(self.text, at)
             at = found.end() if found else at
-        name = "".join(f".{key}" if isinstance(key, str) else f"[{key + 1}]" for key in entry)[1:]
-        return FormatError(self.name, self.text.count("\n", 0, at) + 1, f"{name} {cause}", mend)
+        return self.text.count("\n", 0, at) + 1
 
     def expect(self, *required: str, optional: Sequence[str] = ()) -> None:
         """Check the top-level keys, so that a misspelt one is not passed over."""
@@ -98,6 +127,34 @@ class Typed:
         """Return a list of names, or a string of them parted by spaces."""
         value = self._get(entry)
         return value.split() if isinstance(value, str) else list(map(str, self._list(entry, '"a b c"')))
+
+    def text_of(self, *entry: Key, most: int = LONGEST_TEXT) -> str:
+        """Return a string of at most so many characters."""
+        if len(text := self.string(*entry)) > most:
+            raise self.error(entry, f"has {len(text):,} characters", f"Give up to {most:,}")
+        return text
+
+    def passage(self, key: str) -> str:
+        """Return a string after enough blank lines that its lines are numbered as in the file."""
+        line = self._line((key,))
+        opens_below = self.text.split("\n")[line - 1].rstrip().endswith(("'''", '"""'))
+        return "\n" * (line - 1 + opens_below) + self.text_of(key)
+
+    def sentence(self, *entry: Key, most: int) -> list[str]:
+        """Return from one to so many `words`."""
+        if not 1 <= len(words := self.words(*entry)) <= most:
+            raise self.error(entry, f"has {len(words):,} words", f"Give 1 to {most:,}")
+        return words
+
+    def texts(self, key: str, *, most: int) -> list[str]:
+        """Return a list of strings, or the lines of one that are not blank."""
+        if isinstance(value := self.data[key], str):
+            texts = list(filter(str.strip, value.splitlines()))
+        else:
+            texts = [self.string(key, at) for at in range(len(self._list((key,), '["one", "another"]')))]
+        if not 1 <= len(texts) <= most:
+            raise self.error((key,), f"has {len(texts):,} items", f"Give 1 to {most:,}")
+        return texts
 
     def choice(self, key: str, *choices: str) -> str:
         """Return which of the choices a top-level key names; by default, the first."""
@@ -143,6 +200,14 @@ class Typed:
                 entry, f"is {text[:40]}, which is not a usable number", 'Write it as 0.25 or as "1/4"'
             )
         return Fraction(text)
+
+    def score(self, *entry: Key) -> Fraction | float:
+        """Return a number of moderate size, or -inf."""
+        if str(self._get(entry)).lower() in ("-inf", "-infinity"):
+            return -math.inf
+        if abs(value := self.number(*entry)) > LARGEST_SCORE:
+            raise self.error(entry, "is too large", f"Keep within ±{LARGEST_SCORE:,}; -inf forbids a choice")
+        return value
 
     def probability(self, *entry: Key) -> Fraction:
         """Return an entry that must be a number from 0 to 1."""

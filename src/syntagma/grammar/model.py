@@ -203,9 +203,9 @@ class Grammar(Model):
             tree_of(*sampler.draw(200 if length is None else length, rng), self.labels) for _ in range(count)
         ]
 
-    def chomsky(self) -> "Grammar":
-        """Return the grammar in Chomsky normal form. Each sentence keeps its probability."""
-        return Grammar(*chomsky(self.parser.rules, self.start, self.probabilistic))
+    def chomsky(self, *, unit_rules: bool = False) -> "Grammar":
+        """Return the grammar in Chomsky normal form, but for any `unit_rules`. Probabilities are kept."""
+        return Grammar(*chomsky(self.parser.rules, self.start, self.probabilistic, unit_rules))
 
     def export(self, path: PathLike, *, cnf: bool = False) -> None:
         """Write NLTK's notation, or a model file if the name ends in `.model`; with `cnf`, of `chomsky()`."""

@@ -15,8 +15,8 @@ from syntagma.grammar.empties import best_empties, total_empties
 from syntagma.grammar.symbols import cheapest, symbols_of
 
 
-def chomsky(rules: Sequence[Rule], start: str, weighted: bool) -> tuple[list[Rule], str]:
-    """Split long rules from the right, then remove empty rules and unit rules. Return rules and start."""
+def chomsky(rules: Sequence[Rule], start: str, weighted: bool, units: bool = False) -> tuple[list[Rule], str]:
+    """Split long rules from the right, then remove empty rules and, unless `units`, unit rules."""
     taken = {start, *symbols_of(rules)[0]}
     fresh = (name for number in count(1) if (name := f"X{number}") not in taken)
     short = list(_split(rules, fresh, Fraction(1) if weighted else None))
@@ -39,7 +39,7 @@ def chomsky(rules: Sequence[Rule], start: str, weighted: bool) -> tuple[list[Rul
                 weight = (
                     math.prod(shares, start=probability) / (1 - empty.get(head, 0)) if probability else 0.0
                 )
-                is_unit = len(kept) == 1 and isinstance(kept[0], str)
+                is_unit = not units and len(kept) == 1 and isinstance(kept[0], str)
                 ring.add(graph.setdefault(head, {}), kept[0] if is_unit else kept, weight)
     bodies = chains(graph, ring)
     if start in empty:

@@ -11,14 +11,23 @@ import numpy as np
 from syntagma.core.arrays import Array
 from syntagma.core.strings import Strings
 from syntagma.formats.typed import Typed
+from syntagma.tagging.baum_welch import normalised
 from syntagma.tagging.emissions import GivenEmissions
 from syntagma.tagging.moves import GivenMoves, check_size, plain_context
 from syntagma.tagging.rows import MOST_LABELS
 
+TABLES = ("start", "transitions", "emissions")
+OPTIONS = ("end", "order", "states", "count_end", "rescale")
+QUESTIONS = (
+    "fixed",
+    "beam",
+    "em_step",
+)  # with `input`, they make the file a problem too, and are not read here
+
 
 def read_hmm(file: Typed) -> tuple[list[str], GivenMoves, GivenEmissions]:
     """Check the tables, and return the states, the moves and the emissions."""
-    file.expect("start", "transitions", "emissions", optional=("end", "order", "states"))
+    file.expect(*TABLES, optional=(*OPTIONS, "input", *QUESTIONS))
     order = file.data.get("order", 1)
     if type(order) is not int or order not in (1, 2):
         raise file.error(("order",), f"is {order}", "Write 1 or 2")
@@ -77,11 +86,14 @@ def read_hmm(file: Typed) -> tuple[list[str], GivenMoves, GivenEmissions]:
     emissions = _zeros(len(words) + 1, k)
     for state, entries in rows.items():
         emissions[:-1, state] = [entries.get(word, emissions[-1, 0]) for word in words]
-    return (
-        states,
-        GivenMoves(context, moves, "end" in file.data),
-        GivenEmissions(Strings.of(words), emissions),
-    )
+    ends = file.flag("count_end", True) and "end" in file.data
+    if "end" in file.data and not ends:
+        going = 1 - moves[:, k:]  # what is left is each move's chance, given that the sentence goes on
+        moves[:, :k] /= np.where(going > 0, going, 1)
+        moves[:, k] = Fraction(0)
+    if file.flag("rescale", False):
+        moves, emissions = normalised(moves, moves), normalised(emissions.T, emissions.T).T.copy()
+    return states, GivenMoves(context, moves, ends), GivenEmissions(Strings.of(words), emissions)
 
 
 def _zeros(*shape: int) -> Array:
