@@ -88,7 +88,9 @@ def test_html_shows_words_as_typed_and_loads_nothing():
 def test_latex_compiles_to_the_words_as_typed(engine, tmp_path):
     if not (shutil.which(engine) and shutil.which("pdftotext")):
         pytest.skip(f"there is no {engine} or pdftotext")
-    (tmp_path / "a.tex").write_text(pictured([*AWKWARD, "naïve", "λ≈", "茶", "жук"]).render("latex"), "utf-8")
+    (tmp_path / "a.tex").write_text(
+        pictured(["(a)", *AWKWARD, "naïve", "λ≈", "茶", "жук"]).render("latex"), "utf-8"
+    )
     command = [engine, "-interaction=nonstopmode", "-halt-on-error", "a.tex"]
     log = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True, text=True, errors="replace")
     assert "Overfull" not in log.stdout

@@ -12,7 +12,7 @@ WIDTH = 860  # of a page; a longer sentence goes on in another drawing
 LARGE, SMALL = 15, 12  # the sizes of words, and of what is said about them
 COLOURS = {"grey": "888888", "blue": "2F81F7", "orange": "E8730C"}  # each shows on white and on black
 
-_LONGEST = 32  # characters in a label
+_LONGEST = 48  # characters in a label
 
 Colour = Literal["grey", "blue", "orange"]
 Point = tuple[float, float]

@@ -10,7 +10,7 @@ from syntagma.working.tables import Column, Table, folded
 from syntagma.working.tex import escape, number
 
 _WIDTH, _WIDEST = 96, 44  # in characters, of a table and of a column
-_UNBROKEN = 6  # rows of a table that stays on one page
+_UNBROKEN = 12  # rows of a table that stays on one page
 _ROOMIER = 10  # characters by which an exercise's columns may grow
 _GAP = r"\rule[-2pt]{12em}{0.4pt}"  # to write an answer on
 
@@ -49,16 +49,17 @@ def _table(table: Table, blank: bool) -> Iterator[str]:
 
     The heading is an ordinary row, because one that repeats lines up only on a second run of TeX.
     """
-    end = r" \\*" if len(table.rows) <= _UNBROKEN else r" \\"
-    bar, end = ("|", rf"{end} \hline") if blank else ("", end)
-    top, middle, bottom = (r"\hline", "", "") if blank else (r"\toprule", r"\midrule", r"\bottomrule")
+    wraps = any(column.width == _WIDEST for column in table.columns)
+    kind = "longtable" if len(table.rows) > _UNBROKEN or wraps else "tabular"
+    bar, end = ("|", r" \\ \hline") if blank else ("", r" \\")
+    top, middle, bottom = (r"\hline", "", "") if blank else (r"\toprule", r"\midrule\relax", r"\bottomrule")
     spare = (_WIDTH - sum(column.width + 2 for column in table.columns)) // len(table.columns)
     room = min(max(spare, 0), _ROOMIER) if blank else None
     layout = bar.join(["", *(_layout(column, room) for column in table.columns), ""])
-    yield rf"{{\small\begin{{longtable}}{{{layout}}}{top}"
+    yield rf"{{\small\begin{{{kind}}}{{{layout}}}{top}"
     yield " & ".join(escape(column.name) for column in table.columns) + end + middle
     yield from (" & ".join(map(_cell, row)) + end for row in table.rows)
-    yield rf"{bottom}\end{{longtable}}}}"
+    yield rf"{bottom}\end{{{kind}}}}}"
 
 
 def _layout(column: Column, room: int | None) -> str:

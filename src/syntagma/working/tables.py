@@ -1,5 +1,6 @@
 """A step's table, measured and folded to fit a page."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from syntagma.working.numbers import write_number
 from syntagma.working.scripts import plain
 
 _TO_WRITE_IN = 10  # the least width of an exercise's empty column
+_BROAD, _EXPONENT = re.compile("[A-Z←→≈]"), re.compile(r"\de[-+]\d")
 
 
 class Column(NamedTuple):
@@ -38,14 +40,15 @@ def spell(cell: Cell) -> str:
 def folded(step: Step, room: int, *, blank: bool, widest: int | None = None) -> Iterator[Table]:
     """Cut a table into ones of at most `room` characters, each with the first column.
 
-    Cells beyond `widest` are taken to wrap. A row is left out where it is empty, unless it is to be filled.
+    With `widest` it is to be typeset, and longer cells wrap. A row is left out where it is empty, unless
+    it is to be filled in.
     """
     if not step.rows:
         return
-    columns = []
+    columns, length = [], _typeset_length if widest else cell_len
     for name, cells in zip(step.columns, zip(*step.rows, strict=True), strict=True):
         empty = blank and all(cell is None for cell in cells)
-        width = max(cell_len(plain(name)), *map(cell_len, map(spell, cells)), _TO_WRITE_IN * empty)
+        width = max(length(plain(name)), *map(length, map(spell, cells)), _TO_WRITE_IN * empty)
         numeric = not (empty or any(isinstance(cell, str | Entry) for cell in cells))
         columns.append(Column(name, min(width, widest or width), numeric))
     folds = [[0]]
@@ -58,3 +61,7 @@ def folded(step: Step, room: int, *, blank: bool, widest: int | None = None) -> 
         if folds[1:] and not blank:
             rows = [row for row in rows if any(cell not in (None, "") for cell in row[1:])]
         yield Table([columns[at] for at in fold], rows)
+
+
+def _typeset_length(text: str) -> int:
+    return cell_len(text) + (len(_BROAD.findall(text)) + 1) // 2 + 4 * len(_EXPONENT.findall(text))
