@@ -11,14 +11,14 @@ from syntagma.working.model import Step, Working
 
 
 def solve(file: Typed) -> Working:
-    """Return the model's own working."""
+    """Return the model's own working, without the softmax that only repeats its posteriors."""
     model = NaiveBayes.from_typed(file)
     if "input" not in file.data:
         mend = 'Give it after the file\'s name, or add input = "..." above the first [table]'
         raise ModelError(file.name, "there is no text to classify", mend)
     working = model.explain(file.string("input"))
-    if "examples" not in file.data:
-        return working
-    rows = [(label, text[:200]) for label, texts in read_texts(file).items() for text in texts]
-    examples = Step("Examples", columns=("label", "text"), rows=rows, given=("text",))
-    return replace(working, steps=[abridged(examples), *working.steps])
+    steps = [working["Likelihoods"], working["Posteriors"]]
+    if "examples" in file.data:
+        rows = [(label, text[:200]) for label, texts in read_texts(file).items() for text in texts]
+        steps.insert(0, abridged(Step("Examples", columns=("label", "text"), rows=rows, given=("text",))))
+    return replace(working, steps=steps)
