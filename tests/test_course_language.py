@@ -94,6 +94,13 @@ def test_greedy_loses_to_viterbi(solve):
     assert solve("02-additive-scores").answer == "V D N, with score 10; greedy search: N D N"
 
 
+def test_greedy_search_beside_a_trellis_too_large_for_fractions(solve):
+    row = dict.fromkeys("ABCDEFGHIJ", 0.1)
+    tables = {"transitions": dict.fromkeys(row, row), "emissions": {state: {"x": 1} for state in row}}
+    working = solve(kind="hmm", input="x " * 40, beam=1, start=row, **tables)
+    assert float(working["Greedy search"].results["posterior"]) * 1e40 == pytest.approx(1)
+
+
 @settings(max_examples=25)
 @given(st.lists(st.sampled_from([-1, 0, 0.5, 1, "-inf"]), min_size=14, max_size=14))
 def test_additive_scores_against_every_path(solve, numbers):

@@ -79,7 +79,7 @@ def _sentence(file: Typed, at: int, punctuation: bool) -> tuple[Step, int, dict[
             [word, head, relation, other_head, other, right if punctuation or label != "punct" else "skipped"]
         )
     size = sum(row[-1] != "skipped" for row in rows)
-    results = {"words": size, "right heads": scores["uas"] * size}
+    results: dict[str, Cell] = {"words": size, "right heads": scores["uas"] * size}
     results |= {"right relations": scores["label_accuracy"] * size, "both right": scores["las"] * size}
     columns = ("word", "head", "relation", "predicted head", "predicted relation", "right")
     return Step(f"Sentence {at + 1}", "", columns, rows, results, given=columns[:-1]), size, scores

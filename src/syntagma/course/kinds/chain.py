@@ -63,7 +63,9 @@ def solve(file: Typed) -> Working:
 def _paths(sentence: Sentence, paths: Array, scores: Array) -> Step:
     with localcontext(ROUNDED):
         weights = sentence.map(np.frompyfunc(lambda score: rounded(score).exp(), 1, 1))
-        log_z = math.prod(forward_backward(weights.lattice, weights.chain, backward=False).scales).ln()
+        log_z = sum(
+            scale.ln() for scale in forward_backward(weights.lattice, weights.chain, backward=False).scales
+        )
         rows = [
             (sentence.spell(path), score, (rounded(score) - log_z).exp())
             for path, score in zip(paths[:PATHS], scores, strict=False)

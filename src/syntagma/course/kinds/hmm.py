@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from syntagma.decode.exact import log, probability_of
 from syntagma.formats.typed import Typed
 from syntagma.tagging.typed import QUESTIONS
 from syntagma.working.model import Cell, Step, Working
-from syntagma.working.numbers import write_number
+from syntagma.working.numbers import rounded, write_number
 
 EM = "One EM step"
 
@@ -45,7 +46,7 @@ def solve(file: Typed) -> Working:
 
 def _fixed(file: Typed, sentence: Sentence) -> dict[int, list[str]]:
     """Read the tags that are allowed to a word, which is named by its number or its spelling."""
-    fixed = {}
+    fixed: dict[int, list[str]] = {}
     for key in file.table("fixed") if "fixed" in file.data else ():
         places = [at for at in range(len(sentence.words)) if key == str(at + 1)]
         places = places or [at for at, word in enumerate(sentence.words) if word == key]
@@ -65,6 +66,7 @@ def _search(file: Typed, sentence: Sentence, total: Any) -> Step:
     path, rows = sentence.map(log).search(beam, probability_of)
     results: dict[str, Cell] = {"path": "none"}
     if path is not None:
-        joint = math.prod(value for _, value in sentence.factors(path))
+        joint: Any = math.prod(value for _, value in sentence.factors(path))
+        joint = rounded(joint) if isinstance(total, Decimal) else joint  # a large trellis is not exact
         results = {"path": sentence.spell(path), "joint probability": joint, "posterior": joint / total}
     return Step(title, note, ("state", *sentence.words), rows, results, shape="trellis")

@@ -1,6 +1,7 @@
 """Which tag of a tagged sentence a typed HMM finds least likely."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,7 @@ def solve(file: Typed) -> Working:
         (_, move), (_, emit) = parts[2 * at : 2 * at + 2]
         rows.append((at + 1, word, tag, move, emit, move * emit, shares[at, path[at]]))
     columns = ("position", "word", "tag", "transition", "emission", "product", "posterior")
-    least = min(row[columns.index(by)] for row in rows)
+    least: Any = min(row[columns.index(by)] for row in rows)
     worst = [f"{row[1]}/{row[2]} (word {row[0]})" for row in rows if row[columns.index(by)] == least]
     answer = worst[0] if len(worst) == 1 else f"a tie between {' and '.join(worst)}"
     note = "The joint probability multiplies the products and any END. Posteriors are by forward-backward."

@@ -66,7 +66,7 @@ def _vectors(file: Typed, entry: tuple[Key, ...], method: str) -> tuple[Step, Nu
         u = file.numbers("input")
         v, names, given = file.numbers(*entry, length=len(u)), list(range(1, len(u) + 1)), ("u", "v")
         title = " and ".join(shortened(f"({', '.join(map(write_number, w))})", 60) for w in (u, v))
-    rows = [(name, a, b, a * b, (a - b) ** 2) for name, a, b in zip(names, u, v, strict=True)]
+    rows: list[Any] = [(name, a, b, a * b, (a - b) ** 2) for name, a, b in zip(names, u, v, strict=True)]
     dot, apart = (sum((row[at] for row in rows), Fraction(0)) for at in (3, 4))
     uu, vv = (sum(a * a for a in w) for w in (u, v))
     square = dot**2 / (uu * vv or 1)
@@ -100,6 +100,10 @@ def _substrings(file: Typed, entry: tuple[Key, ...], ties: str) -> tuple[Step, N
         "Match the longest common substring, then do the same on each side of it. The similarity is twice "
         "the matched length over the total length."
     )
-    results = {"matched length": score * total / 2, "total length": total, "similarity": score}
+    results: dict[str, Cell] = {
+        "matched length": score * total / 2,
+        "total length": total,
+        "similarity": score,
+    }
     columns = ("substring", "length", "place in the first", "place in the second")
     return table(f"{first} and {second}", note, columns, rows, results, telling=True), score
