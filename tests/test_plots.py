@@ -11,7 +11,7 @@ from sklearn import metrics
 import syntagma
 from syntagma import SyntagmaError
 
-AWKWARD = ["$x_1$", r"$\frac{$", "<script>", "_hidden", "a & b"]
+AWKWARD = ["$x_1$", r"$\frac{$", "<script>", "_hidden", "甲 & 乙"]
 
 
 def texts_in(path):
@@ -51,6 +51,7 @@ def test_a_large_matrix_keeps_the_commonest_mistakes():
     assert cell.get_position() == (names.index("99"), names.index("98"))  # gold labels are the rows
 
 
+@pytest.mark.filterwarnings("error:Glyph")
 def test_labels_appear_as_typed_and_the_report_is_unchanged(invoke, tickets, tmp_path):
     model, plot = tmp_path / "model", tmp_path / "scores.SVG"
     invoke("train", "classifier", tickets, "--method", "naive-bayes", "-o", model)
@@ -111,6 +112,10 @@ def test_runs_and_baum_welch(invoke, tmp_path, monkeypatch):
     assert any("MAP 0.833" in text for text in texts_in("run.svg"))
     invoke("train", "tagger", "-", "--states", 2, "-o", "hmm", "--plot", "em.png", stdin="a b a b\nb a\n")
     assert (tmp_path / "em.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_plot_draws_itself_in_a_notebook():
+    assert syntagma.plot_likelihoods([-9, -4, -3])._repr_png_().startswith(b"\x89PNG")
 
 
 def test_the_same_plot_gives_the_same_file(tmp_path):

@@ -85,6 +85,8 @@ def learning_curve(
     task = _Task.of(kind, rows, answers, seed, threads)
     if isinstance(dev, tuple):
         held = _Task.of(kind, *dev, seed, threads)
+    elif len(task.rows) * dev < 1:
+        raise SyntagmaError(f"{len(task.rows):,} rows leave none to hold out. Give more, or some dev rows.")
     else:
         task, held, _ = task.split(dev, 0)
     order, rng = splits.interleaved(len(task.rows), task.strata, seed), np.random.default_rng(seed)

@@ -4,6 +4,7 @@ Nothing here goes through pyplot, so no window opens and no global figure is kep
 """
 
 import io
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -46,7 +47,9 @@ class Plot(Figure):
         return file.getvalue()
 
     def _write(self, file: IO[bytes], style: str) -> None:
-        with rc_context(_STYLE):
+        with rc_context(_STYLE), warnings.catch_warnings():
+            if style == "svg":  # the viewer finds the glyphs that Matplotlib's font lacks
+                warnings.filterwarnings("ignore", "Glyph")
             self.savefig(file, format=style, dpi=150, bbox_inches="tight", metadata=_UNDATED[style])
 
 
