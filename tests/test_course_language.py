@@ -240,6 +240,7 @@ def test_the_indexer(solve):
     assert (working["Words"].results["words"], working["Filter lemma"].results["words left"]) == (53, 20)
     assert solve("21-indexer", frequency_of="all").answer == "owl(5)"
     assert solve("21-indexer", text="Owls hunt, and the hunt/NOUN ends", filters=["pos=NOUN"]).score == 2
+    assert solve("21-indexer", text="हिन्दी भाषा हिन्दी", filters=["case"]).answer == "हिन्दी(2), भाषा(1)"
 
 
 def test_tokens(solve):

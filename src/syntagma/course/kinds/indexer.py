@@ -20,7 +20,6 @@ BASES = {
     "kept": "A relative frequency is of the words that the filters before it let through.",
     "all": "A relative frequency is of all the words of the text.",
 }
-_WORD = re.compile(rf"(\w+(?:['’]\w+)*)(?:/({'|'.join(sorted(TAGS))})\b)?")
 _GIVEN = cast(Annotator, object())  # the words come with their lemmas and tags, so it is never called
 
 
@@ -74,9 +73,11 @@ def _words(file: Typed, text: str) -> Counter[str]:
                 raise file.error(("tags", tag), f"gives {word!r} a second tag", mend)
     listed = file.table("lemmas") if "lemmas" in file.data else ()
     lemmas = {_key(word): " ".join(file.words("lemmas", word)) for word in listed}
+    marks = "".join(letter for letter in set(text) if unicodedata.category(letter)[0] == "M")
+    pattern = rf"([\w{marks}]+(?:['’][\w{marks}]+)*)(?:/({'|'.join(TAGS)})\b)?"
     words = Counter(
         f"{form}\t{lemmas.get(_key(form), _key(form))}\t{tag or tags.get(_key(form), 'X')}"
-        for form, tag in _WORD.findall(text)
+        for form, tag in re.findall(pattern, text)
     )
     if not words:
         raise file.error(("text",), "has no words", "Give a few sentences")
