@@ -63,7 +63,9 @@ def application(arguments: Sequence[str] = ()) -> typer.Typer:
     named = [name for name in COMMANDS if name.split() == list(arguments[: len(name.split())])]
     for name in named or COMMANDS:
         group, _, last = name.rpartition(" ")
-        (train if group else app).command(last, cls=Command)(resolve_name(f"{__name__}.{COMMANDS[name]}"))
+        function = resolve_name(f"{__name__}.{COMMANDS[name]}")
+        summary = (function.__doc__ or "").partition("\n")[0]  # Click would cut it short
+        (train if group else app).command(last, cls=Command, short_help=summary)(function)
     return app
 
 
