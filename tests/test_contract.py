@@ -74,6 +74,7 @@ def test_a_model_whose_arrays_do_not_fit_is_refused(name, tmp_path):
 
 def test_the_same_seed_gives_the_same_file_in_any_process(tmp_path):
     """P22: a fresh process, with other hashes of strings, trains the same models as this one."""
+    pytest.importorskip("torch")
     environment = os.environ | {"PYTHONHASHSEED": "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"}
     subprocess.run([sys.executable, __file__, tmp_path], check=True, env=environment)
     for name in CASES:
