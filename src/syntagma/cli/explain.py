@@ -11,6 +11,7 @@ from syntagma.cli.common import (
     ModelPath,
     Output,
     Ranking,
+    Threads,
     Tokenize,
     Tokenizer,
     call_with,
@@ -69,15 +70,21 @@ def explain(
     tokenize: Tokenize = False,
     pipeline: Tokenizer = None,
     output: Output = "-",
+    threads: Threads = None,
 ) -> None:
     """Show how a model reaches its answer; or with no INPUT, solve the problem in a TOML file."""
     from syntagma.formats.lines import read_lexicon
 
+    options: dict[str, Any] = {"top_k": top_k, "top_p": top_p, "temperature": temperature, "beam": beam}
+    options |= {"heads": heads, "relations": relations, "method": method, "document": document}
     if not text:
         if plain_name(model).suffix.lower() != ".toml":
             raise typer.BadParameter("give the text to explain.", param_hint="INPUT")
+        why = "to a problem, whose settings go in its file"
+        refuse_options(why, **options, fix=fixed, lexicon=lexicon, tokenize=tokenize, pipeline=pipeline)
         _hand_out(syntagma.solve(model), style, blank, output)
         return
+    _refuse_problem(model)
     loaded = load_for(model, "explain", "one that explains itself")
     given: Any = read_text("-") if text == ["-"] else " ".join(text)
     function, why = loaded.explain, f"to a model of kind {loaded.kind}"
@@ -88,14 +95,24 @@ def explain(
     if (top_k, top_p, temperature) != (None, None, None) and hasattr(loaded, "predictor"):
         function = partial(syntagma.explain_sampling, loaded)
         given = given if isinstance(given, str) else " ".join(given)
-    options: dict[str, Any] = {
+    options |= {
         "lexicon": read_lexicon(lexicon) if lexicon else None,
         "fixed": _fixed(fixed) if fixed else None,
     }
-    options |= {"top_k": top_k, "top_p": top_p, "temperature": temperature}
-    options |= {"beam": beam, "heads": heads, "relations": relations}
-    working = call_with(function, why, given, **options, method=method, document=document)
+    working = call_with(function, why, given, **options, threads=threads)
     _hand_out(working, style, blank, output)
+
+
+def _refuse_problem(path: str) -> None:
+    """Stop if a file that came with an INPUT is a problem, and no model."""
+    if plain_name(path).suffix.lower() == ".toml":
+        from syntagma.course.problems import kind_of, problem_kinds
+        from syntagma.formats.typed import Typed
+        from syntagma.loading import TYPED_KINDS
+
+        if (kind := kind_of(Typed.read(path))) in problem_kinds() and kind not in TYPED_KINDS:
+            mend = "Leave it out, and put what is given in the file"
+            raise typer.BadParameter(f"a problem of kind {kind} takes none. {mend}.", param_hint="INPUT")
 
 
 def _hand_out(working: "syntagma.Working", style: str | None, blank: bool, output: str) -> None:

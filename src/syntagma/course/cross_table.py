@@ -24,7 +24,8 @@ def read_cross_table(file: Typed) -> tuple[list[str], Array]:
 
 
 def with_totals(note: str, corner: str, labels: Sequence[str], counts: Array) -> Step:
-    """Lay out the counts, and their sums. An exercise keeps them all."""
+    """Lay out the counts, and their sums. An exercise keeps only the counts."""
     rows = [(label, *row, sum(row)) for label, row in zip(labels, counts.tolist(), strict=True)]
     columns = (corner, *labels, "(all)")
-    return Step("Counts", note, columns, [*rows, ("(all)", *counts.sum(axis=0), counts.sum())], given=columns)
+    totals, unfilled = ("(all)", *counts.sum(axis=0), counts.sum()), ("(all)", *[None] * len(columns[1:]))
+    return Step("Counts", note, columns, [*rows, totals], given=columns[:-1], posed=[*rows, unfilled])

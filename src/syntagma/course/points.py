@@ -6,7 +6,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -15,11 +14,10 @@ import numpy as np
 from syntagma.core.arrays import Array
 from syntagma.formats.typed import Key, Typed
 from syntagma.working.model import Step
-from syntagma.working.numbers import write_number
+from syntagma.working.numbers import rounded, write_number
 
 MOST_POINTS, MOST_DIMENSIONS = 100, 10
 LARGEST = 10**12  # of a number, and of its denominator
-SHOWN = 30  # rows of a table
 
 _SIGNS = dict.fromkeys(("+", "+1", "1", "true"), 1) | dict.fromkeys(("-", "−", "-1", "−1", "0", "false"), -1)
 
@@ -32,7 +30,7 @@ def exact(values: Any) -> Array:
 def root(square: Any) -> Any:
     """Return a square root, as a fraction if it is one."""
     near = Fraction(math.isqrt(square.numerator), math.isqrt(square.denominator))
-    return near if near**2 == square else math.sqrt(square)
+    return near if near**2 == square else float(rounded(square).sqrt())
 
 
 def common_denominator(values: Array) -> int:
@@ -127,11 +125,3 @@ def square(title: str, names: Sequence[str], matrix: Array, note: str = "", give
     """Lay out a matrix whose rows and columns have the same names."""
     rows = [(name, *row) for name, row in zip(names, matrix.tolist(), strict=True)]
     return Step(title, note, ("", *names), rows, given=names if given else ())
-
-
-def abridged(step: Step) -> Step:
-    """Keep the start and the end of a long table."""
-    if len(step.rows) <= SHOWN:
-        return step
-    omitted = f"Of {len(step.rows):,} rows, only the first {SHOWN - 5} and the last 5 are shown."
-    return replace(step, rows=[*step.rows[: SHOWN - 5], *step.rows[-5:]], omitted=omitted)

@@ -14,14 +14,18 @@ def problem_kinds() -> list[str]:
     return [module.name.replace("_", "-") for module in iter_modules(kinds.__path__)]
 
 
+def kind_of(file: Typed) -> str:
+    """Return the kind that a file names."""
+    return str(file.data.get("kind", "")).lower().replace("_", "-")
+
+
 def solve(path: PathLike) -> Working:
     """Solve the problem in a TOML file, whose `kind` names the calculation."""
     file = Typed.read(path)
-    kind = str(file.data.get("kind", "")).lower().replace("_", "-")
-    if kind not in problem_kinds():
-        cause = (
-            f"there is no problem of kind {kind!r}" if kind else "it does not say what kind of problem it is"
-        )
-        raise ModelError(file.name, cause, f"Set kind to one of: {', '.join(problem_kinds())}")
+    if (kind := kind_of(file)) not in problem_kinds():
+        mend = f"Set kind to one of: {', '.join(problem_kinds())}"
+        if not kind:
+            raise ModelError(file.name, "it does not say what kind of problem it is", mend)
+        raise file.error(("kind",), f"is {kind[:40]!r}, and there is no problem of that kind", mend)
     working: Working = resolve_name(f"{kinds.__name__}.{kind.replace('-', '_')}:solve")(file)
     return working

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from syntagma.course.tables import shortened
 from syntagma.working.model import Step
+from syntagma.working.scripts import shortened
 
 
 def spelt(tokens: list[str]) -> str:

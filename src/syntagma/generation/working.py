@@ -42,10 +42,10 @@ def explain_sampling(
         raise SyntagmaError("the model allows no token after this prompt. Give another, or smooth the model.")
 
     def name(token: int) -> str:
-        text = predictor.decode(np.array([token])) or "END" * (token == predictor.end)
+        text = predictor.decode(np.array([token])) or "END" * bool(token == predictor.end)
         return text if text and text == text.strip() else f'"{text}"'
 
-    needed = max(kept + MARGIN, listed if listed <= EXACT else 0)
+    needed = max(kept + MARGIN, HEAD, listed if listed <= EXACT else 0)
     exact = predictor.fractions(states, tokens[:needed]) if kept <= EXACT else None
     values: list[Any] = list(exact or table[0, tokens[:needed]].tolist())
     weights: list[Any] = shortlist.weights[0, :listed].tolist()
@@ -65,6 +65,8 @@ def explain_sampling(
         if not 0 <= (chance := Fraction(str(draw))) < 1:
             raise SyntagmaError(f"{draw} is not a draw. Give a number from 0 and below 1.")
         results[f"a draw of {draw} picks"] = name(sampler.draw(table, np.array([float(chance)]))[0])
+    left_out = len(tokens) - len(shown)
+    omitted = f"{left_out:,} of the {len(tokens):,} possible tokens are left out." if left_out else ""
     step = Step(
         "Next token",
         "A share is a token's part of the mass that temperature and top-k leave. Tokens are kept until the "
@@ -72,10 +74,10 @@ def explain_sampling(
         ("token", "rank", "probability", "share", "running total", "rescaled"),
         list(map(row, shown)),
         results,
-        f"{len(tokens) - len(shown):,} of the {len(tokens):,} possible tokens are left out."
-        if len(tokens) > len(shown)
-        else "",
+        omitted,
         given=("rank", "probability"),
+        aliases={omitted: f"Only the {HEAD} likeliest tokens are listed." * (len(tokens) > HEAD)},
+        posed=list(map(row, range(len(values[:HEAD])))),
     )
     parts = [(name(tokens[rank]), values[rank]) for rank in range(min(kept, EXACT))]
     if kept > EXACT:

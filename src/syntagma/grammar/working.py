@@ -92,7 +92,9 @@ class _Solution:
             )
             results["probability of the sentence"] = total
             columns = ("rank", "probability", "posterior", "tree")
-            steps.append(Step("Trees", note, columns, rows, results, omitted, picture=picture))
+            step = Step("Trees", note, columns, rows, results, omitted, picture=picture)
+            posed = [(rank, None, None, None) for rank in (1, 2, "…")]  # the rows would count the parses
+            steps.append(replace(step, posed=posed, aliases={omitted: ""}))
         else:
             answer = trees[0] if count == 1 else f"{results['parses']} parses"
             listed = list(enumerate(trees[:TREES], 1))

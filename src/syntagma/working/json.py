@@ -17,7 +17,7 @@ from syntagma.working.pictures import Picture
 
 DIGITS = 500  # a longer fraction is rounded
 
-_FOR_EXERCISES = ("given", "telling", "aliases")
+_FOR_EXERCISES = ("given", "telling", "aliases", "posed")
 
 
 def render(working: Working) -> str:

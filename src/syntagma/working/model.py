@@ -61,6 +61,7 @@ class Step:
     telling: bool = False  # the keys of the rows, or their order, would give an exercise away
     # What an exercise writes for a title, note or name that would tell. With no title, a step is left out.
     aliases: Mapping[str, str] = field(default_factory=dict)
+    posed: Sequence[Sequence[Cell]] = ()  # an exercise's rows, where the choice of `rows` would tell
 
     def cell(self, key: Cell, column: str) -> Cell:
         """Return a cell of the first row that has this key."""
@@ -79,7 +80,7 @@ class Step:
         keys = {*self.given} - {*self.columns, *self.results, "picture"}  # a row's key may be any word
         rows = [
             [_bare(cell) if keep or row[0] in keys else None for cell, keep in zip(row, kept, strict=True)]
-            for row in self.rows
+            for row in self.posed or self.rows
         ]
         results = {alias(name): value if name in self.given else None for name, value in self.results.items()}
         picture = self.picture

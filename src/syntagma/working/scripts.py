@@ -15,6 +15,12 @@ def plain(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def shortened(text: str, most: int = 600) -> str:
+    """Return a text on one line, cut if it is long."""
+    line = " ".join(text.split())
+    return line if len(line) <= most else f"{line[:most]}… ({len(line) - most:,} more characters)"
+
+
 def is_leftward(words: Iterable[str]) -> bool:
     """Say whether most of the words that have letters are read from right to left."""
     return sum(1 if LEFTWARD_RUN.search(word) else -word[:1].isalpha() for word in words) > 0

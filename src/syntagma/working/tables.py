@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rich.cells import cell_len
 
 from syntagma.working.model import Cell, Entry, Step
 from syntagma.working.numbers import write_number
-from syntagma.working.scripts import plain
+from syntagma.working.scripts import plain, shortened
 
+_LONGEST = 1000  # characters of a cell
 _TO_WRITE_IN = 10  # the least width of an exercise's empty column
 _BROAD, _EXPONENT = re.compile("[A-Z←→≈]"), re.compile(r"\de[-+]\d")
 
@@ -46,21 +47,26 @@ def folded(step: Step, room: int, *, blank: bool, widest: int | None = None) -> 
     if not step.rows:
         return
     columns, length = [], _typeset_length if widest else cell_len
-    for name, cells in zip(step.columns, zip(*step.rows, strict=True), strict=True):
+    names, *body = ([_cut(cell) for cell in row] for row in (step.columns, *step.rows))
+    for name, cells in zip(names, zip(*body, strict=True), strict=True):
         empty = blank and all(cell is None for cell in cells)
         width = max(length(plain(name)), *map(length, map(spell, cells)), _TO_WRITE_IN * empty)
         numeric = not (empty or any(isinstance(cell, str | Entry) for cell in cells))
-        columns.append(Column(name, min(width, widest or width), numeric))
+        columns.append(Column(name, min(width, widest or room), numeric))
     folds = [[0]]
     for at in range(1, len(columns)):
         if folds[-1][1:] and sum(columns[shown].width + 2 for shown in (*folds[-1], at)) > room:
             folds.append([0])
         folds[-1].append(at)
     for fold in folds:
-        rows = [[row[at] for at in fold] for row in step.rows]
+        rows = [[row[at] for at in fold] for row in body]
         if folds[1:] and not blank:
             rows = [row for row in rows if any(cell not in (None, "") for cell in row[1:])]
         yield Table([columns[at] for at in fold], rows)
+
+
+def _cut(cell: Any) -> Any:
+    return shortened(cell, _LONGEST) if isinstance(cell, str) and len(cell) > _LONGEST else cell
 
 
 def _typeset_length(text: str) -> int:

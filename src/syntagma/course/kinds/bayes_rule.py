@@ -4,7 +4,7 @@ from fractions import Fraction
 from typing import Any
 
 from syntagma.course.joint import Joint, Values, event
-from syntagma.course.points import abridged
+from syntagma.course.tables import abridged
 from syntagma.formats.typed import Typed
 from syntagma.working.model import Step, Working
 from syntagma.working.numbers import write_number

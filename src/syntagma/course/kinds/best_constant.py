@@ -2,7 +2,8 @@
 
 import statistics
 
-from syntagma.course.points import MOST_POINTS, abridged, read_vector, spell
+from syntagma.course.points import MOST_POINTS, read_vector, spell
+from syntagma.course.tables import abridged
 from syntagma.formats.typed import Typed
 from syntagma.working.model import Step, Working
 from syntagma.working.numbers import write_number

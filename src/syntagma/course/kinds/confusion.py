@@ -1,7 +1,6 @@
 """The scores of a classifier, from its confusion counts."""
 
 from fractions import Fraction
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from syntagma.core.arrays import Array
 from syntagma.course.cross_table import read_cross_table, with_totals
 from syntagma.course.points import LARGEST, exact
 from syntagma.formats.typed import Typed
-from syntagma.metrics.confusion import by_class
+from syntagma.metrics.confusion import precision_recall
 from syntagma.metrics.labels import matthews, two_sided
 from syntagma.working.model import Step, Working
 from syntagma.working.numbers import write_number
@@ -30,13 +29,12 @@ _FORMULAS = {
 def solve(file: Typed) -> Working:
     """Work out each label's scores, and those of the whole table."""
     labels, counts = _read(file)
-    found = by_class(dict(zip(product(labels, labels), counts.flat, strict=True)))
-    classes = {label: found[label] for label in labels}
     gold, predicted, items = counts.sum(axis=1), counts.sum(axis=0), counts.sum()
+    classes = list(map(precision_recall, counts.diagonal(), gold, predicted))
     accuracy = counts.trace() / items
     scores = [accuracy, gold.max() / items, float(matthews(counts.trace(), gold, predicted))]
-    scores += map(Fraction, two_sided(list(classes.values())).values()) if len(labels) == 2 else []
-    shares = np.array([[each[share] for share in _SHARES] for each in classes.values()])
+    scores += map(Fraction, two_sided(classes).values()) if len(labels) == 2 else []
+    shares = np.array([[each[share] for share in _SHARES] for each in classes])
     means = shares[(gold + predicted) > 0].mean(axis=0)
     rows: list[Any] = list(zip(labels, counts.diagonal(), predicted, gold, *shares.T, strict=True))
     steps = [

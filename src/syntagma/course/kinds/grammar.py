@@ -3,12 +3,13 @@
 import math
 from dataclasses import replace
 
-from syntagma.course.tables import shortened, table
+from syntagma.course.tables import table
 from syntagma.formats.grammars import Rule, Terminal, has_features, parse_grammar
 from syntagma.formats.typed import Typed
 from syntagma.grammar.model import Grammar
 from syntagma.grammar.symbols import symbols_of
 from syntagma.working.model import Cell, Step, Working
+from syntagma.working.scripts import shortened
 
 SENTENCES, WORDS = 60, 60
 NORMAL_FORM = "Long rules are split from the right, empty rules go, and unreachable symbols stay."

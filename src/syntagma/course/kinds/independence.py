@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from syntagma.course.joint import Joint, event
-from syntagma.course.points import abridged
+from syntagma.course.tables import abridged
 from syntagma.formats.typed import Typed
 from syntagma.working.model import Step, Working
 

@@ -11,10 +11,11 @@ from typing import cast
 import numpy as np
 
 from syntagma.core.annotator import Annotator
-from syntagma.course.tables import shortened, stated, table
+from syntagma.course.tables import stated, table
 from syntagma.formats.typed import Typed
 from syntagma.search.filters import TAGS, Chain, Filter, tally
 from syntagma.working.model import Cell, Step, Working
+from syntagma.working.scripts import shortened
 
 BASES = {
     "kept": "A relative frequency is of the words that the filters before it let through.",
@@ -42,7 +43,7 @@ def solve(file: Typed) -> Working:
         chain = replace(chain, filters=tuple(_of_all(each, counted.total()) for each in chain.filters))
     left = [tally(terms, counted.values()) for terms in chain.fitted(words, counts).stages(words)]
     steps = [
-        stated("Text", {"text": shortened(text, 2000)}),
+        stated("Text", {"text": shortened(text, 2000), **_lists(file)}),
         Step("Words", results={"words": counted.total(), "distinct": len(left[0])}),
     ]
     for filter_text, name, before, after in zip(written, names, left, left[1:], strict=False):
@@ -59,6 +60,17 @@ def solve(file: Typed) -> Working:
     conventions = ["A word is a run of letters and digits, with any apostrophe inside it."]
     conventions += [f"{BASES[base]} Both bounds are included."] * chain.has_cutoffs
     return Working("The indexer", answer, left[-1].total(), parts, steps, conventions=conventions)
+
+
+def _lists(file: Typed) -> dict[str, str]:
+    """Spell the tags and the lemmas that the problem gives."""
+    return {
+        key: shortened(
+            "; ".join(f"{name}{sign} {' '.join(file.words(key, name))}" for name in file.table(key))
+        )
+        for key, sign in (("tags", ":"), ("lemmas", " →"))
+        if key in file.data
+    }
 
 
 def _words(file: Typed, text: str) -> Counter[str]:

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from syntagma.core.arrays import Array
-from syntagma.course.points import MOST_DIMENSIONS, abridged, read_points, spell
+from syntagma.course.points import MOST_DIMENSIONS, read_points, spell
+from syntagma.course.tables import abridged
 from syntagma.formats.typed import Typed
 from syntagma.working.model import Step, Working
 from syntagma.working.numbers import write_number

@@ -4,7 +4,6 @@ import numpy as np
 
 from syntagma.classify.linear import LogisticRegression
 from syntagma.course.points import (
-    abridged,
     axes,
     read_classes,
     read_number,
@@ -12,6 +11,7 @@ from syntagma.course.points import (
     sign_of,
     spell,
 )
+from syntagma.course.tables import abridged
 from syntagma.formats.typed import Typed
 from syntagma.text.rows import Rows
 from syntagma.working.model import Cell, Step, Working

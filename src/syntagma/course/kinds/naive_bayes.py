@@ -5,9 +5,10 @@ from dataclasses import replace
 from syntagma.classify.naive_bayes import NaiveBayes
 from syntagma.classify.typed import read_texts
 from syntagma.core.errors import ModelError
-from syntagma.course.points import abridged
+from syntagma.course.tables import abridged
 from syntagma.formats.typed import Typed
 from syntagma.working.model import Step, Working
+from syntagma.working.scripts import shortened
 
 
 def solve(file: Typed) -> Working:
@@ -19,6 +20,6 @@ def solve(file: Typed) -> Working:
     working = model.explain(file.string("input"))
     steps = [working["Likelihoods"], working["Posteriors"]]
     if "examples" in file.data:
-        rows = [(label, text[:200]) for label, texts in read_texts(file).items() for text in texts]
+        rows = [(label, shortened(text, 200)) for label, texts in read_texts(file).items() for text in texts]
         steps.insert(0, abridged(Step("Examples", columns=("label", "text"), rows=rows, given=("text",))))
     return replace(working, steps=steps)

@@ -8,7 +8,6 @@ import numpy as np
 from syntagma.classify.neighbours import NearestNeighbours
 from syntagma.core.arrays import Array
 from syntagma.course.points import (
-    abridged,
     common_denominator,
     read_labels,
     read_points,
@@ -16,6 +15,7 @@ from syntagma.course.points import (
     root,
     spell,
 )
+from syntagma.course.tables import abridged
 from syntagma.formats.typed import Typed
 from syntagma.text.rows import Rows
 from syntagma.working.model import Step, Working

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from itertools import pairwise
 
-from syntagma.course.points import abridged
+from syntagma.course.tables import abridged
 from syntagma.formats.typed import Typed
 from syntagma.working.model import Step, Working
 

@@ -4,11 +4,12 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from syntagma.course.tables import ROWS, shortened, stated, table
+from syntagma.course.tables import ROWS, stated, table
 from syntagma.formats.typed import Typed
 from syntagma.lm.model import NgramModel
 from syntagma.working.model import Cell, Step, Working
 from syntagma.working.numbers import write_number
+from syntagma.working.scripts import shortened
 
 METHODS = ("mle", "add-k", "dirichlet", "kneser-ney")
 FLAGS = {"start": True, "end": True, "characters": False, "joint": False, "closed": False}
@@ -27,6 +28,8 @@ def solve(file: Typed) -> Working:
     with file.blame():
         model = NgramModel.train(text, vocabulary=vocabulary, threads=1, **settings)
     given = {key: file.data[key] for key in SETTINGS if key in file.data}
+    if model.smoothing and model.smoothing.pseudocount:
+        given.setdefault("pseudocount", model.smoothing.pseudocount)
     shown = {
         key: shortened(str(value).lower() if key in FLAGS else str(value)) for key, value in given.items()
     }
@@ -52,10 +55,13 @@ def solve(file: Typed) -> Working:
         answer = ", ".join(f"{value} {name}" for name, value in counts.results.items())
         working = Working(f"N-grams of order {model.order}", answer, sum(n for _, n in parts), parts, [])
     answers = [working.answer, *(each.answer for each in asked)]
+    for step in (*working.steps, *(each.steps[-1] for each in asked)):
+        # Here the student does the counting, and only a typed discount is given.
+        steps.append(step if step.title == "Method" and "discount" in given else replace(step, given=()))
     return replace(
         working,
         answer="; ".join(filter(None, answers)),
-        steps=[*steps, *working.steps, *(each.steps[-1] for each in asked)],
+        steps=steps,
         conventions=[*working.conventions, *conventions],
     )
 
@@ -86,6 +92,8 @@ def _ask(file: Typed, at: int, model: NgramModel, text: str) -> Working:
     """Return the working of one n-gram: the model's method, and one step for its probability."""
     with file.blame("ask", at):
         working = model.explain(text, bos=False, eos=False)
+    if not working.parts:
+        raise file.error(("ask", at), "has no token to predict", 'Write it as "new york"')
     if len(working.parts) + text.startswith("<s>") > model.order:
         raise file.error(
             ("ask", at), "is too long", f"Give up to {model.order} tokens, or score it as `input`"

@@ -1,7 +1,8 @@
 """Principal components: centre the points, and take the eigenvectors of their covariance."""
 
-from syntagma.course.points import abridged, axes, read_points, spell, square
+from syntagma.course.points import axes, read_points, spell, square
 from syntagma.course.spectra import eigen
+from syntagma.course.tables import abridged
 from syntagma.formats.typed import Typed
 from syntagma.unsupervised.exact import scatter_matrix
 from syntagma.working.model import Step, Working

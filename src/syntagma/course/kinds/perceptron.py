@@ -11,7 +11,6 @@ from syntagma.classify.descent import perceive
 from syntagma.core.arrays import Array
 from syntagma.course.margins import nearest_to_origin
 from syntagma.course.points import (
-    abridged,
     common_denominator,
     exact,
     read_classes,
@@ -20,6 +19,7 @@ from syntagma.course.points import (
     spell,
     spell_sign,
 )
+from syntagma.course.tables import abridged
 from syntagma.formats.typed import Typed
 from syntagma.text.featuriser import Featuriser
 from syntagma.working.model import Step, Working

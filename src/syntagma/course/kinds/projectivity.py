@@ -3,11 +3,11 @@
 from math import comb
 
 from syntagma.course.dependencies import WORDS, heads_of
-from syntagma.course.tables import shortened
 from syntagma.formats.typed import Typed
 from syntagma.parsing.trees import non_projective_arcs
 from syntagma.working.model import Step, Working
 from syntagma.working.pictures import Arcs
+from syntagma.working.scripts import shortened
 
 TESTS = {
     "dominance": "An arc is projective if its head dominates every word that it spans. ROOT stands before "

@@ -1,13 +1,15 @@
 """Normalise a text by substitutions, and find its tokens with a regular expression of Python's `re`."""
 
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from syntagma.course.tables import shortened, stated, table
+from syntagma.course.tables import stated, table
 from syntagma.course.tokens import counted, listing, spelt
 from syntagma.formats.typed import LONGEST_TEXT, Key, Typed
 from syntagma.working.model import Cell, Working
+from syntagma.working.scripts import shortened
 
 RULES = 50
 
@@ -27,7 +29,7 @@ def solve(file: Typed) -> Working:
             text, times = re.subn(pattern, replacement, text)
         if len(text) > 10 * LONGEST_TEXT:
             raise file.error(("replace", at), f"makes the text {len(text):,} characters long", "Replace less")
-        rows.append([pattern, replacement, times, shortened(text, 200)])
+        rows.append([_visible(pattern), _visible(replacement), times, shortened(text, 200)])
     if rows:
         note, columns = (
             "Each rule sees what the one before left.",
@@ -48,6 +50,11 @@ def solve(file: Typed) -> Working:
     )
 
 
+def _visible(text: str) -> str:
+    """Quote a text that is empty, or has a space at an end."""
+    return text if text and text == text.strip() else f'"{text}"'
+
+
 def _is_pair(rule: object) -> bool:
     return (
         isinstance(rule, list)
@@ -58,7 +65,13 @@ def _is_pair(rule: object) -> bool:
 @contextmanager
 def _checked(file: Typed, *entry: Key) -> Iterator[None]:
     try:
-        yield
+        with warnings.catch_warnings(action="error", category=FutureWarning):
+            yield
+    except FutureWarning:
+        mend = r"Python has no [:alpha:]; use \w, \d, \s or [a-z], and put \ before a plain [, &, -, ~ or |"
+        raise file.error(
+            entry, "has a set that Python would not read as it seems to be meant", mend
+        ) from None
     except (re.error, IndexError, OverflowError, RecursionError) as error:
         mend = r"Write it between single quotes, as in '\w+', with \1 for a group"
         raise file.error(entry, f"is not a regular expression that can be used ({error})", mend) from None

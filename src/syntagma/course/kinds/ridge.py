@@ -3,7 +3,8 @@
 import numpy as np
 
 from syntagma.classify.normal_equations import derive
-from syntagma.course.points import abridged, axes, read_number, read_points, read_vector, spell
+from syntagma.course.points import axes, read_number, read_points, read_vector, spell
+from syntagma.course.tables import abridged
 from syntagma.formats.typed import Typed
 from syntagma.working.model import Step, Working
 from syntagma.working.numbers import write_number

@@ -2,7 +2,8 @@
 
 import statistics
 
-from syntagma.course.points import MOST_POINTS, SHOWN, abridged, read_vector, root, spell
+from syntagma.course.points import MOST_POINTS, read_vector, root, spell
+from syntagma.course.tables import ROWS, abridged
 from syntagma.formats.typed import Typed
 from syntagma.working.model import Step, Working
 
@@ -32,7 +33,7 @@ def solve(file: Typed) -> Working:
             {"least": least, "range": spread},
         ),
     ]
-    answer = f"standardised {spell(standard[:SHOWN])}" + ", and so on" * (len(values) > SHOWN)
+    answer = f"standardised {spell(standard[:ROWS])}" + ", and so on" * (len(values) > ROWS)
     parts = [(spell([value]), each / divisor) for value, each in zip(values, squares, strict=True)]
     convention = f"The variance divides by {'n − 1' if sample else 'n'}; the key `sample` changes that."
     return Working("Scaling", answer, variance, parts, list(map(abridged, steps)), conventions=[convention])

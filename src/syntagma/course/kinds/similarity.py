@@ -1,18 +1,19 @@
 """How alike a vector or a text is to others: by cosine, by distance, or by Ratcliff/Obershelp."""
 
-import math
 from collections import Counter
 from difflib import SequenceMatcher
 from fractions import Fraction
 from typing import Any
 from unicodedata import normalize
 
-from syntagma.course.tables import shortened, table
+from syntagma.course.points import root
+from syntagma.course.tables import table
 from syntagma.formats.typed import Key, Typed
 from syntagma.text.similarity import METHODS, similarity
 from syntagma.text.terms import Terms
 from syntagma.working.model import Cell, Number, Step, Working
-from syntagma.working.numbers import rounded, write_number
+from syntagma.working.numbers import write_number
+from syntagma.working.scripts import shortened
 
 OTHERS, LETTERS = 20, 300
 TIES = {
@@ -73,19 +74,14 @@ def _vectors(file: Typed, entry: tuple[Key, ...], method: str) -> tuple[Step, Nu
     scale = max(map(abs, u + v), default=0) or 1  # so that no float overflows
     cosine = similarity([float(a / scale) for a in u], [float(b / scale) for b in v])
     scores = {
-        "cosine": _root(square) * (-1 if dot < 0 else 1) if _root(square) ** 2 == square else cosine,
-        "euclidean": _root(apart) if _root(apart) ** 2 == apart else float(rounded(apart).sqrt()),
+        "cosine": root(square) * (-1 if dot < 0 else 1) if isinstance(root(square), Fraction) else cosine,
+        "euclidean": root(apart),
     }
     results: dict[str, Cell] = {"u · v": dot, "u · u": uu, "v · v": vv, "cosine squared": square}
     results |= {"cosine": scores["cosine"], "distance": scores["euclidean"]}
     note = "The cosine is u · v / √(u · u × v · v), and the distance is √ Σ (u − v)²."
     columns = ("dimension", "u", "v", "u × v", "(u − v)²")
     return table(title, note, columns, rows, results, given=given), scores[method]
-
-
-def _root(square: Fraction) -> Fraction:
-    """Return the square root, if that is a fraction."""
-    return Fraction(math.isqrt(square.numerator), math.isqrt(square.denominator))
 
 
 def _substrings(file: Typed, entry: tuple[Key, ...], ties: str) -> tuple[Step, Number]:

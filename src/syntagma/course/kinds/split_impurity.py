@@ -3,7 +3,8 @@
 from typing import Any
 
 from syntagma.classify.tree import IMPURITIES, impurity_after
-from syntagma.course.points import LARGEST, abridged, read_points, spell
+from syntagma.course.points import LARGEST, read_points, spell
+from syntagma.course.tables import abridged
 from syntagma.formats.typed import Typed
 from syntagma.working.model import Step, Working
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from syntagma.core.arrays import Array
 from syntagma.course.margins import nearest_to_origin
-from syntagma.course.points import abridged, read_classes, read_number, root, spell, spell_sign
+from syntagma.course.points import read_classes, read_number, root, spell, spell_sign
+from syntagma.course.tables import abridged
 from syntagma.formats.typed import Typed
 from syntagma.working.model import Step, Working
 from syntagma.working.numbers import write_number

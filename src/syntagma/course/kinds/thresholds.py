@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from syntagma.course.points import MOST_POINTS, abridged, exact, read_signs, read_vector, spell_sign
+from syntagma.course.points import MOST_POINTS, exact, read_signs, read_vector, spell_sign
+from syntagma.course.tables import abridged
 from syntagma.formats.typed import Typed
 from syntagma.metrics.confusion import precision_recall
 from syntagma.metrics.curves import Ranking, area

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from syntagma.course.tables import shortened, stated
+from syntagma.course.tables import stated
 from syntagma.course.tokens import counted, listing
 from syntagma.formats.typed import Typed
 from syntagma.text.normaliser import Normaliser
 from syntagma.working.model import Working
+from syntagma.working.scripts import shortened
 
 MOST = 1000  # compounds, and stop words
 

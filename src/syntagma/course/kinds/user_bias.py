@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from syntagma.course.points import abridged, read_number, read_points, read_vector, spell
+from syntagma.course.points import read_number, read_points, read_vector, spell
+from syntagma.course.tables import abridged
 from syntagma.formats.typed import Typed
 from syntagma.unsupervised.rating_working import bias_working
 from syntagma.working.model import Step, Working
