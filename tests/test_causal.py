@@ -58,7 +58,7 @@ def folder(request):
 @pytest.fixture(autouse=True)
 def one_thread(monkeypatch):
     """These networks are too small to share."""
-    monkeypatch.setattr("syntagma.neural.hub.thread_count", lambda threads: 1)
+    monkeypatch.setattr("syntagma.neural.processor.thread_count", lambda threads: 1)
 
 
 def theirs(name):
