@@ -93,6 +93,8 @@ def test_posterior_and_likelihood(solve):
     assert column(step, "joint") == [F(1, 25), F(3, 625)]
     assert column(step, "posterior") == [F(25, 28), F(3, 28)]
     assert solve("06-naive-bayes", input="a a b c")["Posteriors"].cell("1", "likelihood") == F(3, 200)
+    bag = solve("06-naive-bayes", input="a a b c", ordered=False)["Bag of words"]
+    assert bag.cell("1", "likelihood") == F(9, 50)
 
 
 def test_zero_counts(solve):

@@ -9,7 +9,7 @@ from syntagma.formats.typed import Typed
 from syntagma.text.featuriser import Featuriser
 from syntagma.text.normaliser import Normaliser, compiled
 
-_SHARED = ("bernoulli", "keep_case", "input", "examples")  # `input` is the text that `solve` explains
+_SHARED = ("bernoulli", "keep_case", "input", "ordered", "examples")  # `input` and `ordered` are for `solve`
 
 
 def read_naive_bayes(file: Typed) -> tuple[list[str], Featuriser, list[Fraction], list[list[Fraction]], bool]:

@@ -34,7 +34,7 @@ def render(working: Working) -> str:
 
 def _step(step: Step, blank: bool) -> Iterator[str]:
     drawings, undrawn = draw_step(step)
-    yield escape(step.note)
+    yield escape(step.note) + r"\nopagebreak" * bool(step.note and step.rows)
     yield from map(tikz.picture, drawings)
     for table in folded(step, _WIDTH, blank=blank, widest=_WIDEST):
         yield "\n".join(_table(table, blank))
