@@ -63,6 +63,13 @@ Tokenizer = Annotated[
 ]
 
 
+def option(
+    metavar: str, help: str, *names: str, least: float | None = None, most: float | None = None
+) -> Any:
+    """Declare an option whose default depends on the method or the model."""
+    return typer.Option(*names, metavar=metavar, help=help, min=least, max=most, show_default=False)
+
+
 def load_for(path: str, verb: str, wanted: str) -> Any:
     """Open a model that must have the method `verb`; `wanted` says what kind of model that is."""
     model = syntagma.load(path)

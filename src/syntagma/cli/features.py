@@ -6,14 +6,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from syntagma.cli.common import load_for
+from syntagma.cli.common import load_for, option
 from syntagma.core.files import plain_name
-
-
-def option(metavar: str, help: str, *names: str, least: float | None = None) -> Any:
-    """Declare an option whose default depends on the method."""
-    return typer.Option(*names, metavar=metavar, help=help, min=least, show_default=False)
-
 
 NumberColumns = Annotated[
     list[str] | None,

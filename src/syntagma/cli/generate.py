@@ -10,13 +10,9 @@ from typing import Annotated, Any, Literal
 import typer
 
 import syntagma
-from syntagma.cli.common import Output, Seed, Threads, format_report, refuse_options, write
+from syntagma.cli.common import Output, Seed, Threads, format_report, option, refuse_options, write
 from syntagma.cli.sentences import TextModel
 from syntagma.core.errors import ModelError, SyntagmaError
-
-
-def _option(metavar: str, help: str, least: float | None = None, most: float | None = None) -> Any:
-    return typer.Option(metavar=metavar, help=help, min=least, max=most, show_default=False)
 
 
 def generate(
@@ -32,18 +28,24 @@ def generate(
     count: Annotated[
         int, typer.Option("-n", "--count", min=0, max=10**6, metavar="N", help="Texts to write.")
     ] = 1,
-    length: Annotated[int | None, _option("N", "The most tokens to add; 200 by default.", 1, 10**6)] = None,
-    min_length: Annotated[int | None, _option("N", "The fewest tokens before the end.", 0, 10**6)] = None,
-    greedy: Annotated[bool, typer.Option("--greedy", help="Always take the likeliest token.")] = False,
-    beam: Annotated[int | None, _option("N", "Search for the likeliest text, keeping N.", 1, 1000)] = None,
-    temperature: Annotated[
-        float | None, _option("T", "Below 1, likely tokens gain; above 1, rare ones do.", 0)
+    length: Annotated[
+        int | None, option("N", "The most tokens to add; 200 by default.", least=1, most=10**6)
     ] = None,
-    top_k: Annotated[int | None, _option("N", "Sample among the N likeliest tokens.", 1)] = None,
-    top_p: Annotated[str | None, _option("P", "Sample among the fewest tokens that hold mass P.")] = None,
+    min_length: Annotated[
+        int | None, option("N", "The fewest tokens before the end.", least=0, most=10**6)
+    ] = None,
+    greedy: Annotated[bool, typer.Option("--greedy", help="Always take the likeliest token.")] = False,
+    beam: Annotated[
+        int | None, option("N", "Search for the likeliest text, keeping N.", least=1, most=1000)
+    ] = None,
+    temperature: Annotated[
+        float | None, option("T", "Below 1, likely tokens gain; above 1, rare ones do.", least=0)
+    ] = None,
+    top_k: Annotated[int | None, option("N", "Sample among the N likeliest tokens.", least=1)] = None,
+    top_p: Annotated[str | None, option("P", "Sample among the fewest tokens that hold mass P.")] = None,
     training: Annotated[
         list[str] | None,
-        _option("FILE", "Report the longest run copied from this training text; may be repeated."),
+        option("FILE", "Report the longest run copied from this training text; may be repeated."),
     ] = None,
     tags: Annotated[
         bool, typer.Option("--tags", help="HMM: write each word as word/TAG. Grammar: write the tree.")

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import syntagma
-from syntagma.cli.common import format_report, refuse_options
-from syntagma.cli.features import feature_settings, option
+from syntagma.cli.common import format_report, option, refuse_options
+from syntagma.cli.features import feature_settings
 from syntagma.core.errors import SyntagmaError
 
 if TYPE_CHECKING:

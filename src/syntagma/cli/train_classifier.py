@@ -17,9 +17,9 @@ from syntagma.cli.common import (
     TextColumns,
     Threads,
     load_for,
+    option,
     refuse_options,
 )
-from syntagma.cli.features import option
 
 Method = Literal[
     "logistic", "naive-bayes", "svm", "perceptron", "knn", "tree", "gaussian", "ffnn", "cnn", "rnn", "cnn-rnn"

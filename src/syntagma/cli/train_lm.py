@@ -19,15 +19,12 @@ from syntagma.cli.common import (
     Tokenizer,
     format_report,
     load_for,
+    option,
     refuse_options,
 )
 from syntagma.cli.sentences import tokenizer
 from syntagma.core.errors import SyntagmaError
 from syntagma.formats.lines import read_lines
-
-
-def _option(metavar: str, help: str, least: float | None = None) -> Any:
-    return typer.Option(metavar=metavar, help=help, min=least, show_default=False)
 
 
 def train(
@@ -40,49 +37,53 @@ def train(
         Literal["kneser-ney", "mle", "add-k", "dirichlet", "mixture"] | None,
         typer.Option(help="By default, modified kneser-ney."),
     ] = None,
-    order: Annotated[int | None, _option("N", "The longest n-grams: 5 by default, and up to 32.", 1)] = None,
+    order: Annotated[
+        int | None, option("N", "The longest n-grams: 5 by default, and up to 32.", least=1)
+    ] = None,
     dev: Dev = None,
     characters: Annotated[bool, typer.Option("--characters", help="Model characters, not words.")] = False,
     no_start: Annotated[bool, typer.Option("--no-start", help="Put no <s> before each line.")] = False,
     no_end: Annotated[bool, typer.Option("--no-end", help="Put no </s> after each line.")] = False,
     discount: Annotated[
-        str | None, _option("D", "Kneser-Ney with one discount: such as 3/4, or `estimated`.")
+        str | None, option("D", "Kneser-Ney with one discount: such as 3/4, or `estimated`.")
     ] = None,
     pseudocount: Annotated[
-        str | None, _option("K", "Add-k, Dirichlet: what is added to each count, 1 by default.")
+        str | None, option("K", "Add-k, Dirichlet: what is added to each count, 1 by default.")
     ] = None,
     joint: Annotated[
         bool, typer.Option("--joint", help="Dirichlet: a prior over whole n-grams, with no <s> or </s>.")
     ] = False,
-    vocabulary: Annotated[
-        str | None, _option("FILE", "The model's words; any other counts as <unk>.")
+    vocabulary: Annotated[str | None, option("FILE", "The model's words; any other counts as <unk>.")] = None,
+    vocabulary_size: Annotated[
+        int | None, option("N", "Smooth over N outcomes, seen or not.", least=1)
     ] = None,
-    vocabulary_size: Annotated[int | None, _option("N", "Smooth over N outcomes, seen or not.", 1)] = None,
-    min_count: Annotated[int | None, _option("N", "Rarer words count as <unk>.", 1)] = None,
+    min_count: Annotated[int | None, option("N", "Rarer words count as <unk>.", least=1)] = None,
     closed: Annotated[bool, typer.Option("--closed", help="Unknown words are impossible.")] = False,
     prune: Annotated[
-        str | None, _option("COUNTS", "For each order, drop n-grams up to this count: such as 0,0,1.")
+        str | None, option("COUNTS", "For each order, drop n-grams up to this count: such as 0,0,1.")
     ] = None,
     memory: Annotated[
-        str | None, _option("SIZE", "Such as 500M; 2G by default. The rest goes to files in TMPDIR.")
+        str | None, option("SIZE", "Such as 500M; 2G by default. The rest goes to files in TMPDIR.")
     ] = None,
     weights: Annotated[
-        str | None, _option("NUMBERS", "Mixture: such as 0.7,0.3. By default they are fitted on --dev.")
+        str | None, option("NUMBERS", "Mixture: such as 0.7,0.3. By default they are fitted on --dev.")
     ] = None,
     tokenize: Tokenize = False,
     pipeline: Tokenizer = None,
     start: Annotated[
         str | None,
-        _option(
+        option(
             "MODEL",
             "Fine-tune this Hugging Face causal model, by name or folder; DATA is a table of titles and "
             "bodies, or plain text, and -o is a folder.",
         ),
     ] = None,
-    title: Annotated[str | None, _option("COLUMN", "Fine-tuning: the column of titles.")] = None,
+    title: Annotated[str | None, option("COLUMN", "Fine-tuning: the column of titles.")] = None,
     text: TextColumns = None,
-    epochs: Annotated[int | None, _option("N", "Fine-tuning: passes over the data.", 1)] = None,
-    learning_rate: Annotated[float | None, _option("X", "Fine-tuning: the peak learning rate.", 0)] = None,
+    epochs: Annotated[int | None, option("N", "Fine-tuning: passes over the data.", least=1)] = None,
+    learning_rate: Annotated[
+        float | None, option("X", "Fine-tuning: the peak learning rate.", least=0)
+    ] = None,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> None:

@@ -6,7 +6,7 @@ import typer
 
 import syntagma
 from syntagma.cli import features
-from syntagma.cli.common import Dev, LabelColumn, NewModel, Seed, TextColumns, Threads, refuse_options
+from syntagma.cli.common import Dev, LabelColumn, NewModel, Seed, TextColumns, Threads, option, refuse_options
 from syntagma.cli.selection import (
     Curve,
     Folds,
@@ -33,7 +33,7 @@ def train(
     skip_unlabelled: features.SkipUnlabelled = False,
     l2: Annotated[
         float | None,
-        features.option("C", "Ridge: the penalty on squared weights; 1, or with texts 0.5.", least=0),
+        option("C", "Ridge: the penalty on squared weights; 1, or with texts 0.5.", least=0),
     ] = None,
     intercept: Annotated[bool | None, typer.Option(help="Whether to fit one, as by default.")] = None,
     ngrams: features.Ngrams = None,

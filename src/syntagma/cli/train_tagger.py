@@ -7,12 +7,18 @@ from typing import Annotated, Any, Literal
 import typer
 
 import syntagma
-from syntagma.cli.common import Column, Dev, NewModel, Seed, Threads, format_report, load_for, refuse_options
+from syntagma.cli.common import (
+    Column,
+    Dev,
+    NewModel,
+    Seed,
+    Threads,
+    format_report,
+    load_for,
+    option,
+    refuse_options,
+)
 from syntagma.core.errors import FormatError, SyntagmaError
-
-
-def _option(metavar: str, help: str, least: float | None = None) -> Any:
-    return typer.Option(metavar=metavar, help=help, min=least, show_default=False)
 
 
 def train(
@@ -31,33 +37,37 @@ def train(
     ] = None,
     templates: Annotated[
         str | None,
-        _option("FILE", "CRF, perceptron: a feature template a line; `default` adds the built-in ones."),
+        option("FILE", "CRF, perceptron: a feature template a line; `default` adds the built-in ones."),
     ] = None,
     epochs: Annotated[
-        int | None, _option("N", "Passes over the data; for Baum-Welch, the most steps.", 1)
+        int | None, option("N", "Passes over the data; for Baum-Welch, the most steps.", least=1)
     ] = None,
-    l1: Annotated[float | None, _option("C", "CRF: the penalty on the sum of the weights' sizes.", 0)] = None,
-    l2: Annotated[float | None, _option("C", "CRF: the penalty on the sum of their squares.", 0)] = None,
+    l1: Annotated[
+        float | None, option("C", "CRF: the penalty on the sum of the weights' sizes.", least=0)
+    ] = None,
+    l2: Annotated[float | None, option("C", "CRF: the penalty on the sum of their squares.", least=0)] = None,
     margin: Annotated[
         float | None,
-        _option("M", "CRF: how much true tags must win by, 1 by default; more finds more entities.", 0),
+        option("M", "CRF: how much true tags must win by, 1 by default; more finds more entities.", least=0),
     ] = None,
     plain: Annotated[bool, typer.Option("--plain", help="Perceptron: do not average the weights.")] = False,
     order: Annotated[
         int | None, typer.Option(min=1, max=2, metavar="N", help="HMM: 2 by default, or 1 with --states.")
     ] = None,
-    pseudocount: Annotated[
-        str | None, _option("K", "HMM: add K to each count, with no suffix model.")
+    pseudocount: Annotated[str | None, option("K", "HMM: add K to each count, with no suffix model.")] = None,
+    states: Annotated[
+        int | None, option("N", "Baum-Welch on plain text, from N random states.", least=1)
     ] = None,
-    states: Annotated[int | None, _option("N", "Baum-Welch on plain text, from N random states.", 1)] = None,
-    start: Annotated[str | None, _option("MODEL", "Baum-Welch on plain text, from this HMM.")] = None,
+    start: Annotated[str | None, option("MODEL", "Baum-Welch on plain text, from this HMM.")] = None,
     hold: Annotated[
         list[str] | None,
-        _option("TABLE", "Baum-Welch: keep start, transitions or emissions; may be repeated."),
+        option("TABLE", "Baum-Welch: keep start, transitions or emissions; may be repeated."),
     ] = None,
-    restarts: Annotated[int | None, _option("N", "Baum-Welch: further runs from random tables.", 0)] = None,
+    restarts: Annotated[
+        int | None, option("N", "Baum-Welch: further runs from random tables.", least=0)
+    ] = None,
     plot: Annotated[
-        str | None, _option("FILE", "Baum-Welch: draw the likelihood at each step, as .png, .svg or .pdf.")
+        str | None, option("FILE", "Baum-Welch: draw the likelihood at each step, as .png, .svg or .pdf.")
     ] = None,
     seed: Seed = 0,
     threads: Threads = None,

@@ -19,10 +19,10 @@ from syntagma.cli.common import (
     Threads,
     format_report,
     load_for,
+    option,
     refuse_options,
     write,
 )
-from syntagma.cli.features import option
 from syntagma.core.errors import SyntagmaError
 
 Data = Annotated[

@@ -18,10 +18,10 @@ from syntagma.cli.common import (
     Tokenizer,
     format_report,
     load_for,
+    option,
     refuse_options,
     write,
 )
-from syntagma.cli.features import option
 from syntagma.cli.sentences import tokenizer
 from syntagma.core.threads import map_in_order
 

@@ -50,9 +50,8 @@ class ModelFile:
 
     def _pieces(self) -> Iterator[bytes | memoryview]:
         """Yield the file in pieces, since the safetensors library would hold all of it in memory."""
-        order = sorted(
-            self.arrays, key=lambda name: (-self.arrays[name].itemsize, name)
-        )  # keeps them aligned
+        # With the widest first, every array is aligned.
+        order = sorted(self.arrays, key=lambda name: (-self.arrays[name].itemsize, name))
         arrays = {name: np.ascontiguousarray(self.arrays[name]) for name in order}
         described = {key: getattr(self, key) for key in ("kind", "format", "settings", "provenance")}
         described = json.loads(json.dumps(described))  # as a reader will see it

@@ -9,6 +9,7 @@ import torch
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike, name_of
 from syntagma.core.progress import track
+from syntagma.formats.examples import listed
 from syntagma.formats.lines import read_lines
 from syntagma.formats.records import TEXT_NAMES, Column, is_table, read_table
 from syntagma.generation.windows import Windows, losses
@@ -22,7 +23,7 @@ def read_texts(
     path: PathLike, title: Column | None = None, text: Column | Sequence[Column] | None = None
 ) -> tuple[list[str], list[str] | None]:
     """Return the texts of a table and their titles, if it has any; or the lines of a plain file."""
-    columns = [text] if isinstance(text, str | int) else list(text or ())
+    columns = listed(text)
     if not (is_table(path) or title or columns):
         texts, titles = [line for line in read_lines(path) if line.strip()], None
     else:

@@ -7,8 +7,8 @@ given in pieces that are cut at white space.
 >>> stream = numbering.add("to be or\\n\\nnot  to be\\n")
 >>> stream.tolist(), numbering.words()
 ([0, 1, 2, -2, -2, 3, 0, 1, -2], ['to', 'be', 'or', 'not'])
->>> [part.tolist() for part in split_lines(stream)], numbering.find("be gone").tolist()
-([[0, 1, 2, 3, 0, 1], [0, 3, 3, 6]], [1, -1])
+>>> numbering.find("be gone").tolist()
+[1, -1]
 """
 
 from collections.abc import Iterable
@@ -115,12 +115,6 @@ class Numbering:
         self._keys, self._offsets = _extended(self.hashes, room), _extended(self.offsets, room + 1)
         self._slots = np.full(4 * room, UNSEEN, np.int32)
         _refill(self._slots, self.hashes)
-
-
-def split_lines(stream: Ids) -> tuple[Ids, Ints]:
-    """Return the ids of a stream that ends with a `BREAK`, and the offsets of its lines."""
-    breaks = np.flatnonzero(stream == BREAK)
-    return stream[stream != BREAK], np.append(0, breaks - np.arange(len(breaks)))
 
 
 def _extended(array: Array, size: int) -> Array:

@@ -23,6 +23,7 @@ from syntagma.formats.ratings import columns_of, ids_of, plain_id, read_ratings
 from syntagma.formats.records import Column, Table
 from syntagma.metrics.bootstrap import RESAMPLES
 from syntagma.metrics.numbers import number_scores, rmse
+from syntagma.metrics.spellings import distinct
 from syntagma.unsupervised.factorisation import Penalty, Ratings, Side, Solver, choose_penalty, predictions
 from syntagma.working.model import Working
 
@@ -91,7 +92,7 @@ class Recommender(Model):
                 "an option is out of range. Give 0 to 1,000 factors, 1 epoch or more, and l2 from 1e-6."
             )
         who, what, values, columns = _gathered(ratings, {"user": user, "item": item, "label": label}, {})
-        (users, by_user), (items, by_item), mean = _numbered(who), _numbered(what), float(values.mean())
+        (users, by_user), (items, by_item), mean = distinct(who), distinct(what), float(values.mean())
         data = Ratings(by_user, by_item, values - mean)
         problem = (len(users), len(items)), factors, seed, thread_count(threads)
         with threadpool_limits(1):
@@ -220,11 +221,6 @@ class Recommender(Model):
         return cls(
             users, items, settings["mean"], settings["limits"], Penalty(*settings["l2"]), (rated, offsets)
         )
-
-
-def _numbered(names: list[str]) -> tuple[list[str], Ints]:
-    index = {name: row for row, name in enumerate(dict.fromkeys(names))}
-    return list(index), np.fromiter(map(index.__getitem__, names), np.int64, len(names))
 
 
 def _gathered(
