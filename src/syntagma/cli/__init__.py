@@ -37,7 +37,7 @@ COMMANDS = {
     "agree": "agree:agree",
     "export": "info:export",
     "info": "info:info",
-    "train pipeline": "pipeline:train",
+    "train pipeline": "train_pipeline:train",
     "train tagger": "train_tagger:train",
     "train parser": "train_parser:train",
     "train grammar": "train_grammar:train",

@@ -14,13 +14,14 @@ from syntagma.text.features import FORM, SHAPE, prefix, suffix
 # What every part of the pipeline knows of a word. Other modules pick columns from it.
 TEMPLATES = np.array([FORM, SHAPE, *map(suffix, (1, 2, 3, 4)), *map(prefix, (1, 2, 3, 5))])
 
-FEWEST, _MOST = 2, 50_000  # occurrences that earn a feature a vector, and the most features that get one
+FEWEST, _MOST = 2, 80_000  # occurrences that earn a feature a vector, and the most features that get one
 
 
-def frequent(features: Hashes) -> Vocabulary:
-    """Choose the features that get a vector, the commonest first."""
-    keys, counts = np.unique(features, return_counts=True)
-    return Vocabulary(keys[np.argsort(-counts, kind="stable")[: min((counts >= FEWEST).sum(), _MOST)]])
+def frequent(features: Hashes, counts: Ints | None = None) -> Vocabulary:
+    """Choose the features that get a vector, the commonest first. Each row stands for `counts` words."""
+    keys, places = np.unique(features, return_inverse=True)
+    seen = np.bincount(places.ravel(), None if counts is None else counts.repeat(features.shape[1]))
+    return Vocabulary(keys[np.argsort(-seen, kind="stable")[: min((seen >= FEWEST).sum(), _MOST)]])
 
 
 def rows_of(vocabulary: Vocabulary, features: Hashes) -> Ints:

@@ -13,14 +13,25 @@ with needs_extra("hub", "a model from Hugging Face"):
     import transformers
 
 
-def open_pretrained(name: PathLike, auto_class: str, what: str) -> tuple[Any, Any]:
-    """Return the network, in float32, and its tokenizer. Messages call the wanted kind of model `what`."""
+def open_pretrained(name: PathLike, auto_class: str, what: str, layers: int | None = None) -> tuple[Any, Any]:
+    """Return the network, in float32 and cut to its first `layers`, and its tokenizer.
+
+    Messages call the wanted kind of model `what`.
+    """
     safely, mend = {"trust_remote_code": False}, f"Give the name or folder of {what} in safetensors"
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")  # or the hub is asked to convert a pickle
     try:
         with quietly():
+            config = transformers.AutoConfig.from_pretrained(os.fspath(name), **safely)
+            if layers:
+                config.num_hidden_layers = min(layers, config.num_hidden_layers)
             network, loaded = getattr(transformers, auto_class).from_pretrained(
-                os.fspath(name), use_safetensors=True, dtype=torch.float32, output_loading_info=True, **safely
+                os.fspath(name),
+                config=config,
+                use_safetensors=True,
+                dtype=torch.float32,
+                output_loading_info=True,
+                **safely,
             )
             tokenizer = transformers.AutoTokenizer.from_pretrained(os.fspath(name), **safely)
     except Exception as error:  # the hub, JSON, safetensors and each architecture have errors of their own

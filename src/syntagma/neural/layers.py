@@ -102,9 +102,10 @@ class Dropout(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         if not self.training:
             return x
-        if len(self.strip) < 2 * x.numel():
-            self.strip = (torch.rand(4 * x.numel()) >= self.rate) / (1 - self.rate)
-        start = int(torch.randint(len(self.strip) - x.numel(), ()))
+        if len(self.strip) < 3 * x.numel():  # a longer one begins alike, so a resumed run draws the same
+            chances = torch.rand(6 * x.numel(), generator=torch.Generator().manual_seed(0))
+            self.strip = (chances >= self.rate) / (1 - self.rate)
+        start = int(torch.randint(2 * x.numel(), ()))
         return x * self.strip[start : start + x.numel()].view(x.shape)
 
 

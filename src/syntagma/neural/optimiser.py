@@ -2,11 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim import Optimizer
 
+from syntagma.core.checkpoints import Stage
+from syntagma.core.errors import ModelError
 from syntagma.core.progress import track
 from syntagma.core.threads import thread_count
 from syntagma.neural.layers import Dense, Output
@@ -15,6 +20,7 @@ from syntagma.neural.processor import BFLOAT16, using
 Batch = TypeVar("Batch")
 
 _MOST_THREADS = 4  # these networks are too small to keep more busy
+_TUNING = 1e-4  # the peak rate of a pretrained transformer
 
 
 @contextmanager
@@ -34,42 +40,80 @@ def optimise(
     title: str,
     progress: bool,
     adam_rates: tuple[float, float] = (0.003, 0.006),
+    *,
+    pretrained: nn.Module | None = None,
+    resume: tuple[Stage, np.random.Generator] | None = None,
 ) -> None:
     """Take one step for each batch, at rates that rise quickly and then fall to zero.
 
     Hidden layers learn by Muon at `rate`, embeddings by AdaGrad, and last layers and all else by AdamW at
-    `adam_rates`. `decay` pulls the matrices of layers towards zero.
+    `adam_rates`. `decay` pulls the matrices of layers towards zero. A `pretrained` part is only fine-tuned.
+    `resume` is where to keep checkpoints, and the generator that `loss` draws from; a run that goes on
+    from a checkpoint ends as an unbroken one does.
     """
-    layers = [layer for layer in network.modules() if isinstance(layer, Dense)]
-    hidden = [layer.weight for layer in layers if not isinstance(layer, Output)]
-    last = [layer.weight for layer in layers if isinstance(layer, Output)]
-    tables = [layer.weight for layer in network.modules() if isinstance(layer, nn.Embedding)]
-    rest = [tensor for tensor in network.parameters() if tensor not in {*hidden, *last, *tables}]
-    groups = [
-        {"params": last, "lr": adam_rates[0], "weight_decay": decay},
-        {"params": rest, "lr": adam_rates[1], "weight_decay": 0},
-    ]
-    optimisers: list[torch.optim.Optimizer] = [Muon(hidden, rate, decay)] if hidden else []
-    optimisers += [torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)]
-    optimisers += [RowAdaGrad(table, 0.1) for table in tables]
-
-    def share(step: int) -> float:
-        return min((step + 1) / (len(batches) // 30 + 1), 1 - step / len(batches))
-
-    schedules = [torch.optim.lr_scheduler.LambdaLR(optimiser, share) for optimiser in optimisers]
+    optimisers = _optimisers(network, pretrained, rate, decay, adam_rates)
+    peaks = [group["lr"] for optimiser in optimisers for group in optimiser.param_groups]
+    warm_up = len(batches) // (10 if pretrained else 30) + 1
+    stage, rng = resume or (Stage(None), np.random.default_rng(0))
+    done = _restore(stage.saved, network, optimisers, rng) if stage.saved else 0
+    groups = [group for optimiser in optimisers for group in optimiser.param_groups]
     network.train()
-    for batch in track(batches, title, progress):
+    for step in track(range(done, len(batches)), title, progress):
         with torch.autocast("cpu", torch.bfloat16, enabled=BFLOAT16):
-            value = loss(batch)
+            value = loss(batches[step])
         torch.autograd.backward(value)
-        for optimiser, schedule in zip(optimisers, schedules, strict=True):
+        for group, peak in zip(groups, peaks, strict=True):
+            group["lr"] = peak * min((step + 1) / warm_up, 1 - step / len(batches))
+        for optimiser in optimisers:
             optimiser.step()
             optimiser.zero_grad()
-            schedule.step()
+        is_last = step + 1 == len(batches)
+        if stage.is_due or (is_last and stage.path):
+            _keep(stage, step + 1, network, [] if is_last else optimisers, rng)
     network.eval()
 
 
-class Muon(torch.optim.Optimizer):
+def _optimisers(
+    network: nn.Module, pretrained: nn.Module | None, rate: float, decay: float, adam: tuple[float, float]
+) -> list[Optimizer]:
+    tuned = dict.fromkeys(pretrained.parameters() if pretrained else ())
+    layers = [layer for layer in network.modules() if isinstance(layer, Dense)]
+    hidden = [layer.weight for layer in layers if not isinstance(layer, Output)]
+    last = [layer.weight for layer in layers if isinstance(layer, Output)]
+    tables = [m.weight for m in network.modules() if isinstance(m, nn.Embedding) and m.weight not in tuned]
+    rest = [tensor for tensor in network.parameters() if tensor not in {*hidden, *last, *tables, *tuned}]
+    groups = [
+        {"params": last, "lr": adam[0], "weight_decay": decay},
+        {"params": rest, "lr": adam[1], "weight_decay": 0},
+        {"params": [tensor for tensor in tuned if tensor.requires_grad], "lr": _TUNING, "weight_decay": 0},
+    ]
+    optimisers: list[Optimizer] = [Muon(hidden, rate, decay)] if hidden else []
+    optimisers += [torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)]
+    return optimisers + [RowAdaGrad(table, 0.1) for table in tables]
+
+
+def _keep(
+    stage: Stage, done: int, network: nn.Module, optimisers: list[Optimizer], rng: np.random.Generator
+) -> None:
+    states = [optimiser.state_dict() for optimiser in optimisers]
+    with stage.saving() as file:
+        torch.save((done, network.state_dict(), states, rng.bit_generator.state, torch.get_rng_state()), file)
+
+
+def _restore(path: Path, network: nn.Module, optimisers: list[Optimizer], rng: np.random.Generator) -> int:
+    """Put everything back as `_keep` found it, and return the number of steps that were done."""
+    try:
+        done, weights, states, rng.bit_generator.state, noise = torch.load(path, weights_only=True)
+        network.load_state_dict(weights)
+    except Exception as error:  # the archive and its contents have errors of their own
+        raise ModelError(path, "this checkpoint is damaged", "Delete it, and run the same again") from error
+    for optimiser, state in zip(optimisers, states, strict=False):
+        optimiser.load_state_dict(state)
+    torch.set_rng_state(noise)
+    return int(done)
+
+
+class Muon(Optimizer):
     """Momentum whose step for each matrix is made nearly orthogonal.
 
     PyTorch's own Muon always iterates in bfloat16, and one matrix at a time.
@@ -102,17 +146,16 @@ def _orthogonal(matrices: Tensor) -> Tensor:
     return x.mT if tall else x
 
 
-class RowAdaGrad(torch.optim.Optimizer):
+class RowAdaGrad(Optimizer):
     """AdaGrad for an embedding table: one step size a row, and no work for rows that a batch does not use."""
 
     def __init__(self, table: Tensor, rate: float) -> None:
-        super().__init__([table], {"lr": rate})
-        self.table, self.squares = table, torch.full((len(table),), 1e-12)
+        super().__init__([table], {"lr": rate, "squares": torch.full((len(table),), 1e-12)})
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
-        assert self.table.grad is not None
-        rows, gradient = self.table.grad._indices()[0], self.table.grad._values()
-        self.squares.index_add_(0, rows, gradient.square().mean(dim=1))
-        step = gradient * self.squares[rows, None].rsqrt()
-        self.table.index_add_(0, rows, step, alpha=-self.param_groups[0]["lr"])
+        (group,) = self.param_groups
+        (table,), squares = group["params"], group["squares"]
+        rows, gradient = table.grad._indices()[0], table.grad._values()
+        squares.index_add_(0, rows, gradient.square().mean(dim=1))
+        table.index_add_(0, rows, gradient * squares[rows, None].rsqrt(), alpha=-group["lr"])

@@ -9,6 +9,7 @@ from syntagma.core.threads import thread_count
 
 # Without native bfloat16, PyTorch emulates it slowly or refuses.
 BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+VNNI = bool(torch.cpu.get_capabilities().get("avx512_vnni"))  # and so with products of 8-bit numbers
 
 
 @contextmanager

@@ -1,13 +1,11 @@
 """Train the embeddings and the main network on gold words, calibrate it, and export it."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from syntagma.core.arrays import Ints, neighbours_in_group
+from syntagma.core.arrays import Ints, lengths_of, neighbours_in_group, offsets_of
+from syntagma.core.checkpoints import Stage
 from syntagma.core.vocabulary import Vocabulary
 from syntagma.neural.embeddings import TEMPLATES, Embeddings
 from syntagma.neural.export import export
@@ -15,30 +13,15 @@ from syntagma.neural.layers import WordVectors
 from syntagma.neural.layout import batches_of_one_length, encoder_inputs, padded, shuffled_batches
 from syntagma.neural.optimiser import optimise
 from syntagma.pipeline.analyser import Analyser
-from syntagma.pipeline.examples import HEAD, IGNORED, Examples
+from syntagma.pipeline.examples import Examples
 from syntagma.pipeline.labels import Labels
-from syntagma.pipeline.networks import Labeller, Network
+from syntagma.pipeline.lessons import HEAD, IGNORED
+from syntagma.pipeline.networks import RELATION_WIDTH, Labeller, Network, at_heads, summed_loss
+from syntagma.pipeline.recipe import Recipe
 
 _SAMPLES = 20  # batches on which temperatures are fitted, and on which ranges are measured for export
 _WEIGHTS = torch.tensor([1.0, 1.0, 2.0, 1.0])  # of the tasks' losses; few words are in entities
 _TEMPERATURES = np.geomspace(1, 4, 25)
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """The settings of training."""
-
-    epochs: int
-    batch: int  # words
-    rate: float
-    decay: float
-    dropout: float
-    forget: float  # the chance that a word's feature is taken as unknown
-
-
-def summed_loss(scores: Tensor, targets: Tensor) -> Tensor:
-    """Return the cross-entropy of the targets that are known."""
-    return functional.cross_entropy(scores.flatten(0, -2), targets, ignore_index=IGNORED, reduction="sum")
 
 
 class _Trainee(nn.Module):
@@ -47,46 +30,45 @@ class _Trainee(nn.Module):
     def __init__(self, features: int, labels: Labels, dropout: float) -> None:
         super().__init__()
         self.vectors, self.network = WordVectors(features + len(TEMPLATES)), Network(labels, dropout)
-        self.labeller = Labeller(len(labels.relations), dropout)
+        self.labeller = Labeller(RELATION_WIDTH, len(labels.relations), dropout)
 
     def forward(
         self, examples: Examples, sentences: Ints, forget: float, rng: np.random.Generator
     ) -> list[tuple[Tensor, Tensor]]:
         """Pad the sentences to one length, and return the scores and targets of each task."""
-        words, is_word, layout = padded(examples.offsets, sentences)
-        targets = np.where(is_word.ravel(), examples.targets[:, words], IGNORED)
-        rows = examples.noisy_rows(words, forget, rng) if self.training else examples.rows[words]
+        words, is_word, layout = padded(examples.lessons.offsets, sentences)
+        targets = np.where(is_word.ravel(), examples.lessons.targets[:, words], IGNORED)
+        rows = examples.noisy_rows(words, forget, rng) if self.training else examples.plain_rows(words)
         *scores, as_dependent, as_head = self.network.scores(
             self.vectors(torch.tensor(rows)), *map(torch.tensor, layout)
         )
-        relations = self.labeller(as_dependent, _at_heads(as_head, targets[HEAD], is_word.shape[1]))
+        relations = self.labeller(as_dependent, at_heads(as_head, targets[HEAD], is_word.shape[1]))
         return list(zip((*scores, relations), torch.tensor(targets), strict=True))
-
-
-def _at_heads(rows: Tensor, heads: Ints, length: int) -> Tensor:
-    return functional.embedding(torch.tensor(np.arange(len(heads)) // length * length + heads.clip(0)), rows)
 
 
 def fit_analyser(
     examples: Examples,
+    epoch: Ints,
     held_out: Examples,
     vocabulary: Vocabulary,
     labels: Labels,
     recipe: Recipe,
+    stage: Stage,
     rng: np.random.Generator,
     progress: bool,
 ) -> tuple[Embeddings, Analyser]:
-    """Train on the examples. Those held out set only how sure the probabilities are."""
+    """Train on the sentences that `epoch` lists. Those held out set only how sure the probabilities are."""
     trainee = _Trainee(len(vocabulary), labels, recipe.dropout)
 
     def loss(sentences: Ints) -> Tensor:
         tasks = trainee(examples, sentences, recipe.forget, rng)
         return (torch.stack([summed_loss(*task) for task in tasks]) * _WEIGHTS).sum() / recipe.batch
 
-    batches = [
-        batch for _ in range(recipe.epochs) for batch in shuffled_batches(examples.offsets, recipe.batch, rng)
-    ]
-    optimise(trainee, batches, loss, recipe.rate, recipe.decay, "Tags and trees", progress)
+    offsets = offsets_of(lengths_of(examples.lessons.offsets)[epoch])
+    batches = [epoch[b] for _ in range(recipe.epochs) for b in shuffled_batches(offsets, recipe.batch, rng)]
+    optimise(
+        trainee, batches, loss, recipe.rate, recipe.decay, "Tags and trees", progress, resume=(stage, rng)
+    )
     *trainee.network.temperatures, trainee.labeller.temperature = _temperatures(trainee, held_out, rng)
     embeddings = Embeddings.quantise(vocabulary, trainee.vectors.table.weight.detach().numpy())
     return embeddings, _exported(trainee, labels, embeddings, examples, rng)
@@ -96,7 +78,7 @@ def fit_analyser(
 def _temperatures(trainee: _Trainee, held_out: Examples, rng: np.random.Generator) -> list[float]:
     """Return, for each task, what to divide its scores by to make the held-out answers likeliest."""
     losses = np.zeros((4, len(_TEMPERATURES)))
-    for sentences in shuffled_batches(held_out.offsets, 1000, rng)[:_SAMPLES]:
+    for sentences in shuffled_batches(held_out.lessons.offsets, 1000, rng)[:_SAMPLES]:
         tasks = trainee(held_out, sentences, 0, rng)
         losses += [
             [float(summed_loss(scores / t, targets)) for t in _TEMPERATURES] for scores, targets in tasks
@@ -108,7 +90,7 @@ def _temperatures(trainee: _Trainee, held_out: Examples, rng: np.random.Generato
 def _exported(
     trainee: _Trainee, labels: Labels, embeddings: Embeddings, examples: Examples, rng: np.random.Generator
 ) -> Analyser:
-    batches = batches_of_one_length(examples.offsets, 1000)
+    batches = batches_of_one_length(examples.lessons.offsets, 1000)
     samples, halves = [], []
     for batch in [
         np.zeros((2, 3), np.int64),
@@ -116,10 +98,10 @@ def _exported(
     ]:
         words, length = batch.ravel(), batch.shape[1]
         layout = encoder_inputs(neighbours_in_group(np.arange(0, len(words) + 1, length)), length)
-        samples.append(tuple(map(torch.tensor, (embeddings(examples.rows[words]), *layout))))
+        samples.append(tuple(map(torch.tensor, (embeddings(examples.plain_rows(words)), *layout))))
         *_, as_dependent, as_head = trainee.network(*samples[-1])
         halves.append(
-            (as_dependent.clone(), _at_heads(as_head, examples.targets[HEAD, words] % length, length))
+            (as_dependent.clone(), at_heads(as_head, examples.lessons.targets[HEAD, words] % length, length))
         )
     return Analyser(
         labels, export(trainee.network, samples, (1, 1, 1, 2)), export(trainee.labeller, halves, (1, 1))

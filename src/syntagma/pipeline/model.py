@@ -7,9 +7,10 @@ from itertools import chain
 from typing import Any, Literal, Self, get_args
 
 from syntagma.core.arrays import Array, Ints, lengths_of
+from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.corpus import Corpus
 from syntagma.core.document import Document
-from syntagma.core.errors import SyntagmaError, needs_extra
+from syntagma.core.errors import OptionError, SyntagmaError, needs_extra
 from syntagma.core.files import PathLike, each_path, name_of, read_chunks
 from syntagma.core.model import Model, nest, part_of
 from syntagma.core.strings import Strings
@@ -49,7 +50,10 @@ class Pipeline(Model):
         entities: PathLike | Sequence[PathLike] = (),
         entities_dev: PathLike | None = None,
         entity_types: Sequence[str] | None = None,
+        teacher: PathLike | None = None,
+        unlabelled: PathLike | Sequence[PathLike] = (),
         epochs: int | None = None,
+        checkpoints: PathLike | None = None,
         seed: int = 0,
         threads: int | None = None,
         progress: bool = False,
@@ -59,7 +63,12 @@ class Pipeline(Model):
         `dev` and `entities_dev` calibrate the confidences, and their scores from raw text go into
         `provenance["dev"]`. For whichever is missing, a few training sentences are held out.
         `entity_types` keeps only those types. `epochs` by default suits the data's size.
+        A `teacher`, which needs the extra `hub`, is a transformer that is fine-tuned on the same files and
+        labels the `unlabelled` text for the pipeline to learn from too. Each stage is saved in the folder
+        `checkpoints`, and the same call goes on from what it finds there.
         """
+        if (teacher is None) == bool(texts := each_path(unlabelled)):
+            raise OptionError("a teacher and unlabelled text need each other. Give both, or neither.")
         treebank = Treebank.read(treebanks, entities, entity_types)
         if not treebank.parsed:
             raise ValueError("training needs at least one treebank")
@@ -67,7 +76,9 @@ class Pipeline(Model):
         with needs_extra("train", "Training a pipeline"):
             from syntagma.pipeline.training import train_parts
 
-            parts, record = train_parts(treebank, held_out, epochs, seed, threads, progress)
+            parts, record = train_parts(
+                treebank, held_out, teacher, texts, epochs, Checkpoints(checkpoints), seed, threads, progress
+            )
         pipeline = Pipeline(*parts)
         pipeline.provenance = record | {"dev": score(pipeline, held_out, "text", threads)}
         return pipeline

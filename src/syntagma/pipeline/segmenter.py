@@ -56,25 +56,7 @@ class Segmenter:
     def __call__(self, text: str, lines: bool) -> Segments:
         """Segment a text. With `lines`, each line is one sentence."""
         tidied = tidy(text, self.characters, lines)
-        tokens = self.tokenizer(tidied)
-        after = tidied.codes[tokens.ends]
-        token_gaps = SPACED * (after == ord(" ")) + PARAGRAPH * (after == ord("\n"))
-        paragraphs = offsets_at(tidied.codes[tokens.starts - 1] == ord("\n"))
-        features = describe(tokens, TEMPLATES, self.characters)
-        multiwords, parts, part_offsets = self.expander(tokens, features, paragraphs)
-
-        sizes = np.ones(len(tokens), np.int64)
-        sizes[multiwords] = np.diff(part_offsets)
-        token_offsets, token = offsets_of(sizes), np.arange(len(tokens)).repeat(sizes)
-        forms, features, gaps = tokens[token], features[token], np.full(len(token), INSIDE)
-        gaps[token_offsets[1:] - 1] = token_gaps
-        if len(multiwords):
-            inside = ranges(token_offsets[multiwords], token_offsets[multiwords + 1])
-            forms, features[inside] = (
-                forms.replace(inside, parts),
-                describe(parts, TEMPLATES, self.characters),
-            )
-
+        tokens, token_offsets, forms, features, gaps = find_words(tidied, self.tokenizer, self.expander)
         words = self.words(forms, features)
         if lines:
             offsets = sentence_offsets(np.zeros(len(gaps), np.float32), gaps, LONGEST_GIVEN)
@@ -109,3 +91,28 @@ class Segmenter:
             Embeddings.unpack(part_of(arrays, "embeddings")),
             splitter,
         )
+
+
+def find_words(
+    tidied: Tidy, tokenizer: Tokenizer, expander: Expander
+) -> tuple[Strings, Ints, Strings, Hashes, Ints]:
+    """Return the tokens and their offsets among the words, and the words' forms, features and gaps."""
+    tokens = tokenizer(tidied)
+    after = tidied.codes[tokens.ends]
+    token_gaps = SPACED * (after == ord(" ")) + PARAGRAPH * (after == ord("\n"))
+    paragraphs = offsets_at(tidied.codes[tokens.starts - 1] == ord("\n"))
+    features = describe(tokens, TEMPLATES, tokenizer.characters)
+    multiwords, parts, part_offsets = expander(tokens, features, paragraphs)
+
+    sizes = np.ones(len(tokens), np.int64)
+    sizes[multiwords] = np.diff(part_offsets)
+    token_offsets, token = offsets_of(sizes), np.arange(len(tokens)).repeat(sizes)
+    forms, features, gaps = tokens[token], features[token], np.full(len(token), INSIDE)
+    gaps[token_offsets[1:] - 1] = token_gaps
+    if len(multiwords):
+        inside = ranges(token_offsets[multiwords], token_offsets[multiwords + 1])
+        forms, features[inside] = (
+            forms.replace(inside, parts),
+            describe(parts, TEMPLATES, tokenizer.characters),
+        )
+    return tokens, token_offsets, forms, features, gaps

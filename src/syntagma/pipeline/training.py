@@ -1,26 +1,31 @@
 """Train every part of a pipeline from a treebank."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
-from syntagma.core.arrays import Ints, offsets_at, offsets_of
+from syntagma.core.arrays import Ints, offsets_at
+from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.corpus import Corpus
+from syntagma.core.files import PathLike
 from syntagma.core.strings import Strings
 from syntagma.formats.conllu import gaps_of, lay_out
 from syntagma.neural.embeddings import TEMPLATES
 from syntagma.neural.optimiser import session
 from syntagma.pipeline.analyser import Analyser
-from syntagma.pipeline.examples import TAG, Examples, labels_of, vocabulary_of
-from syntagma.pipeline.fit_analyser import Recipe, fit_analyser
-from syntagma.pipeline.fit_splitter import fit_splitter, vary_gaps
+from syntagma.pipeline.examples import Examples, vocabulary_of
+from syntagma.pipeline.fit_analyser import fit_analyser
+from syntagma.pipeline.fit_splitter import fit_splitter
 from syntagma.pipeline.labels import Labels
 from syntagma.pipeline.lemmas import Lemmatiser
+from syntagma.pipeline.lessons import HEAD, IGNORED, TAG, Lessons, labels_of, token_offsets_of, vary_gaps
 from syntagma.pipeline.multiwords import Expander
-from syntagma.pipeline.segmenter import Segmenter
-from syntagma.pipeline.splitter import INSIDE, PARAGRAPH
+from syntagma.pipeline.recipe import recipe_for
+from syntagma.pipeline.segmenter import Segmenter, find_words
+from syntagma.pipeline.splitter import PARAGRAPH
 from syntagma.pipeline.tidy import tidy
 from syntagma.pipeline.tokenizer import Tokenizer
 from syntagma.pipeline.treebank import Treebank
@@ -30,48 +35,62 @@ from syntagma.text.features import describe
 # Treebanks of typed text seldom have the signs that typeset text uses.
 _TYPESET = (("--", "—"), ("--", "–"), ("-", "–"), ("...", "…"))
 
-# The recipes that suit treebanks of these sizes in words. Those between get a recipe between.
-_RECIPES = {
-    12_000: Recipe(epochs=50, batch=500, rate=0.03, decay=0.3, dropout=0.3, forget=0.2),
-    200_000: Recipe(epochs=30, batch=1000, rate=0.02, decay=0.04, dropout=0.2, forget=0.1),
-    500_000: Recipe(epochs=18, batch=1500, rate=0.02, decay=0.03, dropout=0.15, forget=0.1),
-}
-
-
-def recipe_for(words: int) -> Recipe:
-    """Return the settings for this much data."""
-    known = [asdict(recipe) for recipe in _RECIPES.values()]
-    between = {
-        name: np.interp(np.log(words), np.log(list(_RECIPES)), [k[name] for k in known]) for name in known[0]
-    }
-    return Recipe(**{name: type(known[0][name])(round(value, 3)) for name, value in between.items()})
+_GOLD = 2  # times that an epoch shows the treebank, when there are a teacher's labels too
 
 
 def train_parts(
-    treebank: Treebank, held_out: Treebank, epochs: int | None, seed: int, threads: int | None, progress: bool
+    treebank: Treebank,
+    held_out: Treebank,
+    teacher: PathLike | None,
+    unlabelled: Sequence[PathLike],
+    epochs: int | None,
+    checkpoints: Checkpoints,
+    seed: int,
+    threads: int | None,
+    progress: bool,
 ) -> tuple[tuple[Segmenter, Analyser, Lemmatiser | None], dict[str, Any]]:
     """Return the parts of a pipeline, and a record of how they were trained."""
-    rng, characters = np.random.default_rng(seed), Characters.current()
-    treebank = replace(treebank, corpus=_typeset(treebank.corpus, rng))
-    labels, vocabulary, trees = labels_of(treebank), vocabulary_of(treebank, characters), treebank.trees
-    examples, dev = (Examples.of(part, labels, vocabulary, characters) for part in (treebank, held_out))
-    recipe = recipe_for(len(examples.rows))
+    rng, characters, labels = np.random.default_rng(seed), Characters.current(), labels_of(treebank)
+    typeset = replace(treebank, corpus=_typeset(treebank.corpus, rng))
+    lessons, trees = Lessons.of(typeset, labels), typeset.trees
+    gaps = np.append(gaps_of(trees)[:-1], PARAGRAPH)
+    tokenizer = _train_tokenizer(trees, gaps, characters, rng)
+    expander = _train_expander(trees, gaps, token_offsets_of(trees), characters, rng)
+    lemmatiser = _train_lemmatiser(trees.words(), lessons.targets[TAG], labels, characters, rng)
+    record: dict[str, Any] = {
+        "files": treebank.files,
+        "sentences": len(treebank.corpus),
+        "words": len(lessons.gaps),
+    }
+
+    epoch = np.arange(len(treebank.corpus))
+    if teacher is not None:
+        from syntagma.pipeline.distillation import distil  # which needs the extra `hub`
+
+        def words_of(text: str) -> tuple[Strings, Ints]:
+            _, _, forms, _, gaps = find_words(tidy(text, characters), tokenizer, expander)
+            return forms, gaps
+
+        taught, record["teacher"] = distil(
+            teacher, treebank, held_out, unlabelled, words_of, checkpoints, seed, threads, progress
+        )
+        lessons = Lessons.concatenate([lessons, taught])
+        epoch = np.concatenate([*[epoch] * (_GOLD - 1), np.arange(len(lessons.offsets) - 1)])
+
+    vocabulary, recipe = vocabulary_of(lessons, characters), recipe_for(len(lessons.gaps))
     recipe = replace(recipe, epochs=epochs or recipe.epochs)
     lighter = replace(recipe, epochs=(recipe.epochs + 1) // 2, decay=0.1, dropout=recipe.dropout / 2)
-
-    gaps = np.append(gaps_of(trees)[:-1], PARAGRAPH)
-    token_offsets = offsets_of(trees.is_word)[offsets_at(trees.is_token)]
-    word_gaps = np.full(token_offsets[-1], INSIDE)
-    word_gaps[token_offsets[1:] - 1] = gaps
-    tokenizer = _train_tokenizer(trees, gaps, characters, rng)
-    expander = _train_expander(trees, gaps, token_offsets, characters, rng)
-    lemmatiser = _train_lemmatiser(trees.words(), examples.targets[TAG], labels, characters, rng)
+    examples, dev = (
+        Examples.of(part, labels, vocabulary, characters) for part in (lessons, Lessons.of(held_out, labels))
+    )
+    running = epoch[lessons.targets[HEAD, lessons.offsets[epoch]] != IGNORED]  # entity files show no spacing
+    stage = checkpoints.given(seed, recipe, labels, *lessons.pack().values()).stage
     with session(seed, threads):
-        embeddings, analyser = fit_analyser(examples, dev, vocabulary, labels, recipe, rng, progress)
-        splitter = fit_splitter(examples, word_gaps, embeddings, lighter, rng, progress)
-
-    sizes = {"files": treebank.files, "sentences": len(treebank.corpus), "words": len(examples.rows)}
-    record = {"version": version("syntagma"), "training": sizes | asdict(recipe) | {"seed": seed}}
+        embeddings, analyser = fit_analyser(
+            examples, epoch, dev, vocabulary, labels, recipe, stage("network"), rng, progress
+        )
+        splitter = fit_splitter(examples, running, embeddings, lighter, stage("splitter"), rng, progress)
+    record = {"version": version("syntagma"), "training": record | asdict(recipe) | {"seed": seed}}
     return (Segmenter(characters, tokenizer, expander, embeddings, splitter), analyser, lemmatiser), record
 
 

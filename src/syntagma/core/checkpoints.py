@@ -1,0 +1,79 @@
+"""Files from which long training goes on after an interruption.
+
+A file's name holds a digest of all that its stage depends on. So a run with other data or settings
+never picks it up, and one that differs only in a later stage still uses the earlier ones.
+"""
+
+import hashlib
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from syntagma.core.arrays import Array
+from syntagma.core.files import PathLike, writing
+from syntagma.core.modelfile import ModelFile
+
+INTERVAL = 60.0  # the fewest seconds of work between two saves of a stage
+_SHARE = 0.02  # the most of its time that a stage spends on saving
+
+
+@dataclass(frozen=True)
+class Checkpoints:
+    """The checkpoints in a folder; with no folder, nothing is kept."""
+
+    folder: PathLike | None = None
+    digest: bytes = b""
+
+    def given(self, *inputs: object) -> "Checkpoints":
+        """Return the checkpoints of work that also depends on these arrays, or values with a full `repr`."""
+        if self.folder is None:
+            return self
+        digest = hashlib.sha256(self.digest)
+        for item in inputs:
+            data = item.tobytes() if isinstance(item, np.ndarray) else repr(item).encode()
+            digest.update(hashlib.sha256(data).digest())
+        return Checkpoints(self.folder, digest.digest())
+
+    def stage(self, name: str) -> "Stage":
+        return Stage(self.folder and Path(self.folder, f"{name}-{self.digest.hex()[:16]}.checkpoint"))
+
+
+class Stage:
+    """One file, replaced whole as a piece of work goes on."""
+
+    def __init__(self, path: PathLike | None) -> None:
+        self.path, self._next = Path(path) if path else None, time.monotonic() + INTERVAL
+
+    @property
+    def saved(self) -> Path | None:
+        """The file, if it exists."""
+        return self.path if self.path and self.path.is_file() else None
+
+    @property
+    def is_due(self) -> bool:
+        """Whether enough work has been done since the last save."""
+        return self.path is not None and time.monotonic() >= self._next
+
+    @contextmanager
+    def saving(self) -> Iterator[IO[bytes]]:
+        assert self.path is not None
+        start = time.monotonic()
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with writing(self.path) as file:
+            yield file
+        self._next = start + max(INTERVAL, (time.monotonic() - start) / _SHARE)
+
+    def save(self, arrays: dict[str, Array]) -> None:
+        """Keep some arrays, if there is a folder to keep them in."""
+        if self.path:
+            with self.saving() as file:
+                file.write(ModelFile("checkpoint", 1, {}, {}, arrays).to_bytes())
+
+    def load(self) -> dict[str, Array] | None:
+        """Return what `save` kept."""
+        return ModelFile.read(self.saved).arrays if self.saved else None
