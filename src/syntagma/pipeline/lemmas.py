@@ -30,7 +30,7 @@ class Lemmatiser:
         characters: Characters,
         rng: np.random.Generator,
     ) -> "Lemmatiser":
-        features = _with_tags(features, tags, upos)
+        features = with_tags(features, tags, upos)
         rewriter = Rewriter.train(forms, lemmas, features, characters, rng)
         rules = rewriter.choose(forms, features)
         cased = [rewriter.apply(forms, rules, np.full(len(forms), casing)).hashes() for casing in CASINGS]
@@ -40,13 +40,13 @@ class Lemmatiser:
     def __call__(self, forms: Strings, features: Hashes, tags: Ints, upos: Ints) -> Strings:
         """Return each word's lemma. The work is done once for each distinct form and tag."""
         _, first, which = np.unique(combine(forms.hashes(), tags), return_index=True, return_inverse=True)
-        forms, features = forms[first], _with_tags(features[first], tags[first], upos[first])
+        forms, features = forms[first], with_tags(features[first], tags[first], upos[first])
         casings = self.caser.choose(Choices.among(len(CASINGS), features))
         return self.rewriter.apply(forms, self.rewriter.choose(forms, features), casings).composed()[which]
 
     def rules(self, forms: Strings, features: Hashes, tags: Ints, upos: Ints) -> Ints:
         """Return the edit rule that makes each word's lemma."""
-        return self.rewriter.choose(forms, _with_tags(features, tags, upos))
+        return self.rewriter.choose(forms, with_tags(features, tags, upos))
 
     def pack(self) -> dict[str, Array]:
         return nest(rules=self.rewriter.pack(), case=self.caser.pack())
@@ -58,7 +58,7 @@ class Lemmatiser:
         )
 
 
-def _with_tags(features: Hashes, tags: Ints, upos: Ints) -> Hashes:
+def with_tags(features: Hashes, tags: Ints, upos: Ints) -> Hashes:
     alone = np.hstack(
         [np.zeros((len(features), 1), np.uint64), features, combine(features[:, :1], features[:, 1:2])]
     )

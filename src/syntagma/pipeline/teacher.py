@@ -26,6 +26,8 @@ PASSAGE = 160  # words; at three pieces a word they fit the 512 places of a BERT
 _LAYERS = 8  # higher layers cost more and know little more of syntax
 _ARC, _RELATION = 128, 256  # widths
 _BATCH, _STEPS, _EPOCHS = 600, 1000, (3, 30)  # words; and steps aimed at, within these numbers of epochs
+# It reads typeset signs as they are typed, since its treebank may have none of them.
+_TYPED = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "—": "--", "–": "-", "…": "..."})
 
 
 class Teacher(nn.Module):
@@ -46,7 +48,7 @@ class Teacher(nn.Module):
         """Return (words, 3): the ids of a word's first two subwords and its last, or -1 if it has fewer."""
         spaced = ~np.isin(np.roll(gaps, 1), (TIGHT, INSIDE))
         types, which = Strings.join(Strings.repeat(" ", len(forms)).where(spaced), forms).types()
-        table = np.full((len(types), 3), -1)
+        types, table = [form.translate(_TYPED) for form in types], np.full((len(types), 3), -1)
         for row, ids in zip(
             table, self.tokenizer(types, add_special_tokens=False, verbose=False).input_ids, strict=True
         ):

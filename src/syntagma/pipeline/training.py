@@ -18,10 +18,10 @@ from syntagma.neural.optimiser import session
 from syntagma.pipeline.analyser import Analyser
 from syntagma.pipeline.examples import Examples, vocabulary_of
 from syntagma.pipeline.fit_analyser import fit_analyser
+from syntagma.pipeline.fit_lemmas import fit_lemmatiser
 from syntagma.pipeline.fit_splitter import fit_splitter
-from syntagma.pipeline.labels import Labels
 from syntagma.pipeline.lemmas import Lemmatiser
-from syntagma.pipeline.lessons import HEAD, IGNORED, TAG, Lessons, labels_of, token_offsets_of, vary_gaps
+from syntagma.pipeline.lessons import HEAD, IGNORED, Lessons, labels_of, token_offsets_of, vary_gaps
 from syntagma.pipeline.multiwords import Expander
 from syntagma.pipeline.recipe import recipe_for
 from syntagma.pipeline.segmenter import Segmenter, find_words
@@ -56,7 +56,6 @@ def train_parts(
     gaps = np.append(gaps_of(trees)[:-1], PARAGRAPH)
     tokenizer = _train_tokenizer(trees, gaps, characters, rng)
     expander = _train_expander(trees, gaps, token_offsets_of(trees), characters, rng)
-    lemmatiser = _train_lemmatiser(trees.words(), lessons.targets[TAG], labels, characters, rng)
     record: dict[str, Any] = {
         "files": treebank.files,
         "sentences": len(treebank.corpus),
@@ -90,6 +89,7 @@ def train_parts(
             examples, epoch, dev, vocabulary, labels, recipe, stage("network"), rng, progress
         )
         splitter = fit_splitter(examples, running, embeddings, lighter, stage("splitter"), rng, progress)
+    lemmatiser = fit_lemmatiser(trees.words(), lessons, labels, characters, rng)
     record = {"version": version("syntagma"), "training": record | asdict(recipe) | {"seed": seed}}
     return (Segmenter(characters, tokenizer, expander, embeddings, splitter), analyser, lemmatiser), record
 
@@ -126,14 +126,3 @@ def _train_expander(
     expansions = Strings(spelled.codes, spelled.starts, spelled.ends - 1)
     features, paragraphs = describe(tokens, TEMPLATES, characters), offsets_at(np.roll(gaps, 1) == PARAGRAPH)
     return Expander.train(tokens, features, paragraphs, expansions, characters, rng)
-
-
-def _train_lemmatiser(
-    words: Corpus, tags: Ints, labels: Labels, characters: Characters, rng: np.random.Generator
-) -> Lemmatiser | None:
-    given = np.flatnonzero(words.lemma.apply("_".__ne__, bool))
-    if not len(given):
-        return None
-    forms, tags = words.form[given], tags[given]
-    features = describe(forms, TEMPLATES, characters)
-    return Lemmatiser.train(forms, words.lemma[given], features, tags, labels.upos_of[tags], characters, rng)
