@@ -8,7 +8,6 @@ import typer
 import syntagma
 from syntagma.cli.checkpoints import CheckpointFolder, checkpoint_folder
 from syntagma.cli.common import Dev, NewModel, Seed, Threads, format_report, option
-from syntagma.core.files import writing
 
 
 def train(
@@ -34,8 +33,7 @@ def train(
     threads: Threads = None,
 ) -> None:
     """Train a pipeline on a Universal Dependencies treebank."""
-    # The output is opened first, so that a wrong path shows before the long work.
-    with checkpoint_folder(checkpoints, output) as folder, writing(output) as file:
+    with checkpoint_folder(checkpoints, output) as folder:
         pipeline = syntagma.Pipeline.train(
             treebanks,
             dev=dev,
@@ -50,7 +48,7 @@ def train(
             threads=threads,
             progress=True,
         )
-        file.write(pipeline.to_file().to_bytes())
+        pipeline.save(output)
     if scores := pipeline.provenance["dev"]:
         source = dev or "a few sentences held out from training"
         print(f"Scores from raw text, on {source}:\n{format_report(scores)}", end="", file=sys.stderr)

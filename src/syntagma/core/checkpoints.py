@@ -35,7 +35,7 @@ class Checkpoints:
             return self
         digest = hashlib.sha256(self.digest)
         for item in inputs:
-            data = item.tobytes() if isinstance(item, np.ndarray) else repr(item).encode()
+            data = item.ravel().view(np.uint8).data if isinstance(item, np.ndarray) else repr(item).encode()
             digest.update(hashlib.sha256(data).digest())
         return Checkpoints(self.folder, digest.digest())
 
@@ -72,7 +72,7 @@ class Stage:
         """Keep some arrays, if there is a folder to keep them in."""
         if self.path:
             with self.saving() as file:
-                file.write(ModelFile("checkpoint", 1, {}, {}, arrays).to_bytes())
+                file.writelines(ModelFile("checkpoint", 1, {}, {}, arrays).pieces())
 
     def load(self) -> dict[str, Array] | None:
         """Return what `save` kept."""

@@ -68,7 +68,7 @@ def optimise(
             optimiser.step()
             optimiser.zero_grad()
         is_last = step + 1 == len(batches)
-        if stage.is_due or (is_last and stage.path):
+        if stage.is_due or (is_last and stage.path and (stage.saved or pretrained)):  # a brief one is redone
             _keep(stage, step + 1, network, [] if is_last else optimisers, rng)
     network.eval()
 
