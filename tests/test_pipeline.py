@@ -16,9 +16,12 @@ from hypothesis import strategies as st
 
 import syntagma
 from syntagma import LanguageError, format_conllu, format_json, parse_conllu
-from syntagma.core.arrays import neighbours_in_group
+from syntagma.core.arrays import neighbours_in_group, offsets_of
+from syntagma.core.corpus import FIELDS
+from syntagma.decode.chain import best_paths
 from syntagma.neural.layout import encoder_inputs
 from syntagma.pipeline import blocks, splitter
+from syntagma.pipeline.analyser import Analysis
 
 STORY = (
     "Maria Lopez didn't see the storm coming. Rain flooded the road to Leeds, and the buses stopped. "
@@ -254,6 +257,57 @@ def test_given_words_keep_all_that_is_not_predicted(nlp):
     assert lines[5] == "3\tdog\tdog\tNOUN\tNN\tNumber=Sing\t0\troot\t_\tKey=1"
 
 
+def columns(document, *fields):
+    return [list(document.corpus.column(field)) for field in fields]
+
+
+@pytest.mark.parametrize(
+    ("only", "kept", "sure"), [("tokens", (), 0), ("tags", ("lemma", "upos", "xpos", "feats"), 2)]
+)
+def test_only_some_columns_are_as_in_the_whole_and_the_rest_empty(only, kept, sure, nlp, tmp_path):
+    whole, part = nlp(STORY), nlp(STORY, only=only)
+    assert columns(part, "id", "form", "comments", *kept) == columns(whole, "id", "form", "comments", *kept)
+    assert np.array_equal(part.corpus.span, whole.corpus.span)
+    for field in {"lemma", "upos", "xpos", "feats", "head", "deprel"} - set(kept):
+        assert set(part.corpus.column(field)) == {"_"}
+    assert np.array_equal(part.corpus.confidence[:, :sure], whole.corpus.confidence[:, :sure], equal_nan=True)
+    assert np.isnan(part.corpus.confidence[:, sure:]).all()
+    assert (part.entities, part.words[0].parent, part.words[0].children) == ([], None, [])
+    assert parse_conllu(format_conllu(part)).text == STORY.strip()
+
+    (tmp_path / "story.txt").write_text(STORY)
+    for document in (*nlp.pipe([STORY], only=only), *nlp.stream(tmp_path / "story.txt", only=only)):
+        assert columns(document, *FIELDS) == columns(part, *FIELDS)
+    for format in ("jsonl", "table", "html"):
+        syntagma.write_documents(part, tmp_path / format, format)
+        written = (tmp_path / format).read_text()
+        assert "Leeds" in written and "nsubj" not in written and ("PROPN" in written) == bool(kept)
+
+
+def test_only_tags_leaves_a_given_tree_alone(nlp):
+    given = parse_conllu("1\tDogs\t_\tX\t_\t_\t0\troot\t_\tNER=B-ORG\n2\tbark\t_\tX\t_\t_\t1\tdep\t_\t_\n")
+    tagged = nlp(given, only="tags")
+    assert columns(tagged, "head", "deprel", "misc") == columns(given, "head", "deprel", "misc")
+    assert (tagged.words[0].lemma, tagged.words[0].upos, tagged.words[0].head_confidence) == (
+        "dog",
+        "NOUN",
+        None,
+    )
+    assert format_conllu(nlp(given, only="tokens")) == format_conllu(given)
+
+
+def test_entity_tags_are_the_best_legal_sequence(nlp):
+    rng, labels = np.random.default_rng(0), nlp.analyser.labels
+    offsets = offsets_of(rng.integers(1, 5, 300))
+    scores = np.log(rng.dirichlet([1] + [0.05] * (len(labels.entity_tags) - 1), offsets[-1]) + 1e-9)
+    scores, analysis = scores.astype(np.float32), Analysis.blank(offsets[-1])
+    nlp.analyser._find_entities(scores, offsets, analysis)
+    expected = best_paths(scores, offsets, *labels.entity_moves)
+    assert 0 < (expected != scores.argmax(axis=1)).mean() < 0.5
+    assert analysis.entity[:-1].tolist() == expected.tolist()
+    assert analysis.confidence[:-1, -1] == pytest.approx(np.exp(scores[np.arange(len(scores)), expected]))
+
+
 def test_tokenize_gives_the_words_of_each_line(nlp):
     assert list(nlp.tokenize(["I can't. No.", "", "Yes"])) == [
         ["I", "ca", "n't", ".", "No", "."],
@@ -307,6 +361,8 @@ def test_wrong_arguments_are_refused(nlp):
             list(method("Yes"))
     with pytest.raises(ValueError, match="not 'conll'"):
         nlp.stream("file", input="conll")
+    with pytest.raises(ValueError, match="not 'words'"):
+        nlp("Yes", only="words")
     with pytest.raises(syntagma.SyntagmaError, match="sentence 1 has more than 1,000 words"):
         nlp(parse_conllu("".join(f"{i}\ta" + "\t_" * 8 + "\n" for i in range(1, 1002))))
 
@@ -342,7 +398,8 @@ def test_accuracy_and_validity_on_real_text(nlp, data, validate):
 
 @pytest.mark.skipif(not shutil.which("valgrind"), reason="valgrind stands in for a processor with only AVX2")
 def test_the_network_gives_the_same_scores_without_vnni(nlp, tmp_path):
-    vectors = nlp.segmenter.embeddings(nlp.segmenter(STORY, lines=True).words.rows)
+    tokens, vectors, _ = nlp.segmenter(STORY, lines=True)
+    vectors = vectors[tokens.words.ids]
     neighbours = neighbours_in_group(np.array([0, len(vectors)]))
     inputs = vectors, *encoder_inputs(neighbours, len(vectors))
     np.savez(tmp_path / "in.npz", nlp.analyser.encoder.data, *inputs)

@@ -25,9 +25,9 @@ Ints = NDArray[np.int64]
 
 def offsets_of(lengths: ArrayLike) -> Ints:
     """Return the offsets of consecutive groups with these lengths."""
-    lengths = np.asarray(lengths)
+    lengths = np.asarray(lengths, np.int64)
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    lengths.cumsum(dtype=np.int64, out=offsets[1:])
+    np.add.accumulate(lengths, out=offsets[1:])
     return offsets
 
 
@@ -66,13 +66,13 @@ def ranges(starts: Ints, ends: Ints) -> Ints:
     return position_in_group(offsets_of(ends - starts)) + starts.repeat(ends - starts)
 
 
-def neighbours_in_group(offsets: Ints, distance: int = 1) -> Ints:
-    """Return, for each value, the indexes this far before it, at it and after it, kept within its group.
+def neighbours_in_group(offsets: Ints) -> Ints:
+    """Return, for each value, the indexes before it, at it and after it, kept within its group.
 
     >>> neighbours_in_group(np.array([0, 2, 3])).tolist()
     [[0, 0, 1], [0, 1, 1], [2, 2, 2]]
     """
     group, window = group_of(offsets), np.arange(offsets[-1]).repeat(3).reshape(-1, 3)
-    window[:, 0] = np.maximum(window[:, 1] - distance, offsets[group])
-    window[:, 2] = np.minimum(window[:, 1] + distance, offsets[1:][group] - 1)
+    window[:, 0] = np.maximum(window[:, 1] - 1, offsets[group])
+    window[:, 2] = np.minimum(window[:, 1] + 1, offsets[1:][group] - 1)
     return window

@@ -76,17 +76,20 @@ class Corpus:
         """Return the same sentences with only their words' rows."""
         return self._select(self.offsets_among(self.is_word), self.comments, self.is_word)
 
-    def sentences(self, start: int, stop: int) -> "Corpus":
-        """Return a run of sentences, without copying."""
-        offsets = self.offsets[start : stop + 1]
-        return self._select(offsets - offsets[0], self.comments[start:stop], slice(offsets[0], offsets[-1]))
+    def sentences(self, start: int, stop: int, origin: int = 0) -> "Corpus":
+        """Return a run of sentences, without copying. Its spans count from `origin`."""
+        if start == origin == 0 and stop >= len(self):
+            return self
+        run = object.__new__(_Run)
+        vars(run)["_source"] = self, start, min(stop, len(self)), origin
+        return run
 
     def take(self, sentences: Ints) -> "Corpus":
         """Return these sentences, in this order."""
         starts, ends = self.offsets[sentences], self.offsets[sentences + 1]
         return self._select(offsets_of(ends - starts), self.comments[sentences], ranges(starts, ends))
 
-    def _select(self, offsets: Ints, comments: Strings, rows: Array | slice) -> "Corpus":
+    def _select(self, offsets: Ints, comments: Strings, rows: Array) -> "Corpus":
         return Corpus(offsets, comments, *[getattr(self, name)[rows] for name in _ROW_COLUMNS])
 
     @staticmethod
@@ -104,6 +107,26 @@ class Corpus:
 
 
 _ROW_COLUMNS = [field.name for field in fields(Corpus)][2:]
+
+
+class _Run(Corpus):
+    """Some sentences of a corpus. Cutting out every column would cost more than annotating a short text,
+    so each is cut when first read."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self.__dataclass_fields__:
+            raise AttributeError(f"a corpus has no {name!r}")
+        whole, start, stop, origin = self._source
+        if name == "offsets":
+            column = whole.offsets[start : stop + 1] - whole.offsets[start]
+        elif name == "comments":
+            column = whole.comments[start:stop]
+        else:
+            column = getattr(whole, name)[whole.offsets[start] : whole.offsets[stop]]
+        return vars(self).setdefault(name, column - origin if name == "span" else column)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Corpus, tuple(getattr(self, field.name) for field in fields(self))
 
 
 def attribute(cell: str, key: str) -> str | None:

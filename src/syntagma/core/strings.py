@@ -30,7 +30,7 @@ def decode(codes: Codes) -> str:
     return str(codes.data, "utf-32-le", "surrogatepass")
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)  # never changed, but a frozen one takes three times as long to make
 class Strings:
     """Row `i` is `codes[starts[i]:ends[i]]`. Rows may overlap and come in any order."""
 
@@ -60,20 +60,28 @@ class Strings:
     @staticmethod
     def repeat(text: str, rows: int) -> "Strings":
         """Make a column that holds one string in every row."""
-        return Strings(_literal(text), np.zeros(rows, np.int64), np.full(rows, len(text), np.int64))
+        starts = np.zeros(rows, np.int64)
+        return Strings(_literal(text), starts, starts + len(text))
 
     @staticmethod
     def join(*parts: "Strings | str") -> "Strings":
         """Join columns, and strings that are the same for all rows, row by row. The result is packed."""
         rows = next(len(part) for part in parts if isinstance(part, Strings))
-        columns = [part if isinstance(part, Strings) else Strings.repeat(part, rows) for part in parts]
-        lengths = np.zeros(rows, np.int64)
-        for column in columns:
+        columns: list[Strings] = []
+        suffixes: list[str] = []  # a string is copied together with the column before it
+        for part in parts:
+            if isinstance(part, str) and columns:
+                suffixes[-1] += part
+            else:
+                columns.append(Strings.repeat(part, rows) if isinstance(part, str) else part)
+                suffixes.append("")
+        lengths = columns[0].lengths + len("".join(suffixes))
+        for column in columns[1:]:
             lengths += column.lengths
         offsets = offsets_of(lengths)
         codes, cursors = np.empty(offsets[-1], np.uint32), offsets[:-1].copy()
-        for column in columns:
-            _append(column.codes, column.starts, column.ends, codes, cursors)
+        for column, suffix in zip(columns, suffixes, strict=True):
+            _append(column.codes, column.starts, column.ends, _literal(suffix), codes, cursors)
         return Strings.packed(codes, offsets)
 
     @staticmethod
@@ -91,13 +99,13 @@ class Strings:
     @overload
     def __getitem__(self, rows: Array | slice) -> "Strings": ...
     def __getitem__(self, rows: int | Array | slice) -> "str | Strings":
-        if isinstance(rows, np.ndarray | slice):
+        if isinstance(rows, _SEVERAL):
             return Strings(self.codes, self.starts[rows], self.ends[rows])
         return decode(self.codes[self.starts[rows] : self.ends[rows]])
 
     def __iter__(self) -> Iterator[str]:
-        pack = Strings.join(self)
-        return map(decode(pack.codes).__getitem__, map(slice, pack.starts.tolist(), pack.ends.tolist()))
+        near = self._compact()
+        return map(decode(near.codes).__getitem__, map(slice, near.starts.tolist(), near.ends.tolist()))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Strings.of, (list(self),)
@@ -117,7 +125,7 @@ class Strings:
 
     def composed(self) -> "Strings":
         """Return the rows in Unicode's normal form C."""
-        if unicodedata.is_normalized("NFC", self.text()):
+        if unicodedata.is_normalized("NFC", decode(self._compact().codes)):  # then so is any stretch of it
             return self
         return self.map(lambda row: unicodedata.normalize("NFC", row))
 
@@ -125,11 +133,24 @@ class Strings:
         """Empty the rows that are not kept."""
         return Strings(self.codes, self.starts, np.where(keep, self.ends, self.starts))
 
+    def extended(self, more: "Strings") -> "Strings":
+        """Return these rows and then some more. Unlike `concatenate`, it need not pack them."""
+        first, second = self._compact(), more._compact()
+        return Strings(
+            np.concatenate((first.codes, second.codes)),
+            np.concatenate((first.starts, second.starts + len(first.codes))),
+            np.concatenate((first.ends, second.ends + len(first.codes))),
+        )
+
     def replace(self, rows: Ints, values: "Strings") -> "Strings":
         """Return a column in which `rows` hold `values`."""
         order = np.arange(len(self))
-        order[rows] = len(self) + np.arange(len(values))
-        return Strings.concatenate([self, values])[order]
+        order[rows] = np.arange(len(self), len(self) + len(values))
+        return self.extended(values)[order]
+
+    def _compact(self) -> "Strings":
+        """Return the same rows, copied out if they are a small part of their `codes`."""
+        return self if len(self.codes) < _SMALL + 8 * len(self.starts) else Strings.join(self)
 
     def hashes(self) -> Hashes:
         """Return a 64-bit hash of each row, the same in every process. Equal hashes count as equal rows."""
@@ -160,6 +181,7 @@ class Strings:
 
 
 _SMALL = 1 << 12
+_SEVERAL = np.ndarray, slice
 _literal = lru_cache(256)(encode)
 
 
@@ -169,13 +191,16 @@ def _small_numbers() -> Strings:
 
 
 @kernel
-def _append(codes: Codes, starts: Ints, ends: Ints, out: Codes, cursors: Ints) -> None:
-    """Copy each row to `out` at that row's cursor, and move the cursor past it."""
+def _append(codes: Codes, starts: Ints, ends: Ints, suffix: Codes, out: Codes, cursors: Ints) -> None:
+    """Copy each row and the suffix to `out` at that row's cursor, and move the cursor past them."""
     for row in range(len(starts)):
         source, target = np.uint64(starts[row]), np.uint64(cursors[row])  # unsigned: no wrap-round test
-        for i in range(np.uint64(ends[row]) - source):
+        size = np.uint64(ends[row]) - source
+        for i in range(size):
             out[target + i] = codes[source + i]
-        cursors[row] += ends[row] - starts[row]
+        for i in range(np.uint64(len(suffix))):
+            out[target + size + i] = suffix[i]
+        cursors[row] = target + size + np.uint64(len(suffix))
 
 
 @kernel
@@ -184,6 +209,6 @@ def _hash(codes: Codes, starts: Ints, ends: Ints, out: Hashes) -> None:
     for row in range(len(starts)):
         state = np.uint64(0x243F6A8885A308D3)
         for i in range(starts[row], ends[row]):
-            state = (state ^ np.uint64(codes[i])) * np.uint64(0x9E3779B97F4A7C15)
+            state = (state ^ np.uint64(codes[np.uint64(i)])) * np.uint64(0x9E3779B97F4A7C15)
             state ^= state >> np.uint64(32)
         out[row] = state

@@ -6,17 +6,16 @@
 
 import numpy as np
 
-from syntagma.core.arrays import Hashes, Ints
-from syntagma.core.jit import kernel
+from syntagma.core.arrays import Array, Hashes, Ints
+from syntagma.core.jit import inline, kernel
 
 
 class Vocabulary:
-    """Numbers distinct, well-mixed hashes by their place in `keys`, which is all that a model saves."""
+    """Numbers distinct hashes by their place in `keys`, which is all that a model saves."""
 
     def __init__(self, keys: Hashes) -> None:
         self.keys = keys
-        self._slots = np.full(4 << len(keys).bit_length(), -1, np.int64)
-        _probe(keys, self._slots, keys, np.empty(len(keys), np.int64), True)
+        self._slots = _numbered(keys)[0]
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -24,18 +23,50 @@ class Vocabulary:
     def find(self, hashes: Hashes) -> Ints:
         """Return the number of each hash, or -1, in an array of the same shape."""
         ids = np.empty(hashes.shape, np.int64)
-        _probe(self.keys, self._slots, hashes.ravel(), ids.ravel(), False)
+        _find(self.keys, self._slots, hashes.ravel(), ids.ravel())
         return ids
 
 
+def distinct(keys: Hashes) -> tuple[Ints, Ints]:
+    """Return where each distinct key first stands, and each key's number among those.
+
+    >>> distinct(np.array([70, 50, 70, 60], np.uint64))
+    (array([0, 1, 3]), array([0, 1, 0, 2]))
+    """
+    return _numbered(keys)[1:]
+
+
+def _numbered(keys: Hashes) -> tuple[Array, Ints, Ints]:
+    """Return a table whose slots hold 1 + the first place of a key, or 0; then what `distinct` does."""
+    slots = np.zeros(4 << len(keys).bit_length(), np.uint32)
+    firsts, ids = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
+    return slots, firsts[: _insert(keys, slots, firsts, ids)], ids
+
+
+@inline
+def _slot(keys: Hashes, slots: Array, key: np.uint64) -> np.uint64:
+    """Return the slot that holds a key, or the empty one that would, by linear probing."""
+    mask = np.uint64(len(slots) - 1)
+    slot = (key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)) & mask
+    while slots[slot] and keys[slots[slot] - np.uint64(1)] != key:
+        slot = (slot + np.uint64(1)) & mask
+    return slot
+
+
 @kernel
-def _probe(keys: Hashes, slots: Ints, hashes: Hashes, ids: Ints, insert: bool) -> None:
-    """Find each hash by linear probing; with `insert`, the hashes are the keys and take their slots."""
-    mask = len(slots) - 1
+def _insert(keys: Hashes, slots: Array, firsts: Ints, ids: Ints) -> int:
+    count = 0
+    for i in range(len(keys)):
+        slot = _slot(keys, slots, keys[i])
+        if slots[slot]:
+            ids[i] = ids[slots[slot] - np.uint64(1)]
+        else:
+            slots[slot], firsts[count], ids[i] = i + 1, i, count
+            count += 1
+    return count
+
+
+@kernel
+def _find(keys: Hashes, slots: Array, hashes: Hashes, ids: Ints) -> None:
     for i in range(len(hashes)):
-        slot = np.int64(hashes[i] >> np.uint64(24)) & mask
-        while slots[slot] >= 0 and keys[slots[slot]] != hashes[i]:
-            slot = (slot + 1) & mask
-        if insert:
-            slots[slot] = i
-        ids[i] = slots[slot]
+        ids[i] = np.int64(slots[_slot(keys, slots, hashes[i])]) - 1

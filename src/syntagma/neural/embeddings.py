@@ -13,6 +13,7 @@ from syntagma.text.features import FORM, SHAPE, prefix, suffix
 
 # What every part of the pipeline knows of a word. Other modules pick columns from it.
 TEMPLATES = np.array([FORM, SHAPE, *map(suffix, (1, 2, 3, 4)), *map(prefix, (1, 2, 3, 5))])
+_UNKNOWN = np.arange(len(TEMPLATES))
 
 FEWEST, _MOST = 2, 80_000  # occurrences that earn a feature a vector, and the most features that get one
 
@@ -27,7 +28,7 @@ def frequent(features: Hashes, counts: Ints | None = None) -> Vocabulary:
 def rows_of(vocabulary: Vocabulary, features: Hashes) -> Ints:
     """Return the row of each feature. The first rows stand for the unknown, one for each template."""
     found = vocabulary.find(features)
-    return np.where(found < 0, np.arange(len(TEMPLATES)), found + len(TEMPLATES))
+    return np.where(found < 0, _UNKNOWN, found + len(TEMPLATES))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,8 @@
 """How a batch of sentences is laid out for an encoder, in training and in use."""
 
+from collections import defaultdict
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -57,8 +59,10 @@ def batches_of_one_length(offsets: Ints, words: int) -> list[Ints]:
     >>> [batch.tolist() for batch in batches_of_one_length(np.array([0, 2, 3, 5]), 100)]
     [[[2]], [[0, 1], [3, 4]]]
     """
-    lengths, batches = lengths_of(offsets), []
-    for length in sorted(set(lengths.tolist())):
-        rows, step = offsets[:-1][lengths == length, None] + np.arange(length), max(words // length, 1)
+    starts, batches = defaultdict(list), []
+    for start, stop in pairwise(offsets.tolist()):
+        starts[stop - start].append(start)
+    for length in sorted(starts):
+        rows, step = np.add.outer(starts[length], np.arange(length)), max(words // length, 1)
         batches += [rows[i : i + step] for i in range(0, len(rows), step)]
     return batches

@@ -1,22 +1,24 @@
 """Run the network on sentences, and decode its scores into tags, a tree and entities."""
 
+import math
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Floats, Ints, neighbours_in_group
+from syntagma.core.arrays import Array, Bools, Doubles, Floats, Ints, neighbours_in_group, offsets_of, ranges
 from syntagma.core.corpus import Sure
-from syntagma.core.jit import vector_kernel
+from syntagma.core.jit import kernel, vector_kernel
 from syntagma.core.model import require
 from syntagma.decode.chain import best_paths
 from syntagma.decode.tree import best_trees
-from syntagma.neural.embeddings import Embeddings
 from syntagma.neural.layout import batches_of_one_length, encoder_inputs
 from syntagma.neural.runner import Graph
 from syntagma.pipeline.labels import Labels
 
 _BATCH = 512  # words; more would push the network's activations out of the cache
+_UPOS, _TAG, _HEAD, _DEPREL, _ENTITY = map(int, Sure)  # plain numbers, which are quicker to hand to a kernel
 
 
 class Scores(NamedTuple):
@@ -30,13 +32,25 @@ class Scores(NamedTuple):
 
 
 class Analysis(NamedTuple):
-    """For each word, the numbers of its labels and the probabilities of `Corpus.confidence`."""
+    """For each word, the numbers of its labels or -1, and the probabilities of `Corpus.confidence` or NaN.
+
+    A last item, which is never filled in, stands for anything that is not a word.
+    """
 
     tag: Ints
     head: Ints
     relation: Ints  # among `Labels.deprels`
     entity: Ints
     confidence: Floats
+
+    @staticmethod
+    def blank(words: int) -> "Analysis":
+        labels, confidence = (
+            np.empty((4, words + 1), np.int64),
+            np.empty((words + 1, _ENTITY + 1), np.float32),
+        )
+        labels[:], confidence[:] = -1, np.nan
+        return Analysis(labels[0], labels[1], labels[2], labels[3], confidence)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,38 +60,47 @@ class Analyser:
     labeller: Graph
 
     def scores(self, vectors: Floats, length: int) -> Scores:
-        """Run the network on sentences of one length. With no padding, none can affect another."""
-        neighbours = neighbours_in_group(np.arange(0, len(vectors) + 1, length))
-        return Scores(*self.encoder(vectors, *encoder_inputs(neighbours, length)))
+        """Run the network on a batch of sentences of one length. With no padding, none can affect another."""
+        edges, neighbours, distances = _layout(length)
+        return Scores(*self.encoder(vectors, edges[: len(vectors)], neighbours[: len(vectors)], distances))
 
-    def __call__(self, embeddings: Embeddings, rows: Ints, offsets: Ints) -> Analysis:
-        """Analyse sentences, given their offsets among the words and the words' rows among the embeddings."""
-        tag, head, relation = np.empty((3, len(rows)), np.int64)
-        confidence = np.empty((len(rows), len(Sure)), np.float32)
-        entity_scores = np.empty((len(rows), len(self.labels.entity_tags)))
+    def __call__(self, vectors: Floats, types: Ints, offsets: Ints, parse: bool = True) -> Analysis:
+        """Analyse sentences, given each type's vector, each word's type, and their offsets among the words.
+
+        Without `parse`, find only the tags.
+        """
+        analysis = Analysis.blank(len(types))
+        entity_scores = np.empty((len(types), len(self.labels.entity_tags)), np.float32)
         for batch in batches_of_one_length(offsets, _BATCH):
             words = batch.ravel()
-            scores = self.scores(embeddings(rows[words]), batch.shape[1])
-            tag[words], head[words], relation[words], confidence[words] = self._decode(scores)
-            entity_scores[words] = scores.entities
-        entity = best_paths(entity_scores, offsets, *self.labels.entity_moves)
-        confidence[:, Sure.ENTITY] = entity_scores[np.arange(len(entity)), entity]
-        relation[head == 0], confidence[head == 0, Sure.DEPREL] = len(self.labels.relations), 0
-        confidence[:, Sure.HEAD :] = np.exp(confidence[:, Sure.HEAD :].astype(np.float64))
-        return Analysis(tag, head, relation, entity, confidence.clip(max=1))
+            scores = self.scores(vectors.take(types[words], axis=0), batch.shape[1])
+            _pick_tags(scores.tags, self.labels.upos_offsets, words, analysis.tag, analysis.confidence)
+            if parse:
+                self._find_trees(scores, words, analysis)
+                entity_scores[words] = scores.entities
+        if parse:
+            self._find_entities(entity_scores, offsets, analysis)
+        return analysis
 
-    def _decode(self, scores: Scores) -> tuple[Ints, Ints, Ints, Floats]:
-        """Return tags, heads, relations and their confidences, those of heads and relations as logs."""
-        word, length = np.arange(len(scores.tags)), scores.arcs.shape[1]
-        tags, sure = np.empty(len(word), np.int64), np.empty((len(word), len(Sure)), np.float32)
-        _best_tags(scores.tags, self.labels.upos_offsets, tags, sure)
-        heads, position = best_trees(scores.arcs).ravel(), word % length
-        column = np.where(heads, heads - 1, position)
-        (relation_scores,) = self.labeller(scores.as_dependent, scores.as_head[word - position + column])
-        relations = relation_scores.argmax(axis=1)
-        sure[:, Sure.HEAD] = scores.arcs.reshape(-1, length)[word, column]
-        sure[:, Sure.DEPREL] = relation_scores[word, relations]
-        return tags, heads, relations, sure
+    def _find_trees(self, scores: Scores, words: Ints, analysis: Analysis) -> None:
+        _, head, relation, _, confidence = analysis
+        heads, rows = best_trees(scores.arcs), np.empty(len(words), np.int64)
+        _attach(scores.arcs, heads, words, head, confidence, rows)
+        (relations,) = self.labeller(scores.as_dependent, scores.as_head.take(rows, axis=0))
+        _pick(relations, words, relation, confidence, _DEPREL)
+        roots = words[heads.ravel() == 0]
+        relation[roots], confidence[:, _DEPREL][roots] = len(self.labels.relations), 1
+
+    def _find_entities(self, scores: Floats, offsets: Ints, analysis: Analysis) -> None:
+        """A move is free or forbidden, so a search is needed only where the words' best tags clash."""
+        moves, clashes = self.labels.entity_moves, np.empty(len(offsets) - 1, np.bool_)
+        _pick(scores, np.arange(len(scores)), analysis.entity, analysis.confidence, _ENTITY)
+        if _find_clashes(analysis.entity, offsets, *moves, clashes):
+            starts, ends = offsets[:-1][clashes], offsets[1:][clashes]
+            words = ranges(starts, ends)
+            emit = scores[words].astype(np.float64)
+            analysis.entity[words] = path = best_paths(emit, offsets_of(ends - starts), *moves)
+            analysis.confidence[words, _ENTITY] = np.exp(emit[np.arange(len(path)), path]).clip(max=1)
 
     def pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
         return asdict(self.labels), {"encoder": self.encoder.data, "labeller": self.labeller.data}
@@ -91,14 +114,20 @@ class Analyser:
         return Analyser(labels, encoder, labeller)
 
 
-@vector_kernel
-def _best_tags(probabilities: Floats, upos_offsets: Ints, tags: Ints, confidence: Floats) -> None:
-    """Pick each word's likeliest UPOS, summed over its tags, and then that UPOS's likeliest tag.
+@lru_cache(128)
+def _layout(length: int) -> tuple[Ints, Ints, Ints]:
+    """Return the `encoder_inputs` of a full batch. Those of a smaller one are their beginning."""
+    return encoder_inputs(neighbours_in_group(np.arange(0, max(_BATCH, length) + 1, length)), length)
 
-    The probabilities of the two go in the first two columns of `confidence`.
-    """
-    for word in range(len(probabilities)):
-        row, best, top = probabilities[word], 0, np.float32(-1)
+
+# These kernels read the scores of a batch, and write at the places of its `words` in an analysis.
+
+
+@vector_kernel
+def _pick_tags(probabilities: Floats, upos_offsets: Ints, words: Ints, tags: Ints, sure: Floats) -> None:
+    """Pick each word's likeliest UPOS, summed over its tags, and then that UPOS's likeliest tag."""
+    for i in range(len(words)):
+        row, best, top = probabilities[i], 0, np.float32(-1)
         for upos in range(len(upos_offsets) - 1):
             total = np.float32(0)
             for tag in range(np.uint64(upos_offsets[upos]), np.uint64(upos_offsets[upos + 1])):
@@ -107,6 +136,44 @@ def _best_tags(probabilities: Floats, upos_offsets: Ints, tags: Ints, confidence
                 best, top = upos, total
         chosen = upos_offsets[best]
         for tag in range(chosen, upos_offsets[best + 1]):
-            if row[tag] > row[chosen]:
+            if row[np.uint64(tag)] > row[np.uint64(chosen)]:
                 chosen = tag
-        tags[word], confidence[word, 0], confidence[word, 1] = chosen, top, row[chosen]
+        tags[words[i]] = chosen
+        sure[words[i], _UPOS] = 1 if top > 1 else top
+        sure[words[i], _TAG] = 1 if row[chosen] > 1 else row[chosen]
+
+
+@kernel
+def _attach(arcs: Floats, heads: Ints, words: Ints, head: Ints, sure: Floats, rows: Ints) -> None:
+    """Also find the batch's row for each word's head; for the root, its own."""
+    length = heads.shape[1]
+    for i in range(len(words)):
+        sentence, position = i // length, i % length
+        column = heads[sentence, position] - 1 if heads[sentence, position] else position
+        head[words[i]], rows[i] = heads[sentence, position], i - position + column
+        score = np.float64(arcs[sentence, position, column])
+        sure[words[i], _HEAD] = 1 if score > 0 else math.exp(score)
+
+
+@kernel
+def _pick(scores: Floats, words: Ints, labels: Ints, sure: Floats, column: int) -> None:
+    """Pick each word's likeliest label, given log probabilities."""
+    for i in range(len(words)):
+        best, top = 0, scores[i, 0]
+        for label in range(1, scores.shape[1]):
+            if scores[i, np.uint64(label)] > top:
+                best, top = label, scores[i, np.uint64(label)]
+        labels[words[i]], sure[words[i], column] = best, 1 if top > 0 else math.exp(np.float64(top))
+
+
+@kernel
+def _find_clashes(tags: Ints, offsets: Ints, start: Doubles, move: Doubles, end: Doubles, out: Bools) -> int:
+    """Mark the sentences whose tags make a forbidden move, and return how many there are."""
+    count = 0
+    for sentence in range(len(out)):
+        score = start[tags[offsets[sentence]]] + end[tags[offsets[sentence + 1] - 1]]
+        for word in range(offsets[sentence] + 1, offsets[sentence + 1]):
+            score += move[tags[word - 1], tags[word]]
+        out[sentence] = score < 0
+        count += score < 0
+    return count

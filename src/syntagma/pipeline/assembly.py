@@ -1,91 +1,146 @@
-"""Put segments and their analysis together as documents."""
+"""Put segments and their analysis together as a corpus."""
 
 from dataclasses import replace
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from syntagma.core.arrays import Bools, group_of, lengths_of, offsets_of, position_in_group
+from syntagma.core.arrays import Bools, Ints, lengths_of, offsets_of
 from syntagma.core.corpus import Corpus, Row, Sure, locate_parts
-from syntagma.core.document import Document
+from syntagma.core.jit import kernel
 from syntagma.core.strings import Strings
 from syntagma.pipeline.analyser import Analysis
 from syntagma.pipeline.blocks import Block
 from syntagma.pipeline.labels import Labels
-from syntagma.pipeline.segmenter import Segments
+from syntagma.pipeline.segmenter import LONGEST_GIVEN, Segments
 from syntagma.pipeline.splitter import PARAGRAPH, TIGHT
+
+_WORD, _PART, _MULTIWORD, _ = map(int, Row)
+_OPENINGS = Strings.of(["# text = ", "# newpar\n# text = "])
+
+
+class _Rows(NamedTuple):
+    """An item for each word, and before its words for each multiword token."""
+
+    kind: Ints
+    word: Ints  # -1 for a multiword token
+    id: Ints  # among `_ids`
+    tight: Ints  # 1 for a token with no space after it
+    span: Ints  # (rows, 2): of its token, in the tidy text
 
 
 def assemble(
-    block: Block, segments: Segments, analysis: Analysis, lemmas: Strings | None, labels: Labels, lines: bool
-) -> list[Document]:
-    """Return a document for each piece of a block."""
-    tokens = segments.tokens_at(block.offsets)
-    sentences = segments.offsets.searchsorted(segments.token_offsets[tokens])
-    tight = segments.gaps[segments.token_offsets[1:] - 1] == TIGHT
-    newpar = (segments.gaps[segments.offsets[:-1] - 1] == PARAGRAPH) & (not lines)
-    for i, piece in enumerate(block.pieces):  # to the segmenter, each piece was whole paragraphs
-        if (piece.tight or piece.continued) and tokens[i] < tokens[i + 1]:
-            tight[tokens[i + 1] - 1] = piece.tight
-            newpar[sentences[i]] &= not piece.continued
-    corpus = _corpus(segments, analysis, lemmas, labels, tight, newpar)
-    corpus.span[:] -= block.offsets[group_of(corpus.offsets[sentences]), None]
-    parts = map(corpus.sentences, sentences, sentences[1:])
-    return [
-        Document(piece.text, part, piece.file, piece.offset, from_text=True)
-        for piece, part in zip(block.pieces, parts, strict=True)
-    ]
-
-
-def _corpus(
+    block: Block,
+    pieces: Ints,
     segments: Segments,
     analysis: Analysis,
     lemmas: Strings | None,
     labels: Labels,
-    tight: Bools,
-    newpar: Bools,
+    lines: bool,
 ) -> Corpus:
-    """`tight` says which tokens have no space after them, and `newpar` which sentences open a paragraph."""
-    tokens, sizes = segments.tokens, lengths_of(segments.token_offsets)
+    """Return the corpus of a block, given the offsets of its pieces among the sentences."""
+    tokens, _, offsets = segments
+    spans, tight = tokens.spans, tokens.gaps == TIGHT
+    newpar = (tokens.gaps[offsets[:-1] - 1] == PARAGRAPH) & (not lines)
+    for i, piece in enumerate(block.pieces):  # to the segmenter, each piece was whole paragraphs
+        if (piece.tight or piece.continued) and pieces[i] < pieces[i + 1]:
+            tight[offsets[pieces[i + 1]] - 1] = piece.tight
+            newpar[pieces[i]] &= not piece.continued
+    sentences = tokens.offsets.searchsorted(offsets)
+    texts = Strings(spans.codes, spans.starts[sentences[:-1]], spans.ends[sentences[1:] - 1])
+    comments = Strings.join(_OPENINGS[newpar.astype(np.int64)], texts, "\n")
+
+    sizes = lengths_of(tokens.offsets)
     multiwords = (sizes > 1).nonzero()[0]
-    row_offsets = offsets_of(sizes + (sizes > 1))  # a multiword token has a row of its own before its words
-    token, ranged = group_of(row_offsets), row_offsets[multiwords]
-    kind = (sizes > 1)[token] * Row.PART.value
-    kind[ranged] = Row.MULTIWORD.value
-    is_word, is_part = kind != Row.MULTIWORD.value, kind == Row.PART.value
-    word = offsets_of(is_word)[:-1]  # for a multiword token, its first
-
-    number = position_in_group(segments.offsets)[word] + 1
-    ids, forms = Strings.numbers(number), segments.words.forms[word]
-    span = np.stack([tokens.starts[token], tokens.ends[token]], axis=1)
+    count, row_offsets = len(tight) + len(multiwords), offsets + multiwords.searchsorted(sentences)
+    rows = _Rows(*[np.empty(count, np.int64) for _ in range(4)], np.empty((count, 2), np.int64))
+    widest = _lay_out(sentences, tokens.offsets, spans.starts, spans.ends, tight, *rows)
+    word, span, blank = rows.word, rows.span, Strings.repeat("_", count)
+    form, lemma = tokens.words.types[tokens.words.ids[word]], blank if lemmas is None else lemmas[word]
     if len(multiwords):
-        last = Strings.numbers(number[ranged] + sizes[multiwords] - 1)
-        ids = ids.replace(ranged, Strings.join(ids[ranged], "-", last))
-        span[is_part] = locate_parts(tokens[multiwords], forms[is_part], offsets_of(sizes[multiwords]))
-        forms = forms.replace(ranged, tokens[multiwords])
-    span[:, 0], span[:, 1] = segments.text.starts[span[:, 0]], segments.text.ends[span[:, 1] - 1]
+        ranged, is_part = (word < 0).nonzero()[0], rows.kind == _PART
+        span[is_part] = locate_parts(spans[multiwords], form[is_part], offsets_of(sizes[multiwords]))
+        form, lemma = form.replace(ranged, spans[multiwords]), lemma.replace(ranged, blank[ranged])
+    span[:, 0], span[:, 1] = tokens.text.starts[span[:, 0]], tokens.text.ends[span[:, 1] - 1]
 
-    sentences = segments.token_offsets.searchsorted(segments.offsets)
-    texts = Strings(tokens.codes, tokens.starts[sentences[:-1]], tokens.ends[sentences[1:] - 1])
-    comments = Strings.join(Strings.repeat("# newpar\n", len(texts)).where(newpar), "# text = ", texts, "\n")
-    misc = labels.misc_cells[2 * analysis.entity[word] * is_word + (tight[token] & ~is_part)]
-    blank = dict.fromkeys(
-        ("lemma", "upos", "xpos", "feats", "deprel", "deps"), Strings.repeat("_", len(kind))
+    tag = analysis.tag[word]
+    return Corpus(
+        row_offsets,
+        comments,
+        rows.kind,
+        _ids(widest)[rows.id],
+        form,
+        lemma,
+        **{name: cells[tag] for name, cells in labels.tag_cells.items()},
+        head=analysis.head[word],
+        deprel=labels.deprels[analysis.relation[word]],
+        deps=blank,
+        misc=labels.misc_cells[2 * analysis.entity[word] + rows.tight],
+        span=span,
+        confidence=analysis.confidence.take(word, axis=0),
     )
-    columns = _filled(blank, is_word, analysis, lemmas, labels)
-    return Corpus(row_offsets[sentences], comments, kind, ids, forms, misc=misc, span=span, **columns)
 
 
-def reannotate(corpus: Corpus, analysis: Analysis, lemmas: Strings | None, labels: Labels) -> Corpus:
-    """Return a corpus whose words were given, with all that the model predicts replaced."""
-    given = {name: corpus.column(name) for name in ("lemma", "upos", "xpos", "feats", "deprel")}
-    columns = _filled(given, corpus.is_word, analysis, lemmas, labels)
-    if labels.entity_types:
-        words = corpus.is_word.nonzero()[0]
-        marked = Strings.join(Strings.of(labels.entity_cells)[analysis.entity], "\t", corpus.misc[words])
-        columns["misc"] = corpus.misc.replace(words, marked.map(_with_entity))
-    else:
-        columns["confidence"][:, Sure.ENTITY] = corpus.confidence[:, Sure.ENTITY]
+@lru_cache(16)
+def _ids(widest: int) -> Strings:
+    """Return every word's id, then every range of two words such as `2-3`, and so on to the widest."""
+    numbers = range(1, LONGEST_GIVEN + 1)
+    return Strings.of(f"{n}-{n + more}" if more else str(n) for more in range(widest) for n in numbers)
+
+
+@kernel
+def _lay_out(
+    sentences: Ints,
+    offsets: Ints,
+    starts: Ints,
+    ends: Ints,
+    is_tight: Bools,
+    kind: Ints,
+    word: Ints,
+    id: Ints,
+    tight: Ints,
+    span: Ints,
+) -> int:
+    """Fill in `_Rows`, given the offsets of sentences among the tokens and of those among the words.
+
+    Return the most words that a token has.
+    """
+    row, widest = 0, 1
+    for sentence in range(len(sentences) - 1):
+        opening = offsets[sentences[sentence]]
+        for token in range(sentences[sentence], sentences[sentence + 1]):
+            first, size = offsets[token], offsets[token + 1] - offsets[token]
+            kind[row], word[row] = (_WORD, first) if size == 1 else (_MULTIWORD, -1)
+            id[row], tight[row] = first - opening + (size - 1) * LONGEST_GIVEN, is_tight[first + size - 1]
+            span[row, 0], span[row, 1] = starts[token], ends[token]
+            row, widest = row + 1, max(widest, size)
+            for part in range(first, first + size if size > 1 else first):
+                kind[row], word[row], id[row], tight[row] = _PART, part, part - opening, 0
+                row += 1
+    return widest
+
+
+def reannotate(
+    corpus: Corpus, analysis: Analysis, lemmas: Strings | None, labels: Labels, parsed: bool
+) -> Corpus:
+    """Return a corpus whose words were given, with all that was predicted replaced.
+
+    A column that the model's treebank left empty stays as given.
+    """
+    words, (tag, head, relation, entity, sure) = corpus.is_word.nonzero()[0], (a[:-1] for a in analysis)
+    predicted = {name: cells[tag] for name, cells in labels.used_cells.items()}
+    columns: dict[str, Any] = {"head": corpus.head.copy(), "confidence": corpus.confidence.copy()}
+    if lemmas is not None:
+        predicted["lemma"] = lemmas
+    if parsed:
+        predicted["deprel"], columns["head"][words] = labels.deprels[relation], head
+    if has_entities := parsed and bool(labels.entity_types):
+        marked = Strings.join(Strings.of(labels.entity_cells)[entity], "\t", corpus.misc[words])
+        predicted["misc"] = marked.map(_with_entity)
+    last = Sure.ENTITY if has_entities else Sure.DEPREL if parsed else Sure.TAG
+    columns["confidence"][words, : last + 1] = sure[:, : last + 1]
+    columns |= {name: corpus.column(name).replace(words, cells) for name, cells in predicted.items()}
     return replace(corpus, **columns)
 
 
@@ -93,24 +148,3 @@ def _with_entity(pair: str) -> str:
     entity, _, cell = pair.partition("\t")
     kept = [item for item in cell.split("|") if item != "_" and not item.startswith("NER=")]
     return "|".join([entity, *kept] if entity else kept) or "_"
-
-
-def _filled(
-    given: dict[str, Strings], is_word: Bools, analysis: Analysis, lemmas: Strings | None, labels: Labels
-) -> dict[str, Any]:
-    """Return the columns with the words' rows filled in. One that the treebank left empty stays as given."""
-    word, others = np.where(is_word, is_word.cumsum() - 1, -1), (~is_word).nonzero()[0]
-    predicted = {name: (choices, analysis.tag) for name, choices in labels.used_columns.items()}
-    predicted["deprel"] = labels.deprels, analysis.relation
-    if lemmas is not None:
-        predicted["lemma"] = lemmas, np.arange(len(lemmas))
-    columns: dict[str, Any] = dict(given)
-    for name, (choices, chosen) in predicted.items():
-        rows = chosen[word]
-        rows[others] = len(choices) + np.arange(len(others))
-        columns[name] = (Strings.concatenate([choices, given[name][others]]) if len(others) else choices)[
-            rows
-        ]
-    columns["head"], columns["confidence"] = analysis.head[word], analysis.confidence[word]
-    columns["head"][others], columns["confidence"][others] = -1, np.nan
-    return columns

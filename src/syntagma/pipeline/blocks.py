@@ -62,21 +62,25 @@ def pieces_of(
 
 def _cut_inside(block: str, following: str, segmenter: Segmenter, lines: bool) -> tuple[int, bool]:
     """Return where to cut a paragraph, and whether no space stands there."""
-    window = segmenter(block[-_WINDOW:], lines)
+    tokens, _, offsets = segmenter(block[-_WINDOW:], lines)
     # The last tokens lack their context, and the very last may be cut short.
-    sentences = window.token_offsets.searchsorted(window.offsets[1:-1])
-    places = [token for token in sentences if token < len(window.tokens) - 10] or range(1, len(window.tokens))
+    sentences, count = tokens.offsets.searchsorted(offsets[1:-1]), len(tokens.spans)
+    places = [token for token in sentences if token < count - 10] or range(1, count)
     if not places:
         return len(block), not (block[-1].isspace() or following.isspace())
-    start = int(window.text.starts[window.tokens.starts[places[-1]]])
-    return len(block) - _WINDOW + start, bool(window.gaps[window.token_offsets[places[-1]] - 1] == TIGHT)
+    start = int(tokens.text.starts[tokens.spans.starts[places[-1]]])
+    return len(block) - _WINDOW + start, bool(tokens.gaps[tokens.offsets[places[-1]] - 1] == TIGHT)
 
 
 def blocks_of(pieces: Iterable[Piece]) -> Iterator[Block]:
     """Gather pieces until they hold about `BLOCK` characters."""
-    for count, group in enumerate(_gathered(pieces)):
-        texts = [piece.text for piece in group]
-        yield Block(group, "\n\n".join(texts), offsets_of([len(text) + 2 for text in texts]), count == 0)
+    return (block_of(group, count == 0) for count, group in enumerate(_gathered(pieces)))
+
+
+def block_of(pieces: list[Piece], first: bool) -> Block:
+    """Make one block of these pieces."""
+    texts = [piece.text for piece in pieces]
+    return Block(pieces, "\n\n".join(texts), offsets_of([len(text) + 2 for text in texts]), first)
 
 
 def _gathered(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:

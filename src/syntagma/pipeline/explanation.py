@@ -12,7 +12,8 @@ from syntagma.decode.tree import contractions
 from syntagma.pipeline.analyser import Analyser, Scores
 from syntagma.pipeline.labels import Labels
 from syntagma.pipeline.lemmas import Lemmatiser
-from syntagma.pipeline.segmenter import LONGEST_GIVEN, Segmenter, Words
+from syntagma.pipeline.segmenter import LONGEST_GIVEN, Segmenter
+from syntagma.pipeline.words import Words
 from syntagma.working.model import Entry, Step, Working
 from syntagma.working.pictures import Arcs
 
@@ -32,8 +33,9 @@ def explain(
     parts: list[tuple[str, float]] = []
     for sentence in document.sentences:
         words, corpus = sentence.words, document.corpus.sentences(sentence.index, sentence.index + 1)
-        described = segmenter.words(corpus.form[corpus.is_word].composed())
-        scores = analyser.scores(segmenter.embeddings(described.rows), len(words))
+        described = Words.of(corpus.form[corpus.is_word].composed(), segmenter.characters)
+        vectors = segmenter.vectors(described)
+        scores = analyser.scores(vectors[described.ids], len(words))
         names = [f"{word.id} {word.form}" for word in words]
         arcs = scores.arcs[0].astype(float)
         # Put the root, which the network scores on the diagonal, in a column of its own.
@@ -46,8 +48,8 @@ def explain(
         tree = replace(tree, picture=Arcs.of(sentence))
         steps += [_tags(words, scores, analyser.labels, suffix), *table, *cycles, tree]
         if lemmatiser is not None:
-            tags = analyser(segmenter.embeddings, described.rows, np.array([0, len(words)])).tag
-            rules = lemmatiser.rules(described.forms, described.features, tags, analyser.labels.upos_of[tags])
+            tags = analyser(vectors, described.ids, np.array([0, len(words)]), parse=False).tag[:-1]
+            _, rules = lemmatiser(described, tags, analyser.labels.upos_of[tags])
             steps.append(_lemmas(words, described, lemmatiser, rules, suffix))
     answer = " ".join(f"{word.form}/{word.upos}/{word.head}/{word.deprel}" for word in document.words)
     score = float(np.log([word.head_confidence or 0 for word in document.words]).sum())

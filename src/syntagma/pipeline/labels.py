@@ -22,10 +22,15 @@ class Labels:
         return [Strings.of(column) for column in zip(*(tag.split("\t") for tag in self.tags), strict=True)]
 
     @cached_property
-    def used_columns(self) -> dict[str, Strings]:
-        """Those of `tag_columns` in which the treebank had any value, by their fields' names."""
+    def tag_cells(self) -> dict[str, Strings]:
+        """The `tag_columns` by their fields' names. Here and in the other cells, row -1 is for no label."""
         named = zip(("upos", "xpos", "feats"), self.tag_columns, strict=True)
-        return {name: column for name, column in named if set(column) != {"_"}}
+        return {name: Strings.of([*column, "_"]) for name, column in named}
+
+    @cached_property
+    def used_cells(self) -> dict[str, Strings]:
+        """Those of `tag_cells` in which the treebank had any value."""
+        return {name: cells for name, cells in self.tag_cells.items() if set(cells) != {"_"}}
 
     @cached_property
     def upos_offsets(self) -> Ints:
@@ -40,8 +45,8 @@ class Labels:
 
     @cached_property
     def deprels(self) -> Strings:
-        """The relations, with `root` last."""
-        return Strings.of([*self.relations, "root"])
+        """The cells of the relations, and then of `root`."""
+        return Strings.of([*self.relations, "root", "_"])
 
     @cached_property
     def entity_tags(self) -> list[str]:
@@ -56,7 +61,7 @@ class Labels:
     @cached_property
     def entity_cells(self) -> list[str]:
         """How each entity tag is written in MISC, in the IOB2 scheme."""
-        return ["", *(f"NER={place}-{name}" for name in self.entity_types for place in "BIIB")]
+        return ["", *(f"NER={place}-{name}" for name in self.entity_types for place in "BIIB"), ""]
 
     @cached_property
     def misc_cells(self) -> Strings:

@@ -9,22 +9,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from syntagma.core.arrays import Bools, Ints
+from syntagma.core.arrays import Bools, Ints, offsets_of
 from syntagma.core.errors import LanguageError
-from syntagma.neural.embeddings import TEMPLATES
-from syntagma.pipeline.segmenter import Words
-from syntagma.text.characters import KATAKANA, LOWER, UNSPACED, UPPER, Characters
+from syntagma.pipeline.segmenter import Segmenter
+from syntagma.pipeline.words import Words
+from syntagma.text.characters import KATAKANA, LOWER, UNSPACED, UPPER
 
-_ENOUGH = 250  # letters; a shorter text is not judged
+ENOUGH = 250  # letters; a shorter text is not judged
 _LONGEST = 20  # a longer word in a script with capitals is taken for an address or a code
-_COMMON = 600  # features are numbered by frequency, and this many hold some fifty words
+_COMMON = 590  # features are numbered by frequency, and this many hold some fifty words
 
 
 def require_english(
-    words: Words, offsets: Ints, names: Sequence[str | None], characters: Characters, together: bool
+    words: Words, offsets: Ints, names: Sequence[str | None], segmenter: Segmenter, together: bool
 ) -> None:
     """Raise an error if a named text at these offsets is plainly not English, or if they are `together`."""
-    counts = _count_letters(words, offsets, characters) * [name is not None for name in names]
+    counts = _count_letters(words, offsets, segmenter) * [name is not None for name in names]
     foreign = _is_foreign(counts)
     if together and not foreign.any() and _is_foreign(counts.sum(axis=1)):
         foreign[np.argmax(counts[0] - 2 * counts[1])] = True
@@ -37,19 +37,19 @@ def require_english(
         )
 
 
-def _count_letters(words: Words, offsets: Ints, characters: Characters) -> Ints:
+def _count_letters(words: Words, offsets: Ints, segmenter: Segmenter) -> Ints:
     """Return (3, texts): the letters in all words, in known words, and in common words of three or more.
 
     Numbers, signs and capitalised words, which may be names, say nothing of a language and are left out.
     """
-    forms, lengths, row = words.forms, words.forms.lengths, words.rows[:, 0]
-    first, last = (characters.kind[forms.codes[at]] % UNSPACED for at in (forms.starts, forms.ends - 1))
+    forms, lengths, kind = words.types, words.types.lengths, segmenter.characters.kind
+    first, last = (kind[forms.codes[at]] % UNSPACED for at in (forms.starts, forms.ends - 1))
     cased = (first <= UPPER) & (last <= UPPER) & ((first != UPPER) | (last != LOWER)) & (lengths <= _LONGEST)
-    counts = np.zeros((3, len(forms) + 1), np.int64)
-    counts[0, 1:] = lengths * (cased | ((first > UPPER) & (first <= KATAKANA)))
-    counts[1, 1:] = counts[0, 1:] * (row >= len(TEMPLATES))
-    counts[2, 1:] = counts[1, 1:] * ((row < _COMMON) & (lengths >= 3))
-    return np.diff(counts.cumsum(axis=1)[:, offsets])
+    number = segmenter.embeddings.vocabulary.find(words.features[:, 0])
+    letters = lengths * (cased | ((first > UPPER) & (first <= KATAKANA)))
+    known = letters * (number >= 0)
+    common = known * ((number < _COMMON) & (lengths >= 3))
+    return np.diff([offsets_of(counts[words.ids])[offsets] for counts in (letters, known, common)])
 
 
 def _is_foreign(counts: Ints) -> Bools:
@@ -57,5 +57,5 @@ def _is_foreign(counts: Ints) -> Bools:
     # The constant terms allow for chance, so that a short text needs stronger evidence.
     unknown = known + 25 < 0.33 * letters
     borrowed = (known < 0.55 * letters) & (common + 8 < 0.015 * letters)
-    foreign: Bools = (letters >= _ENOUGH) & (unknown | borrowed)
+    foreign: Bools = (letters >= ENOUGH) & (unknown | borrowed)
     return foreign

@@ -5,17 +5,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from syntagma.core.arrays import Array, Hashes, Ints
+from syntagma.core.jit import kernel
 from syntagma.core.model import nest, part_of
 from syntagma.core.strings import Strings
+from syntagma.core.vocabulary import distinct
+from syntagma.pipeline.words import Words
 from syntagma.text.characters import Characters
-from syntagma.text.features import combine
+from syntagma.text.features import pair
 from syntagma.text.ranker import Choices, Ranker
 from syntagma.text.rewriter import CASINGS, Rewriter
+
+_BY_TAG = 7  # the features of a word alone that are paired with its whole tag
 
 
 @dataclass(frozen=True, eq=False)
 class Lemmatiser:
-    """Its methods take each word's `features` under `TEMPLATES`, and the numbers of its tag and UPOS."""
+    """Its methods take the numbers of each word's tag and UPOS."""
 
     rewriter: Rewriter
     caser: Ranker
@@ -30,23 +35,22 @@ class Lemmatiser:
         characters: Characters,
         rng: np.random.Generator,
     ) -> "Lemmatiser":
+        """Learn from words, given with their `features` under `TEMPLATES`."""
         features = with_tags(features, tags, upos)
         rewriter = Rewriter.train(forms, lemmas, features, characters, rng)
-        rules = rewriter.choose(forms, features)
+        rules = rewriter.choose(rewriter.keys_of(forms), features)
         cased = [rewriter.apply(forms, rules, np.full(len(forms), casing)).hashes() for casing in CASINGS]
         correct = np.stack(cased, axis=1) == lemmas.hashes()[:, None]
         return Lemmatiser(rewriter, Ranker.train(Choices.among(len(CASINGS), features), correct.ravel(), rng))
 
-    def __call__(self, forms: Strings, features: Hashes, tags: Ints, upos: Ints) -> Strings:
-        """Return each word's lemma. The work is done once for each distinct form and tag."""
-        _, first, which = np.unique(combine(forms.hashes(), tags), return_index=True, return_inverse=True)
-        forms, features = forms[first], with_tags(features[first], tags[first], upos[first])
-        casings = self.caser.choose(Choices.among(len(CASINGS), features))
-        return self.rewriter.apply(forms, self.rewriter.choose(forms, features), casings).composed()[which]
-
-    def rules(self, forms: Strings, features: Hashes, tags: Ints, upos: Ints) -> Ints:
-        """Return the edit rule that makes each word's lemma."""
-        return self.rewriter.choose(forms, with_tags(features, tags, upos))
+    def __call__(self, words: Words, tags: Ints, upos: Ints) -> tuple[Strings, Ints]:
+        """Return each word's lemma, and the rule that made it. Each distinct form and tag is worked once."""
+        firsts, ids = distinct((tags * len(words.types) + words.ids).view(np.uint64))
+        types = words.ids[firsts]
+        forms, features = words.types[types], with_tags(words.features[types], tags[firsts], upos[firsts])
+        rules = self.rewriter.choose(self.rewriter.keys_of(forms), features)
+        lemmas = self.rewriter.apply(forms, rules, self.caser.among(len(CASINGS), features))
+        return lemmas.composed()[ids], rules[ids]
 
     def pack(self) -> dict[str, Array]:
         return nest(rules=self.rewriter.pack(), case=self.caser.pack())
@@ -59,9 +63,23 @@ class Lemmatiser:
 
 
 def with_tags(features: Hashes, tags: Ints, upos: Ints) -> Hashes:
-    alone = np.hstack(
-        [np.zeros((len(features), 1), np.uint64), features, combine(features[:, :1], features[:, 1:2])]
-    )
-    return np.hstack(
-        [alone[:, :2], combine(alone[:, :7], tags[:, None] + 1), combine(alone, -1 - upos[:, None])]
-    )
+    """Return all that the rankers know of words, given their features under `TEMPLATES`."""
+    out = np.empty((len(features), 2 + _BY_TAG + features.shape[1] + 2), np.uint64)
+    _with_tags(features, tags, upos, out)
+    return out
+
+
+@kernel
+def _with_tags(features: Hashes, tags: Ints, upos: Ints, out: Hashes) -> None:
+    """A word alone has a bias, its features, and its form paired with its shape.
+
+    The first two of those stand as they are, the first few are paired with its tag, and all with its UPOS.
+    """
+    width = features.shape[1]
+    for w in range(len(features)):
+        out[w, 0], out[w, 1], cased = 0, features[w, 0], pair(features[w, 0], features[w, 1])
+        for f in range(width + 2):
+            alone = np.uint64(0) if f == 0 else features[w, f - 1] if f <= width else cased
+            if f < _BY_TAG:
+                out[w, 2 + f] = pair(alone, tags[w] + 1)
+            out[w, 2 + _BY_TAG + f] = pair(alone, -1 - upos[w])

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, Literal, Self, get_args
 
-from syntagma.core.arrays import Array, Ints, lengths_of
+from syntagma.core.arrays import Array, Floats, Ints, lengths_of
 from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.corpus import Corpus
 from syntagma.core.document import Document
@@ -21,13 +21,16 @@ from syntagma.pipeline.assembly import assemble, reannotate
 from syntagma.pipeline.blocks import BLOCK, Block, Piece, blocks_of, pieces_of
 from syntagma.pipeline.evaluation import score
 from syntagma.pipeline.explanation import explain
-from syntagma.pipeline.language import require_english
+from syntagma.pipeline.language import ENOUGH, require_english
 from syntagma.pipeline.lemmas import Lemmatiser
-from syntagma.pipeline.segmenter import LONGEST_GIVEN, Segmenter, Words
+from syntagma.pipeline.segmenter import LONGEST_GIVEN, Segmenter, Tokens, find_words
+from syntagma.pipeline.tidy import tidy
 from syntagma.pipeline.treebank import Treebank
+from syntagma.pipeline.words import Words
 from syntagma.working.model import Working
 
 Input = Literal["text", "lines", "conllu"]
+Only = Literal["tokens", "tags"] | None
 
 
 class Pipeline(Model):
@@ -83,47 +86,61 @@ class Pipeline(Model):
         pipeline.provenance = record | {"dev": score(pipeline, held_out, "text", threads)}
         return pipeline
 
-    def __call__(self, text: str | Document, *, lines: bool = False) -> Document:
-        """Annotate a text; with `lines`, each line is one sentence. A document keeps its words."""
+    def __call__(self, text: str | Document, *, lines: bool = False, only: Only = None) -> Document:
+        """Annotate a text; with `lines`, each line is one sentence. A document keeps its words.
+
+        `only="tokens"` stops after sentences, tokens and words, and `only="tags"` after tags and lemmas.
+        """
         if isinstance(text, Document):
-            return self._reannotate(text)
-        return next(self.pipe([text], lines=lines, threads=1))
+            return self._reannotate(text, only)
+        (document,) = self.pipe([text], lines=lines, only=only, threads=1)
+        return document
 
     def pipe(
-        self, texts: Iterable[str], *, lines: bool = False, threads: int | None = None
+        self, texts: Iterable[str], *, lines: bool = False, only: Only = None, threads: int | None = None
     ) -> Iterator[Document]:
         """Yield a document for each text, in order, reading only a few blocks ahead."""
+        _check_only(only)
         numbered = enumerate(_strings(texts), 1)
         pieces = (
             piece for n, text in numbered for piece in pieces_of([text], self.segmenter, lines, number=n)
         )
         parts: list[Document] = []
-        for piece, part in self._annotate_pieces(pieces, lines, threads):
+        for piece, part in self._annotate_pieces(pieces, lines, only, threads):
             parts.append(part)
             if piece.last:
                 yield _whole(parts)
                 parts = []
 
     def stream(
-        self, paths: PathLike | Iterable[PathLike], *, input: Input = "text", threads: int | None = None
+        self,
+        paths: PathLike | Iterable[PathLike],
+        *,
+        input: Input = "text",
+        only: Only = None,
+        threads: int | None = None,
     ) -> Iterator[Document]:
         """Annotate files in constant memory. A long file comes in parts, each with its `offset`."""
         paths = each_path(paths)
         _check_input(input)
+        _check_only(only)
         if input == "conllu":
             documents = chain.from_iterable(stream_conllu(path, longest=LONGEST_GIVEN) for path in paths)
-            return map_in_order(self._reannotate, documents, threads)
+            return map_in_order(partial(self._reannotate, only=only), documents, threads)
         lines = input == "lines"
         pieces = (pieces_of(read_chunks(path), self.segmenter, lines, name_of(path)) for path in paths)
-        return (part for _, part in self._annotate_pieces(chain.from_iterable(pieces), lines, threads))
+        return (part for _, part in self._annotate_pieces(chain.from_iterable(pieces), lines, only, threads))
 
     def tokenize(self, lines: Iterable[str]) -> Iterator[list[str]]:
         """Yield the words of each line, and do no other work."""
+        segmenter = self.segmenter
         for block in blocks_of(map(Piece, _strings(lines))):
-            segments = self.segmenter(block.text, lines=True)
-            words = list(segments.words.forms)
-            offsets = segments.token_offsets[segments.tokens_at(block.offsets)].tolist()
-            yield from map(words.__getitem__, map(slice, offsets, offsets[1:]))
+            tidied = tidy(block.text, segmenter.characters, lines=True)
+            tokens = find_words(tidied, segmenter.tokenizer, segmenter.expander)
+            words = list(map(list(tokens.words.types).__getitem__, tokens.words.ids.tolist()))
+            yield from (
+                words[start:stop] for start, stop in pairwise(tokens.words_at(block.offsets).tolist())
+            )
 
     def evaluate(
         self,
@@ -144,40 +161,65 @@ class Pipeline(Model):
         """Show each word's likeliest tags and heads, how the tree was chosen from them, and its lemma."""
         return explain(self(text), self.segmenter, self.analyser, self.lemmatiser)
 
+    def annotate_block(
+        self, block: Block, *, lines: bool = False, only: Only = None
+    ) -> tuple[Document, Ints]:
+        """Return a block as one document, and its pieces' offsets among the sentences."""
+        tokens, vectors, offsets = segments = self.segmenter(block.text, lines)
+        pieces = tokens.words_at(block.offsets)
+        if self.english_only and len(block.text) >= ENOUGH:
+            self._require_english(block, tokens, pieces)
+        analysis, lemmas = self._analyse(tokens.words, vectors, offsets, only)
+        sentences = offsets.searchsorted(pieces)
+        corpus = assemble(block, sentences, segments, analysis, lemmas, self.analyser.labels, lines)
+        return Document(block.text, corpus, from_text=True), sentences
+
     def _annotate_pieces(
-        self, pieces: Iterable[Piece], lines: bool, threads: int | None
+        self, pieces: Iterable[Piece], lines: bool, only: Only, threads: int | None
     ) -> Iterator[tuple[Piece, Document]]:
-        blocks = map_in_order(partial(self._annotate, lines=lines), blocks_of(pieces), threads)
-        return chain.from_iterable(blocks)
+        def annotate(block: Block) -> tuple[Block, Document, Ints]:
+            return block, *self.annotate_block(block, lines=lines, only=only)
 
-    def _annotate(self, block: Block, lines: bool) -> Iterable[tuple[Piece, Document]]:
-        segments = self.segmenter(block.text, lines)
-        if self.english_only:  # a text is judged by its opening, and short texts by the first block of them
-            names = [p.file or f"text {p.number}" if p.offset < BLOCK // 2 else None for p in block.pieces]
-            offsets = segments.token_offsets[segments.tokens_at(block.offsets)]
-            require_english(segments.words, offsets, names, self.segmenter.characters, block.first)
-        analysis, lemmas = self._analyse(segments.words, segments.offsets)
-        documents = assemble(block, segments, analysis, lemmas, self.analyser.labels, lines)
-        return zip(block.pieces, documents, strict=True)
+        for block, whole, sentences in map_in_order(annotate, blocks_of(pieces), threads):
+            places = zip(pairwise(sentences.tolist()), block.offsets.tolist(), strict=False)
+            for piece, ((start, stop), origin) in zip(block.pieces, places, strict=True):
+                part = whole.corpus.sentences(start, stop, origin)
+                yield piece, Document(piece.text, part, piece.file, piece.offset, from_text=True)
 
-    def _reannotate(self, document: Document) -> Document:
+    def _require_english(self, block: Block, tokens: Tokens, pieces: Ints) -> None:
+        """A text is judged by its opening, and short texts by the first block of them."""
+        names = [_name_of(piece) if piece.offset < BLOCK // 2 else None for piece in block.pieces]
+        if any(names):
+            firsts = [i for i, name in enumerate(names) if i == 0 or name != names[i - 1]]
+            offsets, names = pieces[[*firsts, -1]], [names[i] for i in firsts]
+            require_english(tokens.words, offsets, names, self.segmenter, block.first)
+
+    def _reannotate(self, document: Document, only: Only) -> Document:
+        _check_only(only)
+        if only == "tokens":
+            return document
         corpus, name = document.corpus, document.name or "the document"
         offsets = corpus.offsets_among(corpus.is_word)
         if (too_long := lengths_of(offsets) > LONGEST_GIVEN).any():
             cause = f"sentence {too_long.argmax() + 1} has more than {LONGEST_GIVEN:,} words"
             raise SyntagmaError(f"{name}: {cause}. Split it into shorter sentences.")
-        words = self.segmenter.words(corpus.form[corpus.is_word].composed())
+        words = Words.of(corpus.form[corpus.is_word].composed(), self.segmenter.characters)
         if self.english_only and document.offset == 0:
-            require_english(words, offsets[[0, -1]], [name], self.segmenter.characters, together=False)
-        analysis, lemmas = self._analyse(words, offsets)
-        return replace(document, corpus=reannotate(corpus, analysis, lemmas, self.analyser.labels))
+            require_english(words, offsets[[0, -1]], [name], self.segmenter, together=False)
+        analysis, lemmas = self._analyse(words, self.segmenter.vectors(words), offsets, only)
+        corpus = reannotate(corpus, analysis, lemmas, self.analyser.labels, parsed=only is None)
+        return replace(document, corpus=corpus)
 
-    def _analyse(self, words: Words, offsets: Ints) -> tuple[Analysis, Strings | None]:
-        analysis = self.analyser(self.segmenter.embeddings, words.rows, offsets)
+    def _analyse(
+        self, words: Words, vectors: Floats, offsets: Ints, only: Only
+    ) -> tuple[Analysis, Strings | None]:
+        if only == "tokens":
+            return Analysis.blank(len(words.ids)), None
+        analysis = self.analyser(vectors, words.ids, offsets, parse=only is None)
         if self.lemmatiser is None:
             return analysis, None
-        upos = self.analyser.labels.upos_of[analysis.tag]
-        return analysis, self.lemmatiser(words.forms, words.features, analysis.tag, upos)
+        tags = analysis.tag[:-1]
+        return analysis, self.lemmatiser(words, tags, self.analyser.labels.upos_of[tags])[0]
 
     def describe(self) -> dict[str, Any]:
         labels = self.analyser.labels
@@ -218,6 +260,15 @@ def _strings(texts: Iterable[str]) -> Iterator[str]:
 def _check_input(input: str) -> None:
     if input not in get_args(Input):
         raise ValueError(f"input must be text, lines or conllu, not {input!r}")
+
+
+def _check_only(only: str | None) -> None:
+    if only not in (None, "tokens", "tags"):
+        raise ValueError(f"only must be tokens, tags or None, not {only!r}")
+
+
+def _name_of(piece: Piece) -> str | None:
+    return piece.file or (f"text {piece.number}" if piece.number else None)
 
 
 def _whole(parts: list[Document]) -> Document:

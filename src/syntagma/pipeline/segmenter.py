@@ -1,48 +1,49 @@
 """From raw text to sentences, tokens and words."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Hashes, Ints, offsets_at, offsets_of, ranges
+from syntagma.core.arrays import Array, Floats, Ints
 from syntagma.core.model import nest, part_of, require
 from syntagma.core.strings import Strings
-from syntagma.neural.embeddings import TEMPLATES, Embeddings, rows_of
+from syntagma.neural.embeddings import Embeddings, rows_of
 from syntagma.neural.runner import Graph
 from syntagma.pipeline.multiwords import Expander
-from syntagma.pipeline.splitter import INSIDE, PARAGRAPH, SPACED, Splitter, sentence_offsets
+from syntagma.pipeline.splitter import PARAGRAPH, SPACED, TIGHT, Splitter, sentence_offsets
 from syntagma.pipeline.tidy import Tidy, tidy
 from syntagma.pipeline.tokenizer import Tokenizer
+from syntagma.pipeline.words import Words
 from syntagma.text.characters import Characters
-from syntagma.text.features import describe
 
 LONGEST_FOUND = 250  # words in a sentence that the pipeline finds itself
 LONGEST_GIVEN = 1000  # words in a sentence that is given, as a line or in CoNLL-U
 
-
-@dataclass(frozen=True, eq=False)
-class Words:
-    """Words with all that depends on their forms alone."""
-
-    forms: Strings
-    features: Hashes  # (words, templates)
-    rows: Ints  # of each feature among the embeddings
+_GAPS = np.full(ord(" ") + 2, TIGHT)  # by the character after a token
+_GAPS[[ord(" "), ord("\n")]] = SPACED, PARAGRAPH
 
 
-@dataclass(frozen=True, eq=False)
-class Segments:
-    """A segmented text."""
+class Tokens(NamedTuple):
+    """A text's tokens, and the words in them."""
 
     text: Tidy
-    tokens: Strings  # spans of the tidy text
-    token_offsets: Ints  # of each token among the words
+    spans: Strings  # of the tidy text
+    offsets: Ints  # of each token among the words
     words: Words
     gaps: Ints  # what follows each word
-    offsets: Ints  # of each sentence among the words
 
-    def tokens_at(self, places: Ints) -> Ints:
-        """Return how many tokens start before each of these places in the original text."""
-        return self.text.starts[self.tokens.starts].searchsorted(places)
+    def words_at(self, places: Ints) -> Ints:
+        """Return how many words start before each of these places in the original text."""
+        return self.offsets[self.text.starts[self.spans.starts].searchsorted(places)]
+
+
+class Segments(NamedTuple):
+    """A segmented text."""
+
+    tokens: Tokens
+    vectors: Floats  # of each type of word
+    offsets: Ints  # of each sentence among the words
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,20 +56,18 @@ class Segmenter:
 
     def __call__(self, text: str, lines: bool) -> Segments:
         """Segment a text. With `lines`, each line is one sentence."""
-        tidied = tidy(text, self.characters, lines)
-        tokens, token_offsets, forms, features, gaps = find_words(tidied, self.tokenizer, self.expander)
-        words = self.words(forms, features)
+        tokens = find_words(tidy(text, self.characters, lines), self.tokenizer, self.expander)
+        vectors, gaps = self.vectors(tokens.words), tokens.gaps
         if lines:
             offsets = sentence_offsets(np.zeros(len(gaps), np.float32), gaps, LONGEST_GIVEN)
         else:
-            ends = self.splitter.probabilities(self.embeddings, words.rows, gaps)
+            ends = self.splitter.probabilities(vectors, tokens.words.ids, gaps)
             offsets = sentence_offsets(ends, gaps, LONGEST_FOUND)
-        return Segments(tidied, tokens, token_offsets, words, gaps, offsets)
+        return Segments(tokens, vectors, offsets)
 
-    def words(self, forms: Strings, features: Hashes | None = None) -> Words:
-        """Describe some forms, unless their features are given, and look those up."""
-        features = describe(forms, TEMPLATES, self.characters) if features is None else features
-        return Words(forms, features, rows_of(self.embeddings.vocabulary, features))
+    def vectors(self, words: Words) -> Floats:
+        """Return the vector of each type of word."""
+        return self.embeddings(rows_of(self.embeddings.vocabulary, words.features))
 
     def pack(self) -> dict[str, Array]:
         return nest(
@@ -93,26 +92,8 @@ class Segmenter:
         )
 
 
-def find_words(
-    tidied: Tidy, tokenizer: Tokenizer, expander: Expander
-) -> tuple[Strings, Ints, Strings, Hashes, Ints]:
-    """Return the tokens and their offsets among the words, and the words' forms, features and gaps."""
-    tokens = tokenizer(tidied)
-    after = tidied.codes[tokens.ends]
-    token_gaps = SPACED * (after == ord(" ")) + PARAGRAPH * (after == ord("\n"))
-    paragraphs = offsets_at(tidied.codes[tokens.starts - 1] == ord("\n"))
-    features = describe(tokens, TEMPLATES, tokenizer.characters)
-    multiwords, parts, part_offsets = expander(tokens, features, paragraphs)
-
-    sizes = np.ones(len(tokens), np.int64)
-    sizes[multiwords] = np.diff(part_offsets)
-    token_offsets, token = offsets_of(sizes), np.arange(len(tokens)).repeat(sizes)
-    forms, features, gaps = tokens[token], features[token], np.full(len(token), INSIDE)
-    gaps[token_offsets[1:] - 1] = token_gaps
-    if len(multiwords):
-        inside = ranges(token_offsets[multiwords], token_offsets[multiwords + 1])
-        forms, features[inside] = (
-            forms.replace(inside, parts),
-            describe(parts, TEMPLATES, tokenizer.characters),
-        )
-    return tokens, token_offsets, forms, features, gaps
+def find_words(tidied: Tidy, tokenizer: Tokenizer, expander: Expander) -> Tokens:
+    """Cut a text into tokens, and those into words."""
+    spans = tokenizer(tidied)
+    gaps = _GAPS.take(tidied.codes[spans.ends], mode="clip")
+    return Tokens(tidied, spans, *expander(Words.of(spans, tokenizer.characters), gaps))

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from syntagma.core.arrays import Bools, Floats, Ints, neighbours_in_group, offsets_at
+from syntagma.core.arrays import Bools, Floats, Ints
 from syntagma.core.jit import kernel
-from syntagma.neural.embeddings import Embeddings
 from syntagma.neural.runner import Graph
 
 TIGHT, SPACED, PARAGRAPH, INSIDE = range(4)  # what follows a word; INSIDE: more of its multiword token
@@ -18,25 +17,27 @@ _AT_ONCE = 1 << 10  # words in one window, apart from its overlap
 
 def splitter_inputs(gaps: Ints) -> tuple[Ints, Ints]:
     """Return the network's other inputs: each word's two gaps, and its neighbours at each layer."""
-    before = np.append(PARAGRAPH, gaps[:-1])
-    paragraphs = offsets_at(before == PARAGRAPH)
-    return 4 * before + gaps, np.stack([neighbours_in_group(paragraphs, d) for d in DILATIONS], axis=1)
+    pairs, neighbours = np.empty(len(gaps), np.int64), np.empty((len(gaps), len(DILATIONS), 3), np.int64)
+    _surround(gaps, pairs, neighbours)
+    return pairs, neighbours
 
 
 @dataclass(frozen=True, eq=False)
 class Splitter:
     graph: Graph
 
-    def probabilities(self, embeddings: Embeddings, rows: Ints, gaps: Ints) -> Floats:
-        """Return the probability that a sentence ends after each word.
+    def probabilities(self, vectors: Floats, types: Ints, gaps: Ints) -> Floats:
+        """Return the probability that a sentence ends after each word, given the vector of each type.
 
         Windows overlap by as much as the network sees, so their positions change nothing.
         """
         result, margin = np.empty(len(gaps), np.float32), sum(DILATIONS) + 1
         for start in range(0, len(gaps), _AT_ONCE):
             window = slice(max(start - margin, 0), start + _AT_ONCE + margin)
-            (scores,) = self.graph(embeddings(rows[window]), *splitter_inputs(gaps[window]))
-            result[start : start + _AT_ONCE] = scores[start - window.start :][:_AT_ONCE, 1]
+            (scores,) = self.graph(vectors.take(types[window], axis=0), *splitter_inputs(gaps[window]))
+            result[start : start + _AT_ONCE] = scores[
+                start - window.start : start - window.start + _AT_ONCE, 1
+            ]
         return result
 
 
@@ -49,6 +50,21 @@ def sentence_offsets(probabilities: Floats, gaps: Ints, longest: int) -> Ints:
     opens = np.zeros(len(gaps) + 1, np.bool_)
     _split(probabilities, gaps, longest, opens)
     return opens.nonzero()[0]
+
+
+@kernel
+def _surround(gaps: Ints, pairs: Ints, neighbours: Ints) -> None:
+    first = stop = 0  # of the paragraph, within which neighbours are kept
+    for word in range(len(gaps)):
+        if word == stop:
+            first, stop = word, word + 1
+            while stop < len(gaps) and gaps[stop - 1] != PARAGRAPH:
+                stop += 1
+        pairs[word] = 4 * (gaps[word - 1] if word else PARAGRAPH) + gaps[word]
+        for layer in range(len(DILATIONS)):
+            neighbours[word, layer, 0] = max(word - DILATIONS[layer], first)
+            neighbours[word, layer, 1] = word
+            neighbours[word, layer, 2] = min(word + DILATIONS[layer], stop - 1)
 
 
 @kernel

@@ -6,7 +6,7 @@ each end.
 """
 
 import unicodedata
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,8 +23,7 @@ JOINTS = ALWAYS + 1
 _LF, _CR, _BLANK, _JOINER = 10, 13, 32, 0x200D
 
 
-@dataclass(frozen=True, eq=False)
-class Tidy:
+class Tidy(NamedTuple):
     """Arrays with one item for each character of the tidy text."""
 
     codes: Codes
@@ -38,7 +37,8 @@ def tidy(text: str, characters: Characters, lines: bool = False) -> Tidy:
     codes, origins = encode(text), None
     if not unicodedata.is_normalized("NFC", text):
         codes, origins = _compose(codes, characters)
-    out, (joints, starts) = np.empty(len(codes) + 2, np.uint32), np.empty((2, len(codes) + 2), np.int64)
+    room = len(codes) + 2
+    out, joints, starts = np.empty(room, np.uint32), np.empty(room, np.int64), np.empty(room, np.int64)
     n = _tidy(codes, characters.kind, characters.fold, 1 if lines else 2, out, joints, starts)
     starts, ends = starts[:n], starts[:n] + 1
     if origins is not None:

@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from syntagma.core.arrays import Ints, offsets_at
+from syntagma.core.arrays import Ints
 from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.corpus import Corpus
 from syntagma.core.files import PathLike
 from syntagma.core.strings import Strings
 from syntagma.formats.conllu import gaps_of, lay_out
-from syntagma.neural.embeddings import TEMPLATES
 from syntagma.neural.optimiser import session
 from syntagma.pipeline.analyser import Analyser
 from syntagma.pipeline.examples import Examples, vocabulary_of
@@ -30,7 +29,6 @@ from syntagma.pipeline.tidy import tidy
 from syntagma.pipeline.tokenizer import Tokenizer
 from syntagma.pipeline.treebank import Treebank
 from syntagma.text.characters import Characters
-from syntagma.text.features import describe
 
 # Treebanks of typed text seldom have the signs that typeset text uses.
 _TYPESET = (("--", "—"), ("--", "–"), ("-", "–"), ("...", "…"))
@@ -67,8 +65,8 @@ def train_parts(
         from syntagma.pipeline.distillation import distil  # which needs the extra `hub`
 
         def words_of(text: str) -> tuple[Strings, Ints]:
-            _, _, forms, _, gaps = find_words(tidy(text, characters), tokenizer, expander)
-            return forms, gaps
+            tokens = find_words(tidy(text, characters), tokenizer, expander)
+            return tokens.words.forms, tokens.gaps
 
         taught, record["teacher"] = distil(
             teacher, treebank, held_out, unlabelled, words_of, checkpoints, seed, threads, progress
@@ -124,5 +122,4 @@ def _train_expander(
     tokens = corpus.form[corpus.is_token]
     spelled = Strings.join(corpus.form[corpus.is_word], "\t").grouped(token_offsets)
     expansions = Strings(spelled.codes, spelled.starts, spelled.ends - 1)
-    features, paragraphs = describe(tokens, TEMPLATES, characters), offsets_at(np.roll(gaps, 1) == PARAGRAPH)
-    return Expander.train(tokens, features, paragraphs, expansions, characters, rng)
+    return Expander.train(tokens, gaps, expansions, characters, rng)

@@ -1,11 +1,14 @@
 """Features of words as 64-bit hashes: the folded form, its affixes and its shape.
 
-Saved models depend on the exact values.
+Saved models depend on the exact values. As those never change, kernels in other files may call `hash_of`
+and `pair`.
 
 >>> ing, shape = describe(Strings.of(["Going", "coming", "Came"]), [suffix(3), SHAPE], Characters.current()).T
 >>> bool(ing[0] == ing[1] != ing[2]), bool(shape[0] == shape[2] != shape[1])
 (True, True)
 """
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -39,12 +42,13 @@ def describe(words: Strings, templates: ArrayLike, characters: Characters) -> Ha
     return hashes
 
 
-def combine(first: Hashes, second: Hashes | Ints) -> Hashes:
+def combine(first: Any, second: Any) -> Any:
     """Return the hashes of pairs: each of `first` with a hash or a number. Shapes broadcast."""
-    mixed: Hashes = (first * np.uint64(0xD1342543DE82EF95) + second.astype(np.uint64)) * np.uint64(
-        0x9E3779B97F4A7C15
-    )
+    mixed = (first * np.uint64(0xD1342543DE82EF95) + np.uint64(second)) * np.uint64(0x9E3779B97F4A7C15)
     return mixed ^ (mixed >> np.uint64(32))
+
+
+pair = inline(combine)  # of two single values, inside a kernel
 
 
 @inline
@@ -54,26 +58,31 @@ def _mix(state: np.uint64, value: int | np.int64) -> np.uint64:
 
 
 @kernel
+def hash_of(codes: Codes, start: int, end: int, front: int, back: int, kind: Kinds, fold: Codes) -> np.uint64:
+    """Return the hash of `codes[start:end]` under the template (front, back)."""
+    state = _mix(np.uint64(0x243F6A8885A308D3), (front + 3) * 65536 + back)
+    count = end - start if front < 0 else front + back if front + back < end - start else 0
+    last, run = np.int64(-1), 0
+    for i in range(count):
+        code = np.uint64(codes[np.uint64(start + i if front < 0 or i < front else end - count + i)])
+        value = np.int64(fold[code]) if code < np.uint64(len(fold)) else np.int64(code)
+        if front == SHAPE[0]:
+            plain = kind[code] % UNSPACED
+            if plain <= DIGIT:  # a sign stands for itself
+                value = np.int64(kind[code])
+            run = run + 1 if value == last else 1
+            last = value
+            if plain == MARK or run > (4 if plain == DIGIT else 2):
+                continue
+        state = _mix(state, value)
+    return state
+
+
+@kernel
 def _describe(
     codes: Codes, starts: Ints, ends: Ints, templates: Ints, kind: Kinds, fold: Codes, out: Hashes
 ) -> None:
     for word in range(len(starts)):
-        start, end = starts[word], ends[word]
         for t in range(len(templates)):
             front, back = templates[t, 0], templates[t, 1]
-            state = _mix(np.uint64(0x243F6A8885A308D3), (front + 3) * 65536 + back)
-            count = end - start if front < 0 else front + back if front + back < end - start else 0
-            last, run = np.int64(-1), 0
-            for i in range(count):
-                code = np.int64(codes[start + i if front < 0 or i < front else end - count + i])
-                value = np.int64(fold[code]) if code < len(fold) else code
-                if front == SHAPE[0]:
-                    plain = kind[code] % UNSPACED
-                    if plain <= DIGIT:  # a sign stands for itself
-                        value = np.int64(kind[code])
-                    run = run + 1 if value == last else 1
-                    last = value
-                    if plain == MARK or run > (4 if plain == DIGIT else 2):
-                        continue
-                state = _mix(state, value)
-            out[word, t] = state
+            out[word, t] = hash_of(codes, starts[word], ends[word], front, back, kind, fold)

@@ -54,11 +54,21 @@ class Ranker:
             _learn(*choices, correct, order, dropped, weights, squares, scratch)
         return Ranker(np.rint(weights * (127 / np.abs(weights).max(initial=1e-6))).astype(np.int8))
 
-    def choose(self, choices: Choices) -> Ints:
-        """Return each item's best candidate; ties go to the earlier one, and an item with none gets 0."""
+    def choose(self, choices: Choices, groups: Ints | None = None) -> Ints:
+        """Return each item's best candidate; ties go to the earlier one, and an item with none gets 0.
+
+        With `groups`, items share their candidates: item `i` has those at each offset that `groups[i]`
+        names, where -1 names none.
+        """
         chosen = np.zeros(len(choices.features), np.int64)
-        _choose(*choices, self.weights, chosen)
+        groups = np.arange(len(chosen)).reshape(-1, 1) if groups is None else groups
+        _choose(*choices, groups, self.weights, chosen)
         return chosen
+
+    def among(self, count: int, features: Hashes) -> Ints:
+        """Return each item's best of the candidates 0 to `count - 1`."""
+        shared = Choices(features, np.array((0, count)), np.arange(count))
+        return self.choose(shared, np.zeros((len(features), 1), np.int64))
 
     def pack(self) -> dict[str, Array]:
         return {"weights": self.weights}
@@ -77,15 +87,19 @@ def _slot(feature: np.uint64, candidate: int, size: int) -> np.uint64:
 
 
 @kernel
-def _choose(features: Hashes, offsets: Ints, candidates: Ints, weights: Array, chosen: Ints) -> None:
+def _choose(
+    features: Hashes, offsets: Ints, candidates: Ints, groups: Ints, weights: Array, chosen: Ints
+) -> None:
     for item in range(len(features)):
         top = -(1 << 62)
-        for c in range(offsets[item], offsets[item + 1]):
-            score = 0
-            for f in range(features.shape[1] if candidates[c] else 0):
-                score += weights[_slot(features[item, f], candidates[c], len(weights))]
-            if score > top:
-                top, chosen[item] = score, candidates[c]
+        for g in range(groups.shape[1]):
+            group = groups[item, g]
+            for c in range(offsets[group], offsets[group + 1]):  # for -1, from the last to the first
+                score = 0
+                for f in range(features.shape[1] if candidates[c] else 0):
+                    score += weights[_slot(features[item, f], candidates[c], len(weights))]
+                if score > top:
+                    top, chosen[item] = score, candidates[c]
 
 
 @kernel

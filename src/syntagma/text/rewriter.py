@@ -8,13 +8,14 @@ the rules that apply.
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Codes, Hashes, Ints, group_of, offsets_of, ranges
+from syntagma.core.arrays import Array, Bools, Codes, Hashes, Ints, group_of, lengths_of, offsets_of, ranges
 from syntagma.core.jit import inline, kernel
-from syntagma.core.model import require
+from syntagma.core.model import are_offsets, require, within
 from syntagma.core.strings import Strings
 from syntagma.core.vocabulary import Vocabulary
 from syntagma.text.characters import Characters
@@ -75,29 +76,45 @@ class Rewriter:
         items = np.arange(len(kept)).repeat(1 + np.log2(counts).astype(np.int64))
         return replace(rewriter, ranker=Ranker.train(choices, correct, rng, items))
 
+    def keys_of(self, words: Strings) -> Ints:
+        """Return each word's key under each template, or -1. Its rules are those of its keys."""
+        return self.keys.find(describe(words, self.templates, self.characters))
+
+    def may_change(self, keys: Ints) -> Bools:
+        """Return which words, given by their keys, have any rule but rule 0."""
+        changes: Bools = np.logical_or.reduce(self._key_changes[keys], axis=1)
+        return changes
+
     def choices(self, words: Strings, features: Hashes) -> Choices:
-        """Return the rules that apply to each word, rule 0 first."""
-        found = self.keys.find(describe(words, self.templates, self.characters))
+        """List the rules that apply to each word, rule 0 first."""
+        found = self.keys_of(words)
         keys = found[found >= 0]
         starts, ends = self.key_offsets[keys], self.key_offsets[keys + 1]
         offsets = offsets_of(ends - starts)[offsets_of((found >= 0).sum(axis=1))]
         return Choices(features, offsets, self.key_rules[ranges(starts, ends)])
 
-    def choose(self, words: Strings, features: Hashes) -> Ints:
-        """Return the best rule for each word."""
-        return self.ranker.choose(self.choices(words, features))
+    def choose(self, keys: Ints, features: Hashes) -> Ints:
+        """Return the best rule for each word, given its keys."""
+        return self.ranker.choose(Choices(features, self.key_offsets, self.key_rules), keys)
 
     def apply(self, words: Strings, rules: Ints, casings: Ints) -> Strings:
         """Apply a rule and a casing to each word."""
-        stem_starts = np.minimum(words.starts + self.cuts[rules, 0], words.ends)
-        stems = Strings(words.codes, stem_starts, np.maximum(words.ends - self.cuts[rules, 1], stem_starts))
-        fronts = self.additions[2 * rules]
-        out = Strings.join(fronts, stems, self.additions[2 * rules + 1])
-        sources = np.column_stack([words.starts, words.ends, stem_starts, fronts.lengths, casings])
-        _recase(
-            out.codes, out.starts, out.ends, words.codes, sources, self.characters.fold, self.characters.upper
-        )
-        return out
+        cut, added = self._sizes
+        offsets = offsets_of(np.maximum(words.lengths - cut[rules], 0) + added[rules])
+        out, case = np.empty(offsets[-1], np.uint32), (self.characters.fold, self.characters.upper)
+        edits = self.cuts, self.additions.codes, self.additions.starts, self.additions.ends
+        _rewrite(words.codes, words.starts, words.ends, rules, casings, edits, case, out, offsets)
+        return Strings.packed(out, offsets)
+
+    @cached_property
+    def _key_changes(self) -> Bools:
+        """Which keys have any rule but rule 0; then false, for the key -1."""
+        return np.append(lengths_of(offsets_of(self.key_rules > 0)[self.key_offsets]) > 0, False)
+
+    @cached_property
+    def _sizes(self) -> tuple[Ints, Ints]:
+        """How many characters each rule cuts, and how many it adds."""
+        return self.cuts.sum(axis=1), self.additions.lengths.reshape(-1, 2).sum(axis=1)
 
     def pack(self) -> dict[str, Array]:
         return self.ranker.pack() | {
@@ -113,14 +130,14 @@ class Rewriter:
     @staticmethod
     def unpack(arrays: dict[str, Array], characters: Characters) -> "Rewriter":
         keys, offsets, rules, cuts = (arrays[name] for name in ("keys", "key_offsets", "key_rules", "cuts"))
-        added, lengths = arrays["added"], arrays["added_lengths"]
-        require(len(offsets) == len(keys) + 1 and offsets.max() == len(rules), "rules for each key")
-        require(2 * rules.max() < 2 * len(cuts) == len(lengths) and cuts.min() >= 0, "cuts for each rule")
-        require(lengths.min() >= 0 and lengths.sum() == len(added), "additions for each rule")
+        added, lengths, templates = arrays["added"], arrays["added_lengths"], arrays["templates"]
+        require(offsets.shape == (len(keys) + 1,) and are_offsets(offsets, len(rules)), "rules for each key")
+        require(within(rules, 0, len(cuts)) and cuts.shape[1:] == (2,), "cuts for each rule")
+        require(within(cuts, 0, 2**31) and within(added, 0, 0x110000), "edits of characters")
+        require(len(lengths) == cuts.size and are_offsets(offsets_of(lengths), len(added)), "additions")
+        require(templates.shape[1:] == (2,) and within(templates + [2, 0], 0, 2**31), "ends of words")
         additions, ranker = Strings.packed(added, offsets_of(lengths)), Ranker.unpack(arrays)
-        return Rewriter(
-            characters, arrays["templates"], Vocabulary(keys), offsets, rules, cuts, additions, ranker
-        )
+        return Rewriter(characters, templates, Vocabulary(keys), offsets, rules, cuts, additions, ranker)
 
 
 def _collect_rules(pairs: list[tuple[str, str]], characters: Characters) -> Rewriter:
@@ -160,31 +177,39 @@ def _through(table: Codes, code: np.uint32) -> np.uint32:
 
 
 @kernel
-def _recase(
-    out: Codes, starts: Ints, ends: Ints, source: Codes, words: Ints, fold: Codes, upper: Codes
+def _rewrite(
+    codes: Codes,
+    starts: Ints,
+    ends: Ints,
+    rules: Ints,
+    casings: Ints,
+    edits: tuple[Ints, Codes, Ints, Ints],
+    case: tuple[Codes, Codes],
+    out: Codes,
+    offsets: Ints,
 ) -> None:
-    """Set the case of each rewritten word in place.
+    """Write each word's new front, its stem and its new back at its offset, and set their case.
 
-    A row of `words` has the word's start and end in `source`, its stem's start there and in the
-    rewritten word, and its casing.
+    For KEEP, `at` follows along the word, and a character that matches the one there is taken from there.
     """
+    (cuts, added, added_starts, added_ends), (fold, upper) = edits, case
     for w in range(len(starts)):
-        at, end, stem_there, stem_here, casing = (
-            words[w, 0],
-            words[w, 1],
-            words[w, 2],
-            words[w, 3],
-            words[w, 4],
-        )
-        first = source[at]
+        at, end, rule, casing = starts[w], ends[w], rules[w], casings[w]
+        new, size = added_starts[2 * rule], offsets[w + 1] - offsets[w]
+        front, stem = added_ends[2 * rule] - new, size - (added_ends[2 * rule + 1] - new)
+        first = codes[at]
         capital = casing == TITLE or (
             casing == KEEP and _through(upper, first) == first != _through(fold, first)
         )
-        for i in range(ends[w] - starts[w]):
-            at = stem_there if i == stem_here else at
-            code = _through(fold, out[starts[w] + i])
-            if casing == KEEP and at < end and _through(fold, source[at]) == code:
-                code, at = source[at], at + 1
+        for i in range(size):
+            place = starts[w] + cuts[rule, 0] + i - front
+            at = place if i == front else at
+            code = (
+                added[new + i] if i < front else codes[place] if i < front + stem else added[new + i - stem]
+            )
+            code = _through(fold, code)
+            if casing == KEEP and at < end and _through(fold, codes[at]) == code:
+                code, at = codes[at], at + 1
             elif casing == UPPER or (capital and i == 0):
                 code = _through(upper, code)
-            out[starts[w] + i] = code
+            out[offsets[w] + i] = code
