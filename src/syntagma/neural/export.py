@@ -32,7 +32,7 @@ def export(module: nn.Module, samples: Sequence[tuple[Tensor, ...]], axes: Seque
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it lists the optional packages that it lacks
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
-            module, samples[0], dynamic_shapes=shapes, opset_version=18, verbose=False
+            module, samples[0], dynamic_shapes=shapes, opset_version=23, verbose=False
         )
     assert program is not None
     model = program.model_proto

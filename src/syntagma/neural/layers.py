@@ -20,6 +20,11 @@ def normalise(x: Tensor) -> Tensor:
     return functional.layer_norm(x, (x.shape[-1],))
 
 
+def rescale(x: Tensor) -> Tensor:
+    """Give each row a root mean square of 1. With no gains given, the export would make one for each cell."""
+    return functional.rms_norm(x, (x.shape[-1],), torch.ones(x.shape[-1]), eps=1e-5)
+
+
 class WordVectors(nn.Module):
     """The table behind `Embeddings`."""
 
@@ -41,10 +46,13 @@ class Dense(nn.Linear):
     """
 
     mode: Literal["float", "measure", "export"] = "float"
-    levels: Tensor
+    levels: Tensor  # (inputs, outputs)
+    filters: Tensor  # the same, as (outputs, inputs, 1)
     steps: Tensor
+    bias_levels: Tensor
     input_step: Tensor
     input_zero: Tensor
+    zero: Tensor
 
     def __init__(self, inputs: int, outputs: int, window: int = 1) -> None:
         super().__init__(inputs * window, outputs)
@@ -55,13 +63,7 @@ class Dense(nn.Linear):
         return self.weight
 
     def forward(self, x: Tensor, neighbours: Tensor | None = None) -> Tensor:
-        if self.mode == "measure":
-            self.low, self.high = min(self.low, float(x.min())), max(self.high, float(x.max()))
-        if self.mode == "export":
-            scaled = (x, self.input_step, self.input_zero)
-            x = torch.onnx.ops.symbolic("QuantizeLinear", scaled, dtype=torch.uint8, shape=x.shape)
-        if neighbours is not None:
-            x = functional.embedding(neighbours, x).view(-1, self.in_features)
+        x = self._input(x, neighbours)
         if self.training:  # PyTorch builds and keeps a kernel for each shape, so show it few
             padded = functional.pad(x, (0, 0, 0, -len(x) % 64))
             return functional.linear(padded, self.matrix(), self.bias)[: len(x)]
@@ -75,20 +77,74 @@ class Dense(nn.Linear):
             version=1,
         )
 
+    def rectified(self, x: Tensor, neighbours: Tensor | None, reader: "Dense") -> Tensor:
+        """Return the ReLU of this layer's output, for `reader` alone to take.
+
+        On export the product is rounded straight to the reader's 8 bits, whose range starts at zero.
+        """
+        if self.mode != "export":
+            return self.forward(x, neighbours).relu()
+        x = self._input(x, neighbours).view(1, -1, self.in_features)
+        factors = x, self.input_step, self.input_zero, self.filters, self.steps, self.zero
+        return torch.onnx.ops.symbolic(
+            "com.microsoft::QLinearConv",  # the only product whose kernel rounds its sums in the registers
+            (*factors, reader.input_step, reader.input_zero, self.bias_levels),
+            {"channels_last": 1},
+            dtype=torch.uint8,
+            shape=(1, x.shape[1], self.out_features),
+            version=1,
+        ).view(-1, self.out_features)
+
+    def _input(self, x: Tensor, neighbours: Tensor | None) -> Tensor:
+        """Return the rows to multiply. They are narrowed first, so that there is less to copy."""
+        if self.mode == "measure":
+            self.low, self.high = min(self.low, float(x.min())), max(self.high, float(x.max()))
+        elif self.mode == "export" and x.is_floating_point():
+            scaled = (x, self.input_step, self.input_zero)
+            x = torch.onnx.ops.symbolic("QuantizeLinear", scaled, dtype=torch.uint8, shape=x.shape)
+        elif torch.is_autocast_enabled("cpu"):
+            x = x.bfloat16()
+        return x if neighbours is None else functional.embedding(neighbours, x).view(-1, self.in_features)
+
     def quantise(self) -> None:
         """Fix the scales from what was measured, and enter the mode `export`."""
-        matrix = self.matrix().detach()
-        steps = matrix.abs().amax(dim=1).clamp(min=1e-8) / 63
-        input_step = (self.high - self.low) / 255
-        self.register_buffer("levels", (matrix.T / steps).round().to(torch.int8).contiguous())
+        matrix, input_step = self.matrix().detach(), (self.high - self.low) / 255
+        bias = self.bias.detach() / input_step
+        steps = torch.maximum(matrix.abs().amax(dim=1) / 63, bias.abs() / 2**30).clamp(min=1e-10)
+        levels = (matrix / steps[:, None]).round().to(torch.int8)
+        self.register_buffer("levels", levels.T.contiguous())
+        self.register_buffer("filters", levels[:, :, None].clone())
         self.register_buffer("steps", steps)
+        self.register_buffer("bias_levels", (bias / steps).round().int())
         self.register_buffer("input_step", torch.tensor(input_step))
         self.register_buffer("input_zero", torch.tensor(round(-self.low / input_step), dtype=torch.uint8))
+        self.register_buffer("zero", torch.tensor(0, dtype=torch.int8))
         self.mode = "export"
 
 
 class Output(Dense):
     """A last layer, with a score for each label. The optimiser treats it apart from hidden layers."""
+
+    @torch.no_grad()
+    def temper(self, temperature: float) -> None:
+        """Divide all scores by this from now on, at no cost in use."""
+        for parameter in self.parameters():
+            parameter.div_(temperature)
+
+
+class Update(Dense):
+    """The last layer of a residual step. Only layer norms read the sum of such steps, and they ignore a
+    row's mean; so on export it is taken out of the weights, once for all rows."""
+
+    def quantise(self) -> None:
+        for parameter in self.parameters():
+            parameter.sub_(parameter.mean(dim=0))
+        super().quantise()
+
+
+def _renormalise(x: Tensor) -> Tensor:
+    """`normalise` a normalised row plus `Update`s. On export its mean is zero, which halves the work."""
+    return rescale(x) if torch.onnx.is_in_onnx_export() else normalise(x)
 
 
 class Dropout(nn.Module):
@@ -97,28 +153,30 @@ class Dropout(nn.Module):
 
     def __init__(self, rate: float) -> None:
         super().__init__()
-        self.rate, self.strip = rate, torch.empty(0)
+        self.rate = rate
+        self.strips: dict[torch.dtype, Tensor] = {}
 
     def forward(self, x: Tensor) -> Tensor:
         if not self.training:
             return x
-        if len(self.strip) < 3 * x.numel():  # a longer one begins alike, so a resumed run draws the same
-            chances = torch.rand(6 * x.numel(), generator=torch.Generator().manual_seed(0))
-            self.strip = (chances >= self.rate) / (1 - self.rate)
-        start = int(torch.randint(2 * x.numel(), ()))
-        return x * self.strip[start : start + x.numel()].view(x.shape)
+        size = x.numel()
+        if len(self.strips.get(x.dtype, ())) < 3 * size:  # a longer one begins alike, so a run can resume
+            chances = torch.rand(6 * size, generator=torch.Generator().manual_seed(0))
+            self.strips[x.dtype] = ((chances >= self.rate) / (1 - self.rate)).to(x.dtype)
+        start = int(torch.randint(2 * size, ()))
+        return x * self.strips[x.dtype][start : start + size].view(x.shape)
 
 
 class Convolution(nn.Module):
-    """A residual step that mixes each word with its two neighbours, through a hidden layer if given."""
+    """A residual step that mixes each word with its two neighbours, through a hidden layer."""
 
-    def __init__(self, width: int, hidden: int | None, dropout: Dropout) -> None:
+    def __init__(self, width: int, hidden: int, dropout: Dropout) -> None:
         super().__init__()
-        self.dropout, self.mix = dropout, Dense(width, hidden or width, window=3)
-        self.out = nn.Sequential(dropout, Dense(hidden, width)) if hidden else nn.Identity()
+        self.dropout, self.mix, self.out = dropout, Dense(width, hidden, window=3), Update(hidden, width)
 
     def forward(self, x: Tensor, neighbours: Tensor) -> Tensor:
-        update: Tensor = self.dropout(self.out(self.mix(normalise(x), neighbours).relu()))
+        hidden = self.mix.rectified(_renormalise(x), neighbours, self.out)
+        update: Tensor = self.dropout(self.out(self.dropout(hidden)))
         return x + update
 
 
@@ -129,22 +187,30 @@ class Attention(nn.Module):
         super().__init__()
         self.heads, self.size, self.dropout = heads, size, dropout
         self.project = Dense(width, 3 * heads * size)
-        self.out = Dense(heads * size, width)
+        self.out = Update(heads * size, width)
         distance = torch.arange(-REACH, REACH + 1)
         side = torch.tensor([1, -1] * (heads // 2))[:, None] * distance.sign()  # heads start left or right
         self.bias = nn.Parameter(side - distance.abs() * 0.5 ** (2 + torch.arange(heads)[:, None] // 2))
 
     def forward(self, x: Tensor, distances: Tensor, padding: Tensor | None) -> Tensor:
-        length = distances.shape[0]
-        projected = self.project(normalise(x)).float().view(-1, length, 3 * self.heads, self.size)
-        query, key, value = projected.transpose(1, 2).split(self.heads, dim=1)
-        with torch.autocast("cpu", enabled=False):  # these matrices are too small to gain from bfloat16
-            scores = query @ key.transpose(2, 3) * self.size**-0.5 + self.bias[:, distances]
-            if padding is not None:
-                scores = scores + padding[:, None, None, :]
-            mixed = scores.softmax(dim=-1) @ value
-        update: Tensor = self.dropout(self.out(mixed.transpose(1, 2).reshape(-1, self.heads * self.size)))
+        width = self.heads * self.size
+        parts = self.project(_renormalise(x)).float().view(-1, distances.shape[0], 3 * width)
+        bias = functional.embedding(distances[None], self.bias.T).permute(0, 3, 1, 2)
+        mixed = self._attend(parts, bias if padding is None else bias + padding[:, None, None, :])
+        update: Tensor = self.dropout(self.out(mixed.reshape(-1, width)))
         return x + update
+
+    def _attend(self, parts: Tensor, bias: Tensor) -> Tensor:
+        """Mix the values. `parts` is (sentences, length, queries + keys + values)."""
+        if torch.onnx.is_in_onnx_export():  # one node, which finds each head in place
+            query, key, value = parts.chunk(3, dim=2)
+            heads = {"q_num_heads": self.heads, "kv_num_heads": self.heads}
+            inputs = query, key, value, bias
+            return torch.onnx.ops.symbolic("Attention", inputs, heads, dtype=value.dtype, shape=value.shape)
+        query, key, value = parts.view(len(parts), -1, 3 * self.heads, self.size).transpose(1, 2).chunk(3, 1)
+        with torch.autocast("cpu", enabled=False):  # these matrices are too small to gain from bfloat16
+            scores = torch.add(bias, query @ key.mT, alpha=self.size**-0.5)
+            return (scores.softmax(dim=-1) @ value).transpose(1, 2)
 
 
 class Encoder(nn.Module):
@@ -173,4 +239,4 @@ class Encoder(nn.Module):
         x = self.convolutions[0](self.dropout(normalise(x)), neighbours)
         for convolution, attention in zip(self.convolutions[1:], self.attentions, strict=True):
             x = attention(convolution(x, neighbours), distances, padding)
-        return self.dropout(normalise(x))  # type: ignore[no-any-return]
+        return self.dropout(_renormalise(x))  # type: ignore[no-any-return]

@@ -69,7 +69,9 @@ def fit_analyser(
     optimise(
         trainee, batches, loss, recipe.rate, recipe.decay, "Tags and trees", progress, resume=(stage, rng)
     )
-    *trainee.network.temperatures, trainee.labeller.temperature = _temperatures(trainee, held_out, rng)
+    *temperatures, of_relations = _temperatures(trainee, held_out, rng)
+    trainee.network.scorer.temper(*temperatures)
+    trainee.labeller.out.temper(of_relations)
     embeddings = Embeddings.quantise(vocabulary, trainee.vectors.table.weight.detach().numpy())
     return embeddings, _exported(trainee, labels, embeddings, examples, rng)
 

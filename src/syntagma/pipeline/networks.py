@@ -1,12 +1,14 @@
 """The pipeline's networks, in PyTorch. Each `forward` is what gets exported."""
 
+from itertools import pairwise
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from syntagma.core.arrays import Ints, offsets_of
-from syntagma.neural.layers import WIDTH, Convolution, Dense, Dropout, Encoder, Output, normalise
+from syntagma.neural.layers import WIDTH, Dense, Dropout, Encoder, Output, rescale
 from syntagma.neural.layout import REACH
 from syntagma.pipeline.labels import Labels
 from syntagma.pipeline.lessons import IGNORED
@@ -62,6 +64,14 @@ class Scorer(nn.Module):
         arcs = arcs + reach.gather(2, distances.expand(reach.shape[0], length, length))
         return self.tags(x), arcs if barred is None else arcs + barred, self.entities(x), *halves
 
+    @torch.no_grad()
+    def temper(self, tags: float, arcs: float, entities: float) -> None:
+        """Divide each kind of score by its temperature from now on."""
+        for layer, temperature in ((self.tags, tags), (self.reach, arcs), (self.entities, entities)):
+            layer.temper(temperature)
+        for parameter in self.roles.parameters():
+            parameter[: self.widths[0]] /= arcs  # the queries
+
 
 class Network(nn.Module):
     """The small encoder under a `Scorer`."""
@@ -71,7 +81,6 @@ class Network(nn.Module):
         self.edges = nn.Parameter(0.1 * torch.randn(4, WIDTH))
         self.encoder = Encoder(WIDTH, blocks=4, hidden=256, heads=4, head_width=16, dropout=dropout)
         self.scorer = Scorer(WIDTH, _ARC, RELATION_WIDTH, labels)
-        self.temperatures = [1.0, 1.0, 1.0]  # of tags, arcs and entities
 
     def scores(self, vectors: Tensor, edges: Tensor, *layout: Tensor) -> tuple[Tensor, ...]:
         """Return what `Scorer` does; `Encoder.forward` takes `layout`."""
@@ -82,9 +91,8 @@ class Network(nn.Module):
     def forward(
         self, vectors: Tensor, edges: Tensor, neighbours: Tensor, distances: Tensor
     ) -> tuple[Tensor, ...]:
-        scores = self.scores(vectors, edges, neighbours, distances)
-        tags, arcs, entities = (s * (1 / t) for s, t in zip(scores, self.temperatures, strict=False))
-        return tags.softmax(dim=-1), arcs.log_softmax(dim=-1), entities.log_softmax(dim=-1), *scores[3:]
+        tags, arcs, entities, *halves = self.scores(vectors, edges, neighbours, distances)
+        return tags.softmax(dim=-1), arcs.log_softmax(dim=-1), entities.log_softmax(dim=-1), *halves
 
 
 class Labeller(nn.Module):
@@ -92,29 +100,35 @@ class Labeller(nn.Module):
 
     def __init__(self, width: int, relations: int, dropout: float) -> None:
         super().__init__()
-        self.dropout, self.out, self.temperature = Dropout(dropout), Output(width, relations), 1.0
+        self.dropout, self.out = Dropout(dropout), Output(width, relations)
 
     def forward(self, as_dependent: Tensor, as_head: Tensor) -> Tensor:
         scores: Tensor = self.out(self.dropout((as_dependent + as_head).relu()))
-        return (scores.float() * (1 / self.temperature)).log_softmax(dim=-1)
+        return scores.float().log_softmax(dim=-1)
 
 
 class SplitterNetwork(nn.Module):
-    """Dilated convolutions that give the probability of a sentence's end after each word."""
+    """Dilated convolutions that give the probability of a sentence's end after each word.
+
+    There are no norms or residual sums between them, so each hands the next its 8-bit numbers as they are.
+    """
 
     def __init__(self, relations: int, dropout: float) -> None:
         super().__init__()
         self.dropout, self.narrow = Dropout(dropout), Dense(WIDTH, _SPLITTER)
         self.gaps = nn.Parameter(0.3 * torch.randn(16, _SPLITTER))
-        self.layers = nn.ModuleList(Convolution(_SPLITTER, None, self.dropout) for _ in DILATIONS)
-        self.ends = Output(_SPLITTER, 2)
+        layers = [Dense(_SPLITTER, _SPLITTER, window=3) for _ in DILATIONS]
+        for layer in layers:  # each starts by passing its own word on
+            layer.weight.data[:, _SPLITTER : 2 * _SPLITTER] += torch.eye(_SPLITTER)
+        self.layers, self.ends = nn.ModuleList(layers), Output(_SPLITTER, 2)
+        self.chain = list(pairwise([*layers, self.ends]))  # each layer, and the one that reads it
         self.relations = nn.Linear(_SPLITTER, relations)  # a second task, which teaches it some grammar
 
     def encode(self, vectors: Tensor, gaps: Tensor, neighbours: Tensor) -> Tensor:
-        x = self.narrow(self.dropout(normalise(vectors))) + functional.embedding(gaps, self.gaps)
-        for i, layer in enumerate(self.layers):
-            x = layer(x, neighbours[:, i])
-        return normalise(x)
+        x: Tensor = self.narrow(self.dropout(rescale(vectors))) + functional.embedding(gaps, self.gaps)
+        for i, (layer, reader) in enumerate(self.chain):
+            x = layer.rectified(x, neighbours[:, i], reader)
+        return x
 
     def forward(self, vectors: Tensor, gaps: Tensor, neighbours: Tensor) -> Tensor:
         scores: Tensor = self.ends(self.encode(vectors, gaps, neighbours))
