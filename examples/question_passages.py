@@ -7,7 +7,6 @@ line. With the extra `hub`, give sentence-transformers/all-MiniLM-L6-v2 as ENCOD
 """
 
 import sys
-from pathlib import Path
 
 import syntagma
 
@@ -17,7 +16,7 @@ documents, questions, output, *encoder = sys.argv[1:]
 index = syntagma.Index.build(documents, passages=120, encoder=encoder[0] if encoder else None)
 
 answers = index.answer(questions, k=3)
-Path(output).write_text(answers.format(output), encoding="utf-8")
+syntagma.write_table(answers, output)
 
 question = answers.strings("question")[0]
 print(question)

@@ -127,15 +127,15 @@ def test_faults_in_examples(cli, text, options, message):
 
 
 def test_training_reports_and_points_out_odd_labels(cli):
-    odd = [("pay me", "Billing"), ("a fee", "billing "), ("no label", "")]
+    odd = [("pay me", "Billing"), ("a fee", "billing "), ("no label", ""), ("my bill", "biling")]
     write("a.csv", table([("text", "label"), *PAIRS, *odd]))
     told = cli("train", "classifier", "a.csv", "-o", "m", "--skip-unlabelled").stderr
     for part in (
         "majority_baseline",
-        "Billing → ",
-        "1 of 39 rows has no label in column 'label'; left out, from line 40",
-        "1 label has only one example: 'Billing'",
-        "'Billing' (1) and 'billing' (13) differ only in case or spacing",
+        "biling → ",
+        "1 of 40 rows has no label in column 'label'; left out, from line 40",
+        "1 label has only one example: 'biling'",
+        "the label 'Billing' (1) is read as 'billing' (13)",
         "'billing ' and 'billing' differ only in spacing",
     ):
         assert part in told

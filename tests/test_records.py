@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from syntagma import FormatError, SyntagmaError, read_table
+from syntagma import FormatError, SyntagmaError, compare_labels, load, read_examples, read_table
 from syntagma.formats.records import Table, read_tables
 
 ROWS = [["Refund, please", "billing"], ['the "new" screen\ncracked', "repair"], ["no; thanks", "billing"]]
@@ -149,3 +149,62 @@ def test_what_is_written_is_read_back(tmp_path_factory, rows, suffix):
 def test_real_files(data):
     files = {"banking77-train.csv": 10_003, "sms_spam.tsv": 5574, "sentiment-imdb.tsv": 1000}
     assert {name: len(read_table(next(data.glob(f"classify/{name}*")))) for name in files} == files
+
+
+@pytest.mark.parametrize(
+    ("last", "kept"),
+    [
+        ("Total;3,75;", False),
+        (";Grand total;30", False),
+        ("total;4;7", True),
+        ("Total;3,75;x", True),
+        ("Totally;3,75;30", True),
+    ],
+)
+def test_a_row_of_totals_is_left_out(read, caplog, last, kept):
+    assert len(read(f"text;hours;cost\na;1,5;10\nb;2,25;20\n{last}\n;;\n")) == 2 + kept
+    assert ("table.csv:4: this row sums" in caplog.text) != kept
+
+
+@pytest.mark.parametrize("size", [3, 4, 5])
+def test_totals_under_a_table_that_is_read_in_parts(read, tmp_path, size):
+    read("text,hours\n" + "a,2\n" * 12 + "Total,24\n")
+    assert sum(map(len, read_tables(tmp_path / "table.csv", size))) == 12
+
+
+def test_names_above_the_header_and_accents_in_it(read):
+    table = read("Ticket,,Details\ntext,label,dure\u0301e\na,x,1\nb,y,2\n")
+    assert table.strings("Durée") == ["1", "2"]
+    assert rows_of(read("# Exported in May\n# By Ann\n1,2\n3,4\n")) == [["1", "2"], ["3", "4"]]
+
+
+@pytest.mark.parametrize("above", ["Tickets\t\n\t\n", "```tsv\n"])
+def test_a_title_above_rows_that_have_no_header(read, above):
+    assert read(above + "ham\tSee you\nspam\tWin\nham\tLate\n", "a.tsv").strings(1) == ["ham", "spam", "ham"]
+
+
+def test_a_point_between_semicolons(read):
+    assert read("a;b\n1.500;0,5\n900;2\n").numbers("a").tolist() == [1500, 900]
+    assert read("a;b\n1.500;0.5\n900;2\n").numbers("a").tolist() == [1.5, 900]
+    assert read("a;b\n1.500;1\n0.25;2\n").numbers("a").tolist() == [1.5, 0.25]
+    with pytest.raises(FormatError, match=r":3: the point in '1\.500' may mark decimals or thousands"):
+        read("a;b\n900;1\n1.500;2\n").numbers("a")
+
+
+def test_a_rare_spelling_of_a_label_is_the_usual_one(read):
+    usual, odd = ["spam", "a", "us"] * 4, ["SPAM", "spam.", "A", "US", "US"]
+    path = read(saved([["text", "label"], *(["hello", label] for label in usual + odd)])).name
+    assert read_examples(path).labels == [*usual, "spam", "spam", "A", "US", "US"]
+    assert read_examples(path, known=["SPAM", "spam"]).labels == usual + odd
+
+
+def test_ids_and_accents_as_other_programs_write_them(read):
+    gold = read("id,label\n1,thé\n2,café\n", "gold.csv").name
+    scores = compare_labels(gold, read("id,label\n2.0,cafe\u0301\n1.0,thé\n").name, resamples=0)
+    assert scores["accuracy"] == 1 and not scores.get("merged_labels")
+
+
+def test_toml_that_was_pasted(tmp_path):
+    (tmp_path / "a.toml").write_text('kind =\xa0"hmm"\n', "utf-8")
+    with pytest.raises(FormatError, match=r":1: .*xa0.* Type plain spaces"):
+        load(tmp_path / "a.toml")

@@ -25,6 +25,7 @@ from .core.errors import LanguageError as LanguageError
 from .core.errors import ModelError as ModelError
 from .core.errors import OptionError as OptionError
 from .core.errors import SyntagmaError as SyntagmaError
+from .core.files import File as File
 from .course.problems import solve as solve
 from .formats.brackets import Tree as Tree
 from .formats.brackets import read_trees as read_trees
@@ -37,6 +38,7 @@ from .formats.documents import write_documents as write_documents
 from .formats.examples import read_examples as read_examples
 from .formats.jsonl import format_json as format_json
 from .formats.jsonl import parse_json as parse_json
+from .formats.output import write_table as write_table
 from .formats.records import read_table as read_table
 from .generation.causal import CausalModel as CausalModel
 from .generation.copying import longest_copies as longest_copies

@@ -21,8 +21,8 @@ from syntagma.core.files import name_of
 from syntagma.core.model import require
 from syntagma.formats.examples import Wanted, read_examples
 from syntagma.formats.records import Column
-from syntagma.metrics.spellings import plain
 from syntagma.text.rows import Row, Rows
+from syntagma.text.spellings import plain
 from syntagma.working.model import Cell, Step, Working
 
 _NETWORK = "syntagma.classify.network:NetworkClassifier"

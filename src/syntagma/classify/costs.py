@@ -15,7 +15,7 @@ from syntagma.core.files import PathLike
 from syntagma.formats.dialect import is_number
 from syntagma.formats.examples import with_header
 from syntagma.formats.records import read_table
-from syntagma.metrics.spellings import plain
+from syntagma.text.spellings import plain
 
 Costs = Mapping[str, Mapping[str, float]]  # by true label, then by answer
 

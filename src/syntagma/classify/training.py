@@ -13,9 +13,9 @@ from syntagma.core.arrays import Array, Ints
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.threads import map_in_order
 from syntagma.metrics.labels import label_scores
-from syntagma.metrics.spellings import similar_labels
 from syntagma.metrics.summary import summary
 from syntagma.text.rows import Rows
+from syntagma.text.spellings import similar_labels
 
 if TYPE_CHECKING:
     from syntagma.classify.classifier import Classifier

@@ -5,7 +5,6 @@ Modules here import models inside their commands, so that `--help` answers at on
 
 import gc
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from pkgutil import resolve_name
@@ -13,6 +12,8 @@ from pkgutil import resolve_name
 import typer
 
 from syntagma.cli.guard import Command
+from syntagma.cli.interrupts import interruptible
+from syntagma.cli.reading import with_reading_options
 from syntagma.core.errors import SyntagmaError
 
 COMMANDS = {
@@ -63,7 +64,7 @@ def application(arguments: Sequence[str] = ()) -> typer.Typer:
     named = [name for name in COMMANDS if name.split() == list(arguments[: len(name.split())])]
     for name in named or COMMANDS:
         group, _, last = name.rpartition(" ")
-        function = resolve_name(f"{__name__}.{COMMANDS[name]}")
+        function = with_reading_options(name, resolve_name(f"{__name__}.{COMMANDS[name]}"))
         summary = (function.__doc__ or "").partition("\n")[0]  # Click would cut it short
         (train if group else app).command(last, cls=Command, short_help=summary)(function)
     return app
@@ -72,10 +73,10 @@ def application(arguments: Sequence[str] = ()) -> typer.Typer:
 def main() -> None:
     """Run a command. Exit with 0 when done, 1 if the input or model is at fault, 2 for wrong usage."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # --threads is the only source of threads
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that drafts are removed
     gc.set_threshold(200_000)  # Numba's start makes many objects and little garbage
     try:
-        application(sys.argv[1:])(prog_name="syntagma")
+        with interruptible():
+            application(sys.argv[1:])(prog_name="syntagma")
     except SyntagmaError as error:
         sys.exit(f"syntagma: {error}")
     except OSError as error:

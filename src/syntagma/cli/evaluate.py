@@ -21,6 +21,7 @@ from syntagma.cli.common import (
     refuse_options,
     write,
 )
+from syntagma.core.files import held
 
 Gold = Annotated[str, typer.Argument(metavar="GOLD", help="The right answers.")]
 Strict = Annotated[
@@ -110,6 +111,7 @@ def compare(
     from syntagma.formats.brackets import holds_trees
     from syntagma.formats.judgements import is_run
 
+    gold, predicted = held(gold), held(predicted)
     options = {"label": label, "positive": positive, "numbers": numbers, "resamples": resamples, "seed": seed}
     if not (column or label or positive or numbers) and (holds_trees(gold) or holds_trees(predicted)):
         refuse_options("to trees", strict=strict, plot=plot, **options)

@@ -59,6 +59,6 @@ def rerank(
         choices = [{"item": name, "text": choice} for name, choice in result.texts.items()]
         write([format_report(result.report | {"choices": choices}, style)], output)
     else:
-        write([result.table.format(output)], output)
+        syntagma.write_table(result.table, output)
         mix = {"weight": f"{result.weight:g}", "penalty": f"{result.penalty:g}"}  # however small they are
         print(format_report(result.report | mix), end="", file=sys.stderr)

@@ -21,7 +21,7 @@ from syntagma.cli.common import (
     write,
 )
 from syntagma.core.errors import SyntagmaError
-from syntagma.core.files import plain_name, read_text, writing
+from syntagma.core.files import plain_name, read_text
 
 
 def index(
@@ -149,11 +149,9 @@ def search(
     style = style or ("trec" if plain_name(output).suffix.lower() in (".trec", ".run") else None)
     style = style or ("table" if queries or is_table(output) else "text")
     if style == "table":
-        texts = iter([loaded.answer(asked, k, text=text, **options).format(output)])
+        syntagma.write_table(loaded.answer(asked, k, text=text, **options), output)
     else:
-        texts = _results(loaded, syntagma.read_queries(asked, text), k, style, options)
-    with writing(output) as file:
-        file.writelines(each.encode(errors="backslashreplace") for each in texts)
+        write(_results(loaded, syntagma.read_queries(asked, text), k, style, options), output)
 
 
 def similarity(

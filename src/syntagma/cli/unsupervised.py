@@ -194,7 +194,7 @@ def recommend(
         who, what, ratings = ([row[at] for row in rows] for at in range(3))
         table = Table(model, ["user", "item"], [who, what], range(len(rows)), "\t")
     _note_unknown(loaded.users, users, "user")
-    write([table.with_columns(predicted=_short(ratings)).format(output, header=table.has_header)], output)
+    syntagma.write_table(table.with_columns(predicted=_short(ratings)), output)
 
 
 def _note_unknown(party: Any, names: list[str], role: str) -> None:
@@ -233,6 +233,6 @@ def _report(
     elif style == "json":
         write([format_report(found.summary() | whole, style)], output)
     else:
-        write([table.with_columns(**added).format(output, header=table.has_header)], output)
+        syntagma.write_table(table.with_columns(**added), output)
         columns = ", ".join(used["columns"][:20]) + ", ..." * (len(used["columns"]) > 20)
         print(f"{used['rows']:,} rows; columns used: {columns}\n{found}", file=sys.stderr)

@@ -3,18 +3,18 @@
 import re
 from dataclasses import dataclass, replace
 from itertools import compress, count, islice
-from pathlib import Path
 
 import numpy as np
 
 from syntagma.core.arrays import Doubles
 from syntagma.core.errors import SyntagmaError
-from syntagma.core.files import PathLike, name_of, plain_name
-from syntagma.formats.cells import numbers_of
+from syntagma.core.files import PathLike, can_reread, name_of, plain_name
+from syntagma.formats.cells import numbers_of, unmarked
 from syntagma.formats.dialect import is_number
 from syntagma.formats.examples import Columns, is_bookkeeping, without_header
-from syntagma.formats.lines import read_lines
+from syntagma.formats.lines import read_lines, saved_lines
 from syntagma.formats.records import LABEL_NAMES, TEXT_NAMES, Column, Table, is_table, read_table
+from syntagma.text.accents import composed
 
 _ANSWER_NAMES = (*LABEL_NAMES, "prediction", "predicted", "pred", "answer", "truth", "y", "score", "rating")
 _is_record = re.compile(r'^(\{\s*"|\[\s*(\{|$))|__label__').search  # of JSON, or of fastText
@@ -38,7 +38,7 @@ class Answers:
 
     def labels(self) -> list[str]:
         """Return the answers, none of which may be blank."""
-        labels = list(map(str.strip, self.table.strings(self.column)))
+        labels = list(map(composed, map(str.strip, self.table.strings(self.column))))
         if "" in labels:
             mend = "Give it one, or leave the row out of both files"
             raise self.table.error(labels.index(""), "this row has no answer", mend)
@@ -48,7 +48,7 @@ class Answers:
         """Return the probability of each answer, if all have one."""
         if self.sure is None:
             return None
-        values = numbers_of(self.table.strings(self.sure), decimal_comma=True)
+        values = numbers_of([cell.replace(",", ".") for cell in self.table.strings(self.sure)])
         sound = ((values >= 0) & (values < 1.001)).all()  # fastText gives 1.00001
         return values.clip(max=1) if sound else None
 
@@ -73,11 +73,11 @@ def read_pair(gold: PathLike, predicted: PathLike, label: Column | None) -> tupl
 
 def _read(path: PathLike, names: list[str], predicted: bool) -> Table:
     """Read a table, or a bare list of answers, whose first line is a header only if it is one of `names`."""
-    lines = list(read_lines(path, keepends=True))
+    lines = list(saved_lines(path))
     sample = [line.strip() for line in lines[:2000] if line.strip()]
     if predicted and sample and all(map(_is_prediction, sample)):
         rows = {at: line.strip().split("\t", 2) for at, line in enumerate(lines, 1) if line.strip()}
-        columns = [[row[0] for row in rows.values()], ["".join(row[1:2]) for row in rows.values()]]
+        columns = [unmarked([row[0] for row in rows.values()]), ["".join(row[1:2]) for row in rows.values()]]
         return Table(name_of(path), ["label", "probability"], columns, list(rows))
     parted = any(2 * sum(mark in line for line in sample) > len(sample) for mark in "\t;,|")
     numbers = not is_table(path) and all(map(is_number, sample[1:]))  # their commas are decimal
@@ -86,7 +86,9 @@ def _read(path: PathLike, names: list[str], predicted: bool) -> Table:
     cells = list(map(str.strip, lines))
     places, cells = list(compress(count(1), cells)), list(filter(None, cells))
     if is_table(path):
-        cells = [cell[1:-1].replace('""', '"') if cell[0] == cell[-1] == '"' else cell for cell in cells]
+        cells = unmarked(
+            [cell[1:-1].replace('""', '"') if cell[0] == cell[-1] == '"' else cell for cell in cells]
+        )
     if cells and cells[0].casefold() in names and not cells[0].isdecimal() and cells.count(cells[0]) == 1:
         return Table(name_of(path), cells[:1], [cells[1:]], places[1:])
     return Table(name_of(path), ["1"], [cells], places)
@@ -151,9 +153,10 @@ def _ordered(found: Answers, gold: Table) -> Table:
     )
     if key is None or table.strings(key) == gold.strings(key):
         return table
-    # A spreadsheet's cell may have gained a mark that keeps it from running as a formula.
+    # A cell may have gained a mark that keeps it from running as a formula, or a data frame's `.0`.
     ours, theirs = (
-        ["".join(cell.split()).lstrip("'") for cell in side.strings(key)] for side in (table, gold)
+        [composed("".join(cell.split())).lstrip("'").removesuffix(".0") for cell in side.strings(key)]
+        for side in (table, gold)
     )
     rows: dict[str, list[int]] = {}
     for row in reversed(range(len(ours))):
@@ -170,7 +173,7 @@ def _ordered(found: Answers, gold: Table) -> Table:
 
 def hold_labels(*paths: PathLike) -> bool:
     """Say whether files hold an answer for each item, and not tagged sentences. Pipes are not looked into."""
-    verdicts = {_holds_labels(path) for path in paths if path != "-" and Path(path).is_file()}
+    verdicts = {_holds_labels(path) for path in paths if can_reread(path)}
     return True in verdicts and False not in verdicts
 
 

@@ -24,7 +24,8 @@ from syntagma.core.files import PathLike, name_of, writing
 from syntagma.core.jit import inline, kernel
 from syntagma.core.strings import Strings, decode
 from syntagma.formats.decimals import decimals
-from syntagma.formats.lines import read_blocks
+from syntagma.formats.lines import saved_blocks
+from syntagma.text.accents import respellings
 from syntagma.text.numbering import Bytes, gaps_of
 
 LOG_ZERO = -99  # what the format writes for the log of 0
@@ -49,10 +50,11 @@ class ArpaReader:
     """Reads the header at once. Then call `entries` for each order in turn."""
 
     def __init__(self, path: PathLike) -> None:
-        self.name, self._blocks = name_of(path), map(str.encode, read_blocks(path))
+        self.name, self._blocks = name_of(path), map(str.encode, saved_blocks(path))
         self._data, self._at, self._line = b"", 0, 0  # `_line` counts the lines before byte `_at`
         self.comments: list[str] = []
         self.sizes: list[int] = []
+        self._spellings: dict[bytes, bytes] = {}
         while (text := self._next_line()).lower() != "\\data\\":
             if not text or self._line > _PREAMBLE:
                 raise FormatError(
@@ -74,7 +76,19 @@ class ArpaReader:
         return FormatError(self.name, int(line or self._line), cause, mend)
 
     def entries(self, n: int) -> Iterator[Entries]:
-        """Yield the n-grams, and check that the section is whole."""
+        """Yield the n-grams with their words' accents composed, and check that the section is whole."""
+        parts: Iterable[Entries] = self._entries(n)
+        if n == 1:
+            parts = list(parts)
+            words = b"".join(part.words for part in parts).decode().split(" ")
+            self._spellings = {old.encode(): new.encode() for old, new in respellings(words).items()}
+        return map(self._respelt, parts) if self._spellings else iter(parts)
+
+    def _respelt(self, part: Entries) -> Entries:
+        words = part.words.split(b" ")
+        return part._replace(words=b" ".join(map(self._spellings.get, words, words)))
+
+    def _entries(self, n: int) -> Iterator[Entries]:
         count, last = 0, n == len(self.sizes)
         while self._has_more():
             room = (len(self._data) - self._at) // (2 * n + 2) + 1

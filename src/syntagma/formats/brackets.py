@@ -12,11 +12,10 @@ from collections.abc import Iterable, Iterator
 from importlib import import_module
 from itertools import islice
 from os import PathLike
-from pathlib import Path
 from typing import NamedTuple
 
 from syntagma.core.errors import FormatError, SyntagmaError
-from syntagma.core.files import name_of
+from syntagma.core.files import can_reread, name_of
 from syntagma.formats.lines import read_lines
 
 _TOKENS = re.compile(r"\([ \t]*[^() \t-\r]*|\)|[^() \t-\r]+").findall
@@ -85,7 +84,7 @@ def read_parses(path: str | PathLike[str], sentences: int) -> list[Tree | None]:
 
 def holds_trees(path: str | PathLike[str]) -> bool:
     """Say whether a file begins as trees do. A pipe cannot be looked into, and is taken not to."""
-    lines = map(str.strip, read_lines(path)) if Path(path).is_file() else ()
+    lines = map(str.strip, read_lines(path)) if can_reread(path) else ()
     opening = islice((line for line in lines if line and not line.startswith(_COMMENTS)), 2)
     return bool(_OPENING.match("\n".join(opening)))
 

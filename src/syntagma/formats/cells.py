@@ -1,15 +1,18 @@
 """One cell of a table: reading a number from it, and writing text into it."""
 
+import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
 from syntagma.core.arrays import Doubles
 
-_FORMULA = re.compile(r"\s*[=+\-@]")
-_INERT = re.compile(r"[+\-]?[\d.,]+([eE][+\-]?\d+)?|[=+\-@]+")  # a number, or signs with nothing to act on
+_FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠].*)", re.DOTALL)
+_INERT = re.compile(r"[+\-]?([\d.,]+([eE][+\-]?\d+)?|inf)|[=+\-@]+")  # a number, or signs and nothing else
+_INNER = re.compile(r"[,;\t]\s*=")  # a formula, to a spreadsheet that parts cells at every separator
 _SPACES = " \xa0\u202f'"  # each may part thousands
 _MARKED = re.compile(f"[,{_SPACES}]")
 _WRITTEN = {  # a number with each decimal mark
@@ -26,9 +29,16 @@ def as_cell(text: str, separator: str) -> str:
     >>> [as_cell(text, ",") for text in ("-", "-5", "=SUM(A1)", "1,000", '"')]
     ['-', '-5', "'=SUM(A1)", '"1,000"', '\"\"\"\"']
     """
-    if _FORMULA.match(text) and not _INERT.fullmatch(text):
+    if _is_formula(text):
         text = f"'{text}"
-    if '"' in text or separator in text or "\n" in text or "\r" in text or text.startswith(" "):
+    if (
+        '"' in text
+        or separator in text
+        or "\n" in text
+        or "\r" in text
+        or text[:1] == " "
+        or _INNER.search(text)
+    ):
         return '"{}"'.format(text.replace('"', '""'))
     return text
 
@@ -37,10 +47,31 @@ def as_cells(texts: Sequence[str], separator: str) -> list[str]:
     """Apply `as_cell` to a column, passing quickly over the cells that cannot need it."""
     return [
         text
-        if text[:1].isalnum() and text.isprintable() and '"' not in text and separator not in text
+        if text[:1].isalnum() and text.isprintable() and not ('"' in text or separator in text or "=" in text)
         else as_cell(text, separator)
         for text in texts
     ]
+
+
+def unmarked(cells: list[str]) -> list[str]:
+    """Take away the marks that `as_cell` put before formulas.
+
+    >>> unmarked(["'@ann", "'tis"])
+    ['@ann', "'tis"]
+    """
+    return [cell[1:] if cell[:1] == "'" and _is_formula(cell) else cell for cell in cells]
+
+
+def _is_formula(text: str) -> bool:
+    """One that has a mark already counts too, so that taking one mark away always gives the text back."""
+    return bool((found := _FORMULA.match(text)) and not _INERT.fullmatch(found[1]))
+
+
+def as_text(cell: Any) -> str:
+    """Spell a JSON value. What is null or absent is empty."""
+    if isinstance(cell, str):
+        return cell
+    return "" if cell is None or cell is ... else json.dumps(cell, ensure_ascii=False)
 
 
 def numbers_of(cells: Sequence[str], *, decimal_comma: bool = False) -> Doubles:
@@ -55,16 +86,20 @@ def numbers_of(cells: Sequence[str], *, decimal_comma: bool = False) -> Doubles:
     [1250.5, 1000.0]
     [nan, 2.0, nan]
     """
-    if _MARKED.search("".join(cells)):
+    joined = "".join(cells)
+    if _MARKED.search(joined) or (decimal_comma and "." in joined):
         cells = [cell.strip() for cell in cells]
-        fits = [tuple(mark for mark in ".," if _WRITTEN[mark](cell)) for cell in cells]
-        shown = {marks[0] for marks in fits if len(marks) == 1} or set("," * decimal_comma)
-        if len(shown) == 1:
-            mark = shown.pop()
-            plain = {ord(other): None for other in ".," + _SPACES} | {ord(mark): "."}
-            cells = [cell.translate(plain) if fit else cell for cell, fit in zip(cells, fits, strict=True)]
+        if len(shown := decimal_marks(cells) or set("," * decimal_comma)) == 1:
+            plain = {ord(other): None for other in ".," + _SPACES} | {ord(mark := shown.pop()): "."}
+            cells = [cell.translate(plain) if _WRITTEN[mark](cell) else cell for cell in cells]
     values = np.fromiter(map(_number, cells), np.float64, len(cells))
     return np.where(np.isfinite(values), values, np.nan)
+
+
+def decimal_marks(cells: Iterable[str]) -> set[str]:
+    """Return the decimal marks that some number cannot be read without."""
+    fits = ([mark for mark in ".," if _WRITTEN[mark](cell.strip())] for cell in set(cells))
+    return {marks[0] for marks in fits if len(marks) == 1}
 
 
 def _number(cell: str) -> float:

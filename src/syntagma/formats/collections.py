@@ -18,8 +18,8 @@ from pathlib import Path
 from typing import Any
 
 from syntagma.core.errors import SyntagmaError
-from syntagma.core.files import PathLike, name_of, plain_name, read_text
-from syntagma.formats.lines import read_lines
+from syntagma.core.files import File, PathLike, name_of, plain_name, read_text
+from syntagma.formats.lines import saved_lines
 from syntagma.formats.records import ABSENT, TEXT_NAMES, Column, Table, is_table, read_tables
 
 Source = PathLike | Table | Mapping[Any, Any] | Iterable[Any]
@@ -117,10 +117,10 @@ class _Reader:
             source = [source] if "text" in source else source.items()
         items, done = iter(source), 0
         while batch := list(islice(items, BATCH)):
-            if all(issubclass(kind, str) for kind in set(map(type, batch))):
-                yield Documents(batch)
-            elif all(isinstance(item, os.PathLike) for item in batch):
+            if all(isinstance(item, os.PathLike) for item in batch):
                 yield from chain.from_iterable(map(self._path, batch))
+            elif all(issubclass(kind, str) for kind in set(map(type, batch))):
+                yield Documents(batch)
             else:
                 yield self._records("item", list(map(_as_record, batch)), range(done, done + len(batch)))
             done += len(batch)
@@ -128,10 +128,10 @@ class _Reader:
     def _path(self, path: PathLike) -> Iterator[Documents]:
         path = os.fspath(path)
         if path != "-" and Path(path).is_dir():
-            yield from _folder(Path(path))
+            yield from _folder(File.of(path))
             return
-        piped, rest = path == "-" or not Path(path).is_file(), read_lines(path, keepends=True)
-        top = list(islice(rest, _TOP))  # a pipe can be read only once
+        piped, rest = path == "-" or not Path(path).is_file(), saved_lines(path)
+        top = [] if is_table(path) else list(islice(rest, _TOP))  # a pipe can be read only once
         lines, start = chain(top, rest), "".join(line[:1000] for line in top).lstrip()
         first = start.partition("\n")[0].strip()
         if is_table(path) or self.chosen or _is_json(start) or self._has_header(start, piped):
@@ -255,8 +255,9 @@ def _topics(name: str, text: str) -> Iterator[tuple[str, str]]:
         yield found[1], " ".join(found[2].split())
 
 
-def _folder(folder: Path) -> Iterator[Documents]:
+def _folder(given: File) -> Iterator[Documents]:
     """Each text file is a document, whose id is its path within the folder."""
+    folder = Path(given)
     names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
     shown = [name for name in names if not name.startswith(".") and "/." not in name]
     texts = [name for name in shown if plain_name(name).suffix.lower() in (*TEXT_FILES, "")]
@@ -267,7 +268,9 @@ def _folder(folder: Path) -> Iterator[Documents]:
         logging.getLogger("syntagma").warning(message, folder, len(others), others[0])
     for start in range(0, len(texts), BATCH):
         ids = texts[start : start + BATCH]
-        yield Documents([read_text(folder / name) for name in ids], ids, place=lambda row: f"{folder}: ")
+        yield Documents(
+            [read_text(given.like(folder / name)) for name in ids], ids, place=lambda row: f"{folder}: "
+        )
 
 
 def _smart(text: str) -> tuple[list[Mapping[Any, Any]], list[int]]:

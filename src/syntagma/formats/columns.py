@@ -10,16 +10,17 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice, pairwise
-from pathlib import Path
 from typing import NamedTuple
 
 from syntagma.core.corpus import FIELDS, Corpus, attribute
 from syntagma.core.entities import is_entity_tag
 from syntagma.core.errors import FormatError, SyntagmaError
-from syntagma.core.files import PathLike, name_of, plain_name
+from syntagma.core.files import PathLike, can_reread, name_of, plain_name
 from syntagma.core.strings import Strings
-from syntagma.formats.conllu import parse_conllu, stream_conllu
+from syntagma.formats.cells import unmarked
+from syntagma.formats.conllu import stream_conllu
 from syntagma.formats.lines import read_lines
+from syntagma.formats.records import is_table
 
 Sentences = list[list[str]]
 _Column = str | int | None
@@ -31,6 +32,7 @@ _TAG_NAMES = ("tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "e
 _SENTENCE_NAME = re.compile(r"sent(ence)?[ _]?(#|id|idx|no|number)?")
 _GIVE_TAGS = "Give a word and its tag on each line, or a sentence a line as word/TAG"
 _NO_TAG = re.compile(r"[-_]?|-?\d*\.\d+(e-?\d+)?")
+_DOUBLED = re.compile(r'"[^"\t]*(""[^"\t]*)+"\t')  # a word with a quote in it, as a spreadsheet writes that
 
 
 def read_tagged(
@@ -48,8 +50,7 @@ def read_tagged(
     body = [line for line in sample if line.strip() and (line[0] != "#" or "\t" in line)]
     lines = chain(sample, lines)
     if is_conllu(path, body):
-        again = path != "-" and Path(path).is_file()  # a pipe cannot be read twice
-        documents = stream_conllu(path) if again else [parse_conllu("\n".join(lines), name)]
+        documents = stream_conllu(path, chunks=_joined(lines))
         words, tags = _from_conllu(
             (document.corpus for document in documents), str(column or usual or "upos"), name
         )
@@ -57,9 +58,16 @@ def read_tagged(
         words, tags = _from_slashed(lines, name)
     else:
         words, tags = _from_columns(_rows(lines, body, name), column, usual, name)
+        if is_table(path):
+            words, tags = list(map(unmarked, words)), list(map(unmarked, tags))
     if not words:
         raise SyntagmaError(f"{name}: there are no tagged words in it. Give a word and its tag on each line.")
     return words, tags
+
+
+def _joined(lines: Iterator[str]) -> Iterator[str]:
+    while run := list(islice(lines, 20_000)):
+        yield "\n".join([*run, ""])
 
 
 def is_conllu(path: PathLike, lines: Iterable[str] | None = None) -> bool:
@@ -67,7 +75,7 @@ def is_conllu(path: PathLike, lines: Iterable[str] | None = None) -> bool:
 
     Without its `lines`, a pipe cannot be looked into, and is taken to be CoNLL-U.
     """
-    if plain_name(path).suffix.lower() == ".conllu" or (lines is None and not Path(path).is_file()):
+    if plain_name(path).suffix.lower() == ".conllu" or (lines is None and not can_reread(path)):
         return True
     lines = read_lines(path) if lines is None else lines
     first = next((line for line in lines if line.strip() and not line.startswith("#")), "")
@@ -130,13 +138,15 @@ def _rows(lines: Iterable[str], sample: list[str], name: str) -> Iterator[_Row]:
     found = (mark for mark in "\t;,| " if 2 * sum(mark in line.strip(" ") for line in sample) > len(sample))
     mark = next(found, "\t")
     # In a table parted by tabs or spaces a quote is a word, unless a spreadsheet has quoted the cells.
-    quoted = mark in ";," or (mark != " " and any(re.match(r'"(""|[^"\t|])+"[\t|]', line) for line in sample))
-    quoted &= mark in ";," or not any(line.startswith(f'"{mark}') for line in sample)
+    quoted = mark in ";," or any(re.match(r'"(""|[^"\t|])+"[\t|]', line) for line in sample)
+    lone = mark not in ";," and any(line.startswith(f'"{mark}') for line in sample)
 
     def split(line: str) -> list[str]:
         if mark == " ":
             return re.findall(r"[^ \t]+", line)
-        return next(csv.reader([line], delimiter=mark)) if quoted and '"' in line else line.split(mark)
+        if '"' in line and not lone and (quoted or _DOUBLED.match(line)):
+            return next(csv.reader([line], delimiter=mark))
+        return line.split(mark)
 
     widths = Counter(len(split(line)) for line in sample)
     usual = {width for width, count in widths.items() if width > 1 and 20 * count > len(sample)}

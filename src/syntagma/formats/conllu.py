@@ -36,19 +36,24 @@ def read_conllu(path: PathLike, *, trees: bool = False) -> Document:
     return parse_conllu(read_text(path), name_of(path), trees=trees)
 
 
-def stream_conllu(path: PathLike, *, longest: int | None = None) -> Iterator[Document]:
-    """Read a file of any size as documents of about a thousand sentences, each with its `offset`."""
+def stream_conllu(
+    path: PathLike, *, longest: int | None = None, chunks: Iterable[str] | None = None
+) -> Iterator[Document]:
+    """Read a file of any size as documents of about a thousand sentences, each with its `offset`.
+
+    `chunks` are the file's text, if reading has begun.
+    """
     line, offset = 1, 0
-    for text in _whole_sentences(path):
+    for text in _whole_sentences(path, read_chunks(path, 1 << 20) if chunks is None else chunks):
         document = parse_conllu(text, name_of(path), first_line=line, longest=longest)
         yield replace(document, offset=offset)
         line += text.count("\n")
         offset += len(document.text) + 1
 
 
-def _whole_sentences(path: PathLike) -> Iterator[str]:
+def _whole_sentences(path: PathLike, chunks: Iterable[str]) -> Iterator[str]:
     held = ""
-    for chunk in read_chunks(path, 1 << 20):
+    for chunk in chunks:
         held += chunk
         if found := _LAST_BREAK.match(held):
             yield found[0]

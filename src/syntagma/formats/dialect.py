@@ -8,7 +8,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
 csv.field_size_limit(2**31 - 1)  # a cell may hold a whole document
@@ -43,21 +43,47 @@ def dialect_of(lines: list[str], usual: str, names: Collection[str]) -> Dialect:
             dict.fromkeys(usual + "\t;,|"), key=lambda each: _regularity(lines, each, usual, names)
         )
     quoted = separator != "\t" or _tabs_are_quoted(lines)
-    rows = list(_rows(lines, separator, quoted))
+    return Dialect(separator, quoted, *layout_of(_rows(lines, separator, quoted), names, bool(stated)))
+
+
+def layout_of(
+    filled: Iterable[tuple[list[str], int]], names: Collection[str], skip: int = 0
+) -> tuple[tuple[str, ...] | None, int, int]:
+    """Return the header, the width and the lines to skip, given the filled rows and their lines."""
+    rows = list(islice(filled, _ROWS))
     width = _width([row for row, _ in rows])
-    for number, (row, end) in enumerate(rows[:20]):
-        if _is_title(row, width):
-            continue
-        if _is_header(row, [below for below, _ in rows[number + 1 :] if below != row or width == 1], names):
-            return Dialect(separator, quoted, tuple(cell.strip() for cell in row), len(row), end)
-        break
-    return Dialect(separator, quoted, None, width, bool(stated))
+    top = [row for row, _ in rows[:20]]
+    sizes = [sum(bool(cell.strip()) for cell in row) for row in top]
+    # Whatever has fewer cells than a row of known names, and stands above it, is a title.
+    named = (
+        at
+        for at, row in enumerate(top)
+        if sizes[at] > max([1, *sizes[:at]]) and any(cell.strip().casefold() in names for cell in row)
+    )
+    untitled = (at for at, row in enumerate(top) if not _is_title(row, width))
+    for at in *islice(named, 1), *islice(untitled, 1):
+        if _is_header(
+            top[at], [below for below, _ in rows[at + 1 :] if below != top[at] or width == 1], names
+        ):
+            return tuple(cell.strip() for cell in top[at]), len(top[at]), rows[at][1]
+    return None, width, max(skip, _above_data(rows, width))
+
+
+def _above_data(rows: list[tuple[list[str], int]], width: int) -> int:
+    """With no header, a title shows by its `#` or fence, or by an empty row between it and full rows."""
+    titles = list(takewhile(lambda item: _is_title(item[0], width), rows))
+    if not 0 < len(titles) < min(len(rows), 20):
+        return 0
+    marked = all(row[0].startswith(("# ", "```")) and len(row) == 1 for row, _ in titles)
+    apart = rows[len(titles)][1] > titles[-1][1] + 1 + "".join(rows[len(titles)][0]).count("\n")
+    alone = not any(_is_title(row, width) for row, _ in rows[len(titles) :])
+    return titles[-1][1] if marked or (apart and alone) else 0
 
 
 def _rows(lines: list[str], separator: str, quoted: bool) -> Iterator[tuple[list[str], int]]:
-    """Yield the first rows that hold anything, each with its last line."""
+    """Yield the rows that hold anything, each with its last line."""
     reader = row_reader(lines, separator, quoted, strict=False)
-    return islice(((row, reader.line_num) for row in reader if any(map(str.strip, row))), _ROWS)
+    return ((row, reader.line_num) for row in reader if any(map(str.strip, row)))
 
 
 def _width(rows: list[list[str]]) -> int:

@@ -7,6 +7,7 @@ Columns(text=('2',), numbers=(), label='1')
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -18,10 +19,12 @@ from syntagma.core.files import PathLike, each_path
 from syntagma.formats.dialect import is_number
 from syntagma.formats.records import LABEL_NAMES, TEXT_NAMES, Column, Table, read_table
 from syntagma.text.rows import LARGEST, Rows
+from syntagma.text.spellings import similar_labels
 
 Wanted = Column | Sequence[Column] | None
 
 _SAMPLE = 1000  # rows that show what a column holds
+_STRAY = 4  # times rarer than a label's usual spelling
 # The name of a column that only says which row this is, or when it was made.
 is_bookkeeping = re.compile(
     r"(?i:(.*[ _.-])?(id|uuid|idx|index|no\.?|number|date|time|datetime|timestamp)|created(_at)?|#"
@@ -124,7 +127,8 @@ def read_examples(
     """Read labelled rows from CSV, TSV, JSON Lines or fastText files. With `numeric`, answers are floats.
 
     A row without an answer is an error, unless `skip_unlabelled`. Space round a label is no part of it.
-    A first row that holds one of the `known` labels is no header.
+    A first row that holds one of the `known` labels is no header. If none are known, a rare spelling of a
+    label, such as in another letter case, is read as the usual one.
     """
     parts: list[Examples] = []
     wanted = [*listed(text), *listed(label), *listed(numbers)]
@@ -144,7 +148,28 @@ def read_examples(
     texts = [text for part in parts for text in part.rows.texts]
     rows = Rows(texts, np.concatenate([part.rows.numbers for part in parts]), parts[0].rows.names)
     labels = [label for part in parts for label in part.labels]
-    return Examples(rows, labels, parts[0].columns, [note for part in parts for note in part.notes])
+    notes, counts = (
+        [note for part in parts for note in part.notes],
+        Counter(() if numeric or known else labels),
+    )
+    if strays := _strays(counts):
+        labels = list(map(strays.get, labels, labels))
+        notes += [
+            f"the label {rare!r} ({counts[rare]:,}) is read as {usual!r} ({counts[usual]:,})."
+            for rare, usual in strays.items()
+        ]
+    return Examples(rows, labels, parts[0].columns, notes)
+
+
+def _strays(counts: Counter[str]) -> dict[str, str]:
+    """Give the usual spelling for each that is far rarer. Single letters may well differ only in case."""
+    groups = ((group, max(group, key=counts.__getitem__)) for group in similar_labels(counts))
+    return {
+        label: usual
+        for group, usual in groups
+        for label in group
+        if len(label) > 1 and _STRAY * counts[label] <= counts[usual]
+    }
 
 
 def listed(wanted: Wanted) -> list[Column]:

@@ -14,10 +14,11 @@ from pathlib import Path
 from urllib.parse import quote
 
 from syntagma.core.errors import FormatError, SyntagmaError
-from syntagma.core.files import PathLike, name_of, plain_name
+from syntagma.core.files import PathLike, can_reread, name_of, plain_name
 from syntagma.formats.dialect import is_number
 from syntagma.formats.lines import read_lines
 from syntagma.formats.records import is_table, read_table
+from syntagma.text.accents import composed
 
 Judgements = dict[str, dict[str, int]]  # by query, then by document: a grade, which is relevant from 1 up
 Run = dict[str, dict[str, float]]  # likewise: a score
@@ -31,8 +32,8 @@ _SPACE = re.compile(r"\s")
 
 
 def trec_id(name: str) -> str:
-    """Spell an id without white space, which would end a field."""
-    return _SPACE.sub(lambda space: quote(space[0]), name)
+    """Spell an id with its accents composed, and without white space, which would end a field."""
+    return _SPACE.sub(lambda space: quote(space[0]), composed(name))
 
 
 def format_run(query: str, hits: Iterable[tuple[str, float]], tag: str) -> str:
@@ -45,7 +46,7 @@ def format_run(query: str, hits: Iterable[tuple[str, float]], tag: str) -> str:
 
 def is_run(path: PathLike) -> bool:
     """Say whether a file begins as a run does. A pipe cannot be looked into, and is taken not to."""
-    first = next(_fields(path), (0, []))[1] if Path(path).is_file() else []
+    first = next(_fields(path), (0, []))[1] if can_reread(path) else []
     return len(first) == 6 and first[1].upper() in ("Q0", "0") and all(map(is_number, first[3:5]))
 
 

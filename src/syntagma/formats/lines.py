@@ -1,34 +1,66 @@
 """Text with a sentence on each line, and the lexicons that go with it."""
 
 import io
+import re
 from collections.abc import Iterator
+from itertools import chain, repeat
 
 from syntagma.core.errors import FormatError
 from syntagma.core.files import PathLike, name_of, read_chunks
+from syntagma.formats.sheets import is_workbook, read_sheet
+from syntagma.text.accents import composed
 from syntagma.text.spaces import split_words
 
+LONGEST_LINE = 100_000_000  # characters
 
-def read_blocks(path: PathLike, size: int = 1 << 18, *, cut_at: str = "\n") -> Iterator[str]:
+_BREAKS = re.compile("[\t\n\r]")
+
+
+def saved_blocks(path: PathLike, size: int = 1 << 18, *, cut_at: str = "\n") -> Iterator[str]:
     """Yield a file in runs of whole lines, of about `size` bytes. Each ends with a line break.
 
     With white space in `cut_at`, only the last is sure to, and a line of any length comes in pieces.
     """
     held: list[str] = []
-    ended = True
+    ended, line, length = True, 1, 0
     for chunk in read_chunks(path, size):
         if cut := max(map(chunk.rfind, cut_at)) + 1:
             yield "".join([*held, chunk[:cut]])
-            held = []
+            held, length = [], 0
         held.append(chunk[cut:])
+        line, length = line + chunk.count("\n"), length + len(chunk) - cut
+        if length > LONGEST_LINE:
+            cause = f"this line has over {LONGEST_LINE:,} characters"
+            raise FormatError(name_of(path), line, cause, "Put each sentence or record on a line of its own")
         ended = chunk.endswith("\n")
     if not ended:
         yield "".join([*held, "\n"])
 
 
+def read_blocks(path: PathLike, size: int = 1 << 18, *, cut_at: str = "\n") -> Iterator[str]:
+    """Yield the `saved_blocks` with their accents composed, so that a word has one spelling."""
+    return map(composed, saved_blocks(path, size, cut_at=cut_at))
+
+
+def saved_lines(path: PathLike) -> Iterator[str]:
+    """Yield a file's lines as they are, with their ends. A workbook has a line for each row."""
+    return chain.from_iterable(map(io.StringIO, _blocks(path)))
+
+
 def read_lines(path: PathLike, *, keepends: bool = False) -> Iterator[str]:
-    """Yield a file's lines. Only LF parts them, not the other breaks that Unicode knows."""
-    for block in read_blocks(path):
-        yield from io.StringIO(block) if keepends else block[:-1].split("\n")
+    """Yield the lines with their accents composed. Only LF parts them, not Unicode's other breaks."""
+    if keepends:
+        return saved_lines(path)
+    return chain.from_iterable(composed(block)[:-1].split("\n") for block in _blocks(path))
+
+
+def _blocks(path: PathLike) -> Iterator[str]:
+    if is_workbook(path):
+        _, first, rows = read_sheet(path)
+        yield from repeat("\n", first - 1)
+        yield from ("\t".join(_BREAKS.sub(" ", cell) for cell in row) + "\n" for row in rows)
+    else:
+        yield from saved_blocks(path)
 
 
 def read_lexicon(path: PathLike) -> dict[str, list[str]]:

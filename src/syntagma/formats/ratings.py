@@ -8,8 +8,9 @@ from itertools import chain, islice
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike
 from syntagma.formats.collections import headless
-from syntagma.formats.lines import read_lines
+from syntagma.formats.lines import saved_lines
 from syntagma.formats.records import Column, Table, read_table
+from syntagma.formats.sheets import is_workbook
 
 _USUAL = {
     "user": ("user", "customer", "reader", "reviewer", "member", "person"),
@@ -23,8 +24,8 @@ def read_ratings(
 ) -> tuple[Table, dict[str, str]]:
     """Return a table, and its `columns_of`. Cells may also be parted by MovieLens's `::`, or by spaces."""
     names = [name + ending for role in _USUAL.values() for name in role for ending in ("", "id", "_id")]
-    rest = read_lines(path, keepends=True)
-    top = list(islice(rest, 100))
+    rest = saved_lines(path)
+    top = [] if is_workbook(path) else list(islice(rest, 100))
     lines: Iterable[str] = chain(top, rest)
     if all("::" in line for line in top if line.strip()) and not re.search("[\t;,]", "".join(top)):
         lines = (line.replace("::", "\t") for line in lines)

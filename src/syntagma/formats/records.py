@@ -1,4 +1,4 @@
-"""Tables as people save them: CSV, TSV, JSON Lines, or fastText's labelled lines.
+"""Tables as people save them: CSV, TSV, workbooks, JSON Lines, or fastText's labelled lines.
 
 >>> table = Table("tickets", ["Text", "Hours"], [["No signal", "=1+1"], ["1,5", ""]], [2, 3], ";")
 >>> table.strings("text"), table.numbers("hours", blanks=True).tolist()
@@ -11,6 +11,7 @@ No signal;1,5;repair
 
 import csv
 import json
+import logging
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -21,16 +22,20 @@ from typing import Any
 import numpy as np
 
 from syntagma.core.arrays import Doubles
-from syntagma.core.errors import FormatError, SyntagmaError
+from syntagma.core.errors import FormatError, OptionError, SyntagmaError
 from syntagma.core.files import PathLike, name_of, plain_name
-from syntagma.formats.cells import as_cells, numbers_of
-from syntagma.formats.dialect import Dialect, dialect_of, row_reader
-from syntagma.formats.lines import read_lines
+from syntagma.formats.cells import as_cells, as_text, decimal_marks, numbers_of, unmarked
+from syntagma.formats.dialect import Dialect, dialect_of, is_number, layout_of, row_reader
+from syntagma.formats.lines import saved_lines
+from syntagma.formats.sheets import Sheet, is_workbook, read_sheet
+from syntagma.formats.totals import is_total
+from syntagma.text.accents import composed
 
 TEXT_NAMES = ("text", "sentence", "message", "body", "content", "review", "comment", "tweet", "document")
 LABEL_NAMES = ("label", "category", "class", "intent", "sentiment", "target", "topic", "gold")
 _OTHER_NAMES = ("id", "date", "timestamp")
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".jsonl": None, ".ndjson": None, ".json": None}
+SEPARATORS[".xlsx"] = "\t"  # as its rows are shown
 
 ABSENT: Any = ...  # the cell of a JSON record that lacks the key
 _SAMPLE = 20_000  # lines that show how a file was saved
@@ -62,7 +67,7 @@ class Table:
         """Return the place of a column in `header`, or say which columns there are."""
         name = str(column).strip()
         places = [at for at, each in enumerate(self.header) if each == name] or [
-            at for at, each in enumerate(self.header) if each.casefold() == name.casefold()
+            at for at, each in enumerate(self.header) if _folded(each) == _folded(name)
         ]
         if not places and name.isdecimal() and 0 < int(name) <= len(self.header):
             return int(name) - 1
@@ -77,8 +82,8 @@ class Table:
 
     def first_of(self, names: Iterable[str]) -> str | None:
         """Return the first of these lower-case names that a column has."""
-        present = {name.casefold() for name in self.header}
-        return next((name for name in names if name in present), None)
+        present = set(map(_folded, self.header))
+        return next((name for name in names if composed(name) in present), None)
 
     def listing(self) -> str:
         """Name the columns, for a message."""
@@ -87,18 +92,28 @@ class Table:
     def strings(self, column: Column) -> list[str]:
         """Return a column as text. What is null or absent is empty."""
         cells = self.columns[self.find(column)]
-        return cells if set(map(type, cells)) <= {str} else list(map(_as_text, cells))
+        return cells if set(map(type, cells)) <= {str} else list(map(as_text, cells))
 
     def numbers(self, column: Column, *, blanks: bool = False) -> Doubles:
         """Return a column of finite numbers; with `blanks`, an empty cell is NaN."""
         cells = self.strings(column)
-        values = numbers_of(cells, decimal_comma=self.separator == ";")
+        values = numbers_of(cells, decimal_comma=self.separator == ";" and self._has_decimal_comma(cells))
         for row in np.flatnonzero(np.isnan(values)).tolist():
             if cells[row].strip() or not blanks:
                 found = f"holds {cells[row][:40]!r}" if cells[row].strip() else "is empty"
                 cause = f"column {self.header[self.find(column)]!r} {found}, and needs a plain number"
                 raise self.error(row, cause, "Write it like 1234.5, with no unit or other marks")
         return values
+
+    def _has_decimal_comma(self, cells: list[str]) -> bool:
+        """Between semicolons that is usual, but not so sure that `1.500` can be taken for 1500."""
+        row = next((row for row, cell in enumerate(cells) if "." in cell), None)
+        if row is None or not is_number(cells[row]) or decimal_marks(cells):
+            return True
+        if len(shown := decimal_marks(cell for column in self.columns for cell in column[:1000])) != 1:
+            cause = f"the point in {cells[row][:40]!r} may mark decimals or thousands"
+            raise self.error(row, cause, "Write decimals with a comma, and thousands with no mark")
+        return shown == {","}
 
     def error(self, row: int, cause: str, mend: str) -> FormatError:
         """Return an error at the line of a row."""
@@ -115,6 +130,8 @@ class Table:
 
     def format(self, output: PathLike = "-", *, header: bool = True) -> str:
         """Write the rows in the format that the name `output` asks for, or else as they were read."""
+        if is_workbook(output):
+            raise OptionError(f"{output}: a workbook is not text. Write it with `write_table`.")
         separator = SEPARATORS.get(plain_name(output).suffix.lower(), self.separator)
         if separator == "," and self.separator == ";":
             separator = ";"  # the CSV that this user's spreadsheet opens
@@ -126,6 +143,10 @@ class Table:
         rows = zip(*(_written(column, separator) for column in self.columns), strict=True)
         rows = chain([as_cells(self.header, separator)], rows) if header else rows
         return "".join((separator.join(row) or '""') + "\n" for row in rows)
+
+
+def _folded(name: str) -> str:
+    return composed(name.casefold())
 
 
 def is_table(path: PathLike) -> bool:
@@ -145,7 +166,11 @@ def read_tables(
     path: PathLike, rows: int | None, names: Collection[str] = (), *, lines: Iterable[str] | None = None
 ) -> Iterator[Table]:
     """Yield a table so many rows at a time. There is always one part, though it may have no rows."""
-    name, rest = name_of(path), read_lines(path, keepends=True) if lines is None else iter(lines)
+    given = (str(each).strip().casefold() for each in (*names, *TEXT_NAMES, *LABEL_NAMES, *_OTHER_NAMES))
+    name, known = name_of(path), {each for each in given if not each.isdecimal()}
+    if is_workbook(path):
+        return _without_total(_from_sheet(name, read_sheet(path), known, rows))
+    rest = saved_lines(path) if lines is None else iter(lines)
     sample = list(islice(rest, _SAMPLE))
     lines = chain(sample, rest)
     first = next((line.strip() for line in sample if line.strip()), "")
@@ -156,9 +181,7 @@ def read_tables(
     if not usual and _LABEL.search(first):
         parts = _parts(_fasttext(name, lines), rows)
         return (replace(_from_records(name, part), separator="\t") for part in parts)
-    known = {str(each).strip().casefold() for each in (*names, *TEXT_NAMES, *LABEL_NAMES, *_OTHER_NAMES)}
-    dialect = dialect_of(sample, usual or "\t", {each for each in known if not each.isdecimal()})
-    return _delimited(name, lines, dialect, rows)
+    return _without_total(_delimited(name, lines, dialect_of(sample, usual or "\t", known), rows))
 
 
 Numbered = Iterator[tuple[int, Any]]  # records, each with the line on which it begins
@@ -179,14 +202,19 @@ def _from_records(name: str, part: list[tuple[int, Any]]) -> Table:
     return Table(name, header, columns, [line for line, _ in part], None)
 
 
+def _from_sheet(name: str, sheet: Sheet, known: set[str], size: int | None) -> Iterator[Table]:
+    filled = ((row, end) for end, row in enumerate(sheet.rows, 1) if any(map(str.strip, row)))
+    dialect = Dialect("\t", False, *layout_of(filled, known))
+    places = range(dialect.skip, len(sheet.rows))
+    for start in places[:: size or len(places) or 1] or [places.stop]:
+        rows = sheet.rows[start : size and start + size]
+        table = _from_rows(name, rows, range(sheet.first + start, sheet.first + start + len(rows)), dialect)
+        if len(table) or start == dialect.skip:
+            yield table
+
+
 def _delimited(name: str, lines: Iterable[str], dialect: Dialect, size: int | None) -> Iterator[Table]:
-    """Leave out empty rows, a Markdown fence and the header where files were joined; fill up short rows."""
-    reader, width = (
-        row_reader(islice(lines, dialect.skip, None), dialect.separator, dialect.quoted),
-        dialect.width,
-    )
-    header = list(dialect.header or map(str, range(1, width + 1)))
-    again = header if dialect.header and width > 1 else None
+    reader = row_reader(islice(lines, dialect.skip, None), dialect.separator, dialect.quoted)
     while True:
         first = dialect.skip + reader.line_num + 1
         rows: list[list[str]] = []
@@ -198,22 +226,45 @@ def _delimited(name: str, lines: Iterable[str], dialect: Dialect, size: int | No
             raise FormatError(name, _starts(rows, first)[-1], cause, mend) from None
         after = dialect.skip + reader.line_num + 1
         starts = range(first, after) if after - first == len(rows) else _starts(rows, first)[:-1]
-        blanks = [at for at, row in enumerate(rows) if row == [""]] if width == 1 else []  # written as ""
-        for at in [at for at, row in enumerate(rows) if len(row) != width]:
-            if any(map(str.strip, rows[at][width:])):
-                cause = f"this row has {len(rows[at])} cells, and the table has {width} columns"
-                raise FormatError(
-                    name, starts[at], cause, "Put double quotes round a cell that holds the separator"
-                )
-            rows[at] = (rows[at] + [""] * width)[:width]
-        kept = [row != again and (row[0].strip() or "".join(row).strip()) not in ("", "```") for row in rows]
-        for at in blanks:
-            kept[at] = True
-        columns = [list(compress(map(itemgetter(at), rows), kept)) for at in range(width)]
-        if any(kept) or first == dialect.skip + 1:
-            yield Table(name, header, columns, list(compress(starts, kept)), dialect.separator)
+        table = _from_rows(name, rows, starts, dialect)
+        if len(table) or first == dialect.skip + 1:
+            yield replace(table, header=unmarked(table.header), columns=list(map(unmarked, table.columns)))
         if not rows:
             return
+
+
+def _from_rows(name: str, rows: list[list[str]], starts: Sequence[int], dialect: Dialect) -> Table:
+    """Leave out empty rows, a Markdown fence and the header where files were joined; fill up short rows."""
+    width = dialect.width
+    header = list(dialect.header or map(str, range(1, width + 1)))
+    again = header if dialect.header and width > 1 else None
+    blanks = [at for at, row in enumerate(rows) if row == [""]] if width == 1 and dialect.quoted else []
+    for at in [at for at, row in enumerate(rows) if len(row) != width]:
+        if any(map(str.strip, rows[at][width:])):
+            cause = f"this row has {len(rows[at])} cells, and the table has {width} columns"
+            raise FormatError(
+                name, starts[at], cause, "Put double quotes round a cell that holds the separator"
+            )
+        rows[at] = (rows[at] + [""] * width)[:width]
+    kept = [row != again and (row[0].strip() or "".join(row).strip()) not in ("", "```") for row in rows]
+    for at in blanks:  # which were written as ""
+        kept[at] = True
+    columns = [list(compress(map(itemgetter(at), rows), kept)) for at in range(width)]
+    return Table(name, header, columns, list(compress(starts, kept)), dialect.separator)
+
+
+def _without_total(parts: Iterator[Table]) -> Iterator[Table]:
+    earlier = None
+    for table in parts:
+        columns = table.columns
+        if earlier:
+            columns = [above + column for above, column in zip(earlier.columns, columns, strict=True)]
+        if is_total(columns, whole=not earlier, decimal_comma=table.separator == ";"):
+            note = f"{table.name}:{table.lines[-1]}: this row sums those above it, and is left out."
+            logging.getLogger("syntagma").warning(note)
+            table = replace(table, columns=[cells[:-1] for cells in table.columns], lines=table.lines[:-1])
+        if len(table) or earlier is None:
+            yield (earlier := table)
 
 
 def _starts(rows: list[list[str]], first: int) -> list[int]:
@@ -251,11 +302,5 @@ def _fasttext(name: str, lines: Iterable[str]) -> Numbered:
 def _written(cells: list[Any], separator: str) -> list[str]:
     if not set(map(type, cells)) <= {str}:
         mark = "," if separator == ";" else "."
-        cells = [repr(float(c)).replace(".", mark) if isinstance(c, float) else _as_text(c) for c in cells]
+        cells = [repr(float(c)).replace(".", mark) if isinstance(c, float) else as_text(c) for c in cells]
     return as_cells(cells, separator)
-
-
-def _as_text(cell: Any) -> str:
-    if isinstance(cell, str):
-        return cell
-    return "" if cell is None or cell is ABSENT else json.dumps(cell, ensure_ascii=False)

@@ -13,6 +13,7 @@ from typing import Any
 
 from syntagma.core.errors import FormatError, ModelError, SyntagmaError
 from syntagma.core.files import PathLike, name_of, read_text
+from syntagma.text.accents import composed
 
 Key = str | int  # of a table, or a place in a list
 
@@ -21,6 +22,7 @@ LONGEST_TEXT, LARGEST_SCORE = 20_000, 10**7
 _NUMBER = re.compile(
     r"[-+]?(\d{1,100}/0*[1-9]\d{0,99}|(\d{1,100}\.?\d{0,100}|\.\d{1,100})([eE][-+]?0*\d\d?)?)"
 )
+_PASTED = re.compile("[\\xa0\\u202f\\u200b“”‘]|^```")
 _PLACE = re.compile(r"(.*) \(at (?:line (\d+), column \d+|end of document)\)", re.DOTALL)
 
 
@@ -40,6 +42,7 @@ class Typed:
     @staticmethod
     def parse(text: str, name: str = "<string>") -> "Typed":
         """Read TOML from a string; errors call it `name`."""
+        text = composed(text)
         try:
             return Typed(name, text, tomllib.loads(text, parse_float=Decimal))
         except (ValueError, RecursionError) as error:
@@ -49,6 +52,9 @@ class Typed:
             mend = (
                 'Write 0.5 with its 0, and put quotes round fractions ("2/3") and round keys such as "don\'t"'
             )
+            if pasted := _PASTED.search(text.split("\n")[line - 1]):
+                cause = f"this is not TOML, and the line has {pasted[0]!r}, as pasted text may"
+                mend = "Type plain spaces and straight quotes, and leave out any code fence"
             raise FormatError(name, line, cause, mend) from None
 
     def error(self, entry: Sequence[Key], cause: str, mend: str) -> SyntagmaError:

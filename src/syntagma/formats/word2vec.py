@@ -15,7 +15,7 @@ import numpy as np
 from syntagma.core.arrays import Floats
 from syntagma.core.errors import FormatError, ModelError, SyntagmaError
 from syntagma.core.files import PathLike, name_of, plain_name, reading, writing
-from syntagma.formats.lines import read_lines
+from syntagma.formats.lines import saved_lines
 
 _HEADER = re.compile(r"\s*(\d{1,12})\s+(\d{1,9})\s*", re.ASCII).fullmatch
 _ENTRY = re.compile(r"\s*(\S+)(.*)", re.ASCII).match
@@ -55,7 +55,7 @@ def read_text(path: PathLike) -> tuple[list[str], Floats]:
     name = name_of(path)
     entries: Iterator[Entry] = (
         (number, found[1], found[2])
-        for number, line in enumerate(read_lines(path), 1)
+        for number, line in enumerate(saved_lines(path), 1)
         if (found := _ENTRY(line))
     )
     if (first := next(entries, None)) is None:

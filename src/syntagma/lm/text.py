@@ -45,7 +45,7 @@ def blocks_of(source: Source, whole_lines: bool = True) -> Iterator[Block]:
 
 
 def _names_a_file(item: object) -> bool:
-    return isinstance(item, str) and "." in item and os.path.isfile(item)  # noqa: PTH113 (it takes any text)
+    return type(item) is str and "." in item and os.path.isfile(item)  # noqa: PTH113 (it takes any text)
 
 
 class Text:

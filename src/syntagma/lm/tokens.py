@@ -21,6 +21,7 @@ from syntagma.core.files import PathLike
 from syntagma.core.jit import kernel
 from syntagma.core.model import require
 from syntagma.lm.lookup import FIRST_WORD, UNKNOWN
+from syntagma.text.accents import composed, respellings
 from syntagma.text.numbering import LINES, Bytes, Ids, Numbering
 
 Sentence = str | bytes | Sequence[str]
@@ -44,6 +45,9 @@ class Tokens:
         numbering = Numbering.spelled(spelling)
         require(len(numbering.spelling) == len(spelling), "distinct words")
         require(tuple(map(numbering.word, range(FIRST_WORD))) == SYMBOLS, "the reserved symbols")
+        if composed(text := str(spelling.data, "utf-8", "surrogatepass")) != text:  # as 0.1.0 may have saved
+            spellings = respellings(words := numbering.words())
+            numbering = Numbering(map(spellings.get, words, words))
         return Tokens(numbering, bool(characters))
 
     def __len__(self) -> int:
@@ -62,7 +66,7 @@ class Tokens:
 
     def id_of(self, name: str) -> int:
         """Return the id of one token, or UNKNOWN."""
-        ids = self.numbering.find(SPACE if self.characters and name == " " else name, LINES)
+        ids = self.numbering.find(SPACE if self.characters and name == " " else composed(name), LINES)
         return max(int(ids[0]), UNKNOWN) if len(ids) == 1 else UNKNOWN
 
     def parted(self, data: bytes, trim: bool = True) -> bytes:
@@ -90,7 +94,7 @@ def line_of(sentence: Sentence) -> bytes:
     """Return a sentence as one line of UTF-8."""
     if not isinstance(sentence, bytes):
         text = sentence if isinstance(sentence, str) else " ".join(sentence)
-        sentence = text.encode("utf-8", "surrogatepass")
+        sentence = composed(text).encode("utf-8", "surrogatepass")
     return sentence.replace(b"\n", b" ") + b"\n"
 
 
@@ -98,7 +102,7 @@ def lines_of(sentences: Sequence[Sentence]) -> bytes:
     """Return a line of UTF-8 for each sentence."""
     with suppress(TypeError, UnicodeEncodeError):  # they are seldom anything but plain lines
         if not any(map(contains, sentences, repeat("\n"))):
-            return b"\n".join([*map(str.encode, sentences), b""])  # type: ignore[arg-type]
+            return composed("\n".join([*sentences, ""])).encode()  # type: ignore[list-item]
     return b"".join(map(line_of, sentences))
 
 

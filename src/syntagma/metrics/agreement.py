@@ -23,7 +23,7 @@ from syntagma.formats.records import Column, Table
 from syntagma.metrics.bootstrap import RESAMPLES, buckets, intervals, point, sum_by
 from syntagma.metrics.coefficients import overall_scorer, pair_scorer
 from syntagma.metrics.confusion import confusion
-from syntagma.metrics.spellings import distinct, listed, plain, similar_labels
+from syntagma.text.spellings import distinct, listed, plain, similar_labels
 
 Level = Literal["nominal", "ordinal", "interval"]
 

@@ -13,7 +13,7 @@ from syntagma.formats.records import Column
 from syntagma.metrics.bootstrap import RESAMPLES
 from syntagma.metrics.labels import label_scores
 from syntagma.metrics.numbers import number_scores, rmse
-from syntagma.metrics.spellings import plain
+from syntagma.text.spellings import plain
 
 
 def compare_labels(

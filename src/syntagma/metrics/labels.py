@@ -18,7 +18,7 @@ from syntagma.metrics.bootstrap import RESAMPLES, intervals, point, sum_by
 from syntagma.metrics.confusion import by_class, confusion, macro
 from syntagma.metrics.curves import Ranking, area, by_threshold
 from syntagma.metrics.numbers import require_pairs
-from syntagma.metrics.spellings import distinct, listed, similar_labels
+from syntagma.text.spellings import distinct, listed, similar_labels
 
 THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 _SHARES = ("precision", "recall", "f1")

@@ -1,4 +1,4 @@
-"""Sentences whose words are given, with each distinct word held once.
+"""Sentences whose words are given, with each distinct word held once, and accents composed.
 
 >>> words = Words.split("to be or\\n\\nnot  to be\\n")
 >>> list(words.types), words.ids.tolist(), words.offsets.tolist()
@@ -14,6 +14,7 @@ import numpy as np
 from syntagma.core.arrays import Hashes, Ints, offsets_of
 from syntagma.core.jit import kernel
 from syntagma.core.strings import Strings, encode
+from syntagma.text.accents import composed
 from syntagma.text.spaces import split_words as split_words
 
 
@@ -30,16 +31,16 @@ class Words:
     def of(sentences: Sequence[Sequence[str]]) -> "Words":
         """Take sentences that are lists of strings."""
         offsets = offsets_of(np.fromiter(map(len, sentences), np.int64, len(sentences)))
-        codes = encode("\0".join([*map("\0".join, filter(len, sentences)), ""]))  # visits each string once
+        codes = encode(composed("\0".join([*map("\0".join, filter(len, sentences)), ""])))  # one visit each
         ends = np.flatnonzero(codes == 0)
         if len(ends) != offsets[-1]:  # a word holds the separator
-            return Words.from_column(Strings.of(chain.from_iterable(sentences)), offsets)
+            return Words.from_column(Strings.of(map(composed, chain.from_iterable(sentences))), offsets)
         return Words.from_column(Strings(codes, np.append(0, ends + 1)[:-1], ends), offsets)
 
     @staticmethod
     def split(text: str) -> "Words":
         """Take each line as a sentence; the text ends with a line break."""
-        codes = encode(text)
+        codes = encode(composed(text))
         gaps = np.flatnonzero(codes <= ord(" "))
         found = codes[gaps]
         gaps = gaps[(found == ord(" ")) | ((found >= ord("\t")) & (found <= ord("\r")))]

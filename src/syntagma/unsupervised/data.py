@@ -15,7 +15,7 @@ from syntagma.core.files import PathLike, name_of
 from syntagma.formats.collections import read_documents
 from syntagma.formats.dialect import is_number
 from syntagma.formats.examples import Columns, Wanted, listed
-from syntagma.formats.lines import read_lines
+from syntagma.formats.lines import saved_lines
 from syntagma.formats.records import LABEL_NAMES, TEXT_NAMES, Column, Table, is_table, read_table
 from syntagma.text.featuriser import Featuriser
 from syntagma.text.rows import Row, Rows
@@ -118,7 +118,7 @@ def _read(path: PathLike, names: list[str]) -> Table:
         return Table(name_of(path), ["id", "text"], [files, texts], range(1, len(files) + 1), "\t")
     if is_table(path):
         return read_table(path, names)
-    lines = list(read_lines(path, keepends=True))
+    lines = list(saved_lines(path))
     filled = [number for number, line in enumerate(lines) if line.strip()]
     sample = [lines[number][:1000].rstrip() for number in filled[:_SAMPLE]]
     if sample[1:] and all(all(map(is_number, line.split())) for line in sample[1:]):

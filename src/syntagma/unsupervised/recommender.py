@@ -23,7 +23,7 @@ from syntagma.formats.ratings import columns_of, ids_of, plain_id, read_ratings
 from syntagma.formats.records import Column, Table
 from syntagma.metrics.bootstrap import RESAMPLES
 from syntagma.metrics.numbers import number_scores, rmse
-from syntagma.metrics.spellings import distinct
+from syntagma.text.spellings import distinct
 from syntagma.unsupervised.factorisation import Penalty, Ratings, Side, Solver, choose_penalty, predictions
 from syntagma.working.model import Working
 

@@ -15,8 +15,9 @@ import numpy as np
 
 from syntagma.core.arrays import Array, Ints
 from syntagma.core.errors import SyntagmaError
-from syntagma.core.files import PathLike
+from syntagma.core.files import File, PathLike
 from syntagma.formats.lines import read_blocks
+from syntagma.text.accents import composed
 from syntagma.text.numbering import BREAK, Numbering, gaps_of
 
 Source = PathLike | Iterable[str | Sequence[str] | Path]
@@ -58,7 +59,7 @@ class Corpus(NamedTuple):
 
 
 def _streams(source: Source, numbering: Numbering) -> Iterator[Array]:
-    items: Iterable[Any] = [Path(source)] if isinstance(source, str | os.PathLike) else source
+    items: Iterable[Any] = [File.of(source)] if isinstance(source, str | os.PathLike) else source
     for kind, run in groupby(items, type):
         while batch := list(islice(run, 4096)):
             if issubclass(kind, os.PathLike):
@@ -66,9 +67,9 @@ def _streams(source: Source, numbering: Numbering) -> Iterator[Array]:
                     blocks = read_blocks("-" if path == Path("-") else path, cut_at="\n \t")
                     yield from map(numbering.add, blocks)
             elif issubclass(kind, str):
-                yield numbering.add("\n".join([*batch, ""]))
+                yield numbering.add(composed("\n".join([*batch, ""])))
             else:  # listed words may hold spaces
-                yield numbering.add("\n".join([*map("\0".join, batch), ""]), gaps_of("\0\n"))
+                yield numbering.add(composed("\n".join([*map("\0".join, batch), ""])), gaps_of("\0\n"))
 
 
 def _joined(streams: list[Array], renamed: Array, size: int) -> tuple[Array, Ints]:

@@ -1,0 +1,77 @@
+"""Bytes to text, in the encoding that was named. One that does not fit is refused, and none is guessed."""
+
+import codecs
+import io
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from syntagma.core.errors import FormatError, OptionError
+
+UTF_8 = "utf-8"
+
+
+def encoding_named(name: str) -> str:
+    """Return Python's own name for an encoding.
+
+    >>> encoding_named("Windows-1252"), encoding_named("utf-8-sig")
+    ('cp1252', 'utf-8')
+    """
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        mend = "Give one that Python knows, such as cp1252, latin-1, utf-16 or shift_jis"
+        raise OptionError(f"there is no encoding called {name!r}. {mend}.") from None
+    return codecs.lookup(name).name.removesuffix("-sig")
+
+
+def decoded(pieces: Iterable[bytes], encoding: str, name: str) -> Iterator[str]:
+    """Yield the text without a byte order mark, and with LF line endings; errors call it `name`."""
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
+    pieces, line, begun = chain(pieces, [b""]), 1, False
+    for data in pieces if encoding == UTF_8 else _other_than_utf_8(pieces, encoding, name):
+        try:
+            text = decoder.decode(data, final=not data)
+        except UnicodeDecodeError as error:
+            line += error.object[: error.start].decode(encoding, "replace").count("\n")
+            raise _misfit(name, line, encoding, f"byte 0x{error.object[error.start]:02x}", data) from None
+        except UnicodeError as error:
+            raise _misfit(name, line, encoding, str(error), data) from None
+        if "\0" in text:  # as in UTF-16, which otherwise passes for UTF-8
+            raise _misfit(name, line + text.count("\n", 0, text.index("\0")), encoding, "byte 0x00", data)
+        if text and not begun:
+            text, begun = text.removeprefix("\ufeff"), True
+        line += text.count("\n")
+        if text:
+            yield text
+
+
+def _misfit(name: str, line: int, encoding: str, sign: str, data: bytes) -> FormatError:
+    likely = "utf-16" if b"\0" in data else "cp1252"
+    mend = "Give its true encoding" if encoding != UTF_8 else f"Name its encoding, as in --encoding {likely}"
+    if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        mend = "If it is a workbook, save it as .xlsx, and give it where a table is taken"
+    elif sign == "byte 0x00" and 100 * data.count(0) < len(data):
+        mend = "Remove that byte, or if the file is UTF-16, give --encoding utf-16"
+    elif encoding != UTF_8:
+        mend += " with --encoding NAME, or for one file of several --encoding FILE=NAME"
+    return FormatError(name, line, f"this is not {encoding.upper()} text ({sign})", mend)
+
+
+def _other_than_utf_8(pieces: Iterator[bytes], encoding: str, name: str) -> Iterator[bytes]:
+    """Pass the pieces on, unless they are UTF-8, which most encodings would garble without complaint."""
+    decoder, line = codecs.getincrementaldecoder(UTF_8)(), 1
+    keeps_ascii = "a".encode(encoding) == b"a"
+    for data in pieces:
+        try:
+            text = decoder.decode(data, final=not data)
+        except UnicodeDecodeError:
+            text = "\0"
+        if "\0" in text:
+            yield from chain([data], pieces)
+            return
+        if text and not (keeps_ascii and text.isascii()):
+            line += next((at for at, each in enumerate(text.split("\n")) if not each.isascii()), 0)
+            mend = "Leave out --encoding, or give it for just the files that need it: --encoding FILE=NAME"
+            raise FormatError(name, line, f"this is UTF-8 text, which {encoding} would garble", mend)
+        line += text.count("\n")
+        yield data
