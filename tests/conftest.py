@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from typer.testing import CliRunner
 
 import syntagma
 from syntagma.cli import application
+from syntagma.core.checkpoints import Stage
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -47,6 +49,37 @@ def invoke():
         return CliRunner().invoke(application(arguments), arguments, stdin, catch_exceptions=False)
 
     return invoke
+
+
+@pytest.fixture
+def checkpointing(monkeypatch):
+    """Return a block in which training keeps a checkpoint at every chance. It yields a list of the saves.
+
+    With `stop`, the block is interrupted after so many.
+    """
+    saving = Stage.saving
+
+    class Interrupted(BaseException):
+        pass
+
+    @contextmanager
+    def checkpointing(stop=None):
+        saves = []
+
+        @contextmanager
+        def counted(stage):
+            with saving(stage) as file:
+                yield file
+            saves.append(stage.path)
+            if len(saves) == stop:
+                raise Interrupted
+
+        with monkeypatch.context() as patch, pytest.raises(Interrupted) if stop else nullcontext():
+            patch.setattr(Stage, "saving", counted)
+            patch.setattr(Stage, "is_due", property(lambda stage: stage.path is not None))
+            yield saves
+
+    return checkpointing
 
 
 @pytest.fixture(scope="session")

@@ -58,7 +58,7 @@ def folder(request):
 @pytest.fixture(autouse=True)
 def one_thread(monkeypatch):
     """These networks are too small to share."""
-    monkeypatch.setattr("syntagma.neural.processor.thread_count", lambda threads: 1)
+    monkeypatch.setattr("syntagma.neural.processor.openmp_threads", lambda threads: 1)
 
 
 def theirs(name):
@@ -221,3 +221,16 @@ def test_the_title_to_column_example(gpt, tmp_path, monkeypatch, capsys):
     runpy.run_path(str(Path(__file__).parents[1] / "examples" / "title_to_column.py"))
     output = capsys.readouterr().out
     assert output.startswith("Foxes\n\n") and output.count("[longest run from the training text: ") == 3
+
+
+def test_fine_tuning_goes_on_from_a_checkpoint(gpt, invoke, checkpointing, tmp_path):
+    (tmp_path / "texts.txt").write_text("They hunt mice, at night.\nThe sea comes in.\n")
+    command = ["train", "lm", tmp_path / "texts.txt", "--start", gpt, "--epochs", 5, "-o"]
+    invoke(*command, tmp_path / "unbroken")
+    with checkpointing(stop=2):
+        invoke(*command, f"{tmp_path}/resumed/")
+    with checkpointing() as saves:
+        invoke(*command, f"{tmp_path}/resumed/")
+    assert len(saves) == 3 and not (tmp_path / "resumed.checkpoints").exists()
+    for name in ("model.safetensors", "config.json"):
+        assert (tmp_path / "resumed" / name).read_bytes() == (tmp_path / "unbroken" / name).read_bytes()

@@ -7,6 +7,7 @@ from torch.nn import functional
 
 from syntagma.classify.architecture import Architecture
 from syntagma.core.arrays import Floats, Ints, lengths_of
+from syntagma.core.checkpoints import Checkpoints
 from syntagma.neural.export import export
 from syntagma.neural.layers import Dense, Dropout, Output
 from syntagma.neural.optimiser import optimise
@@ -75,6 +76,7 @@ def fit_network(
     epochs: int | None,
     dropout: float,
     seed: int,
+    checkpoints: Checkpoints,
     progress: bool,
 ) -> Graph:
     """Train on texts whose words are `rows` of `table`, which learns in place unless frozen.
@@ -102,7 +104,10 @@ def fit_network(
     epochs = epochs or max(min(_EPOCHS, _MOST_STEPS // each), _FEWEST_STEPS // each, 2)
     steps = [batch for _ in range(epochs) for batch in _batches(sizes, rng)]
     whole = network if freeze else nn.ModuleList([network, embedding])
-    optimise(whole, steps, loss, _RATE, _DECAY, "Network", progress, _ADAM_RATES)
+    stage = checkpoints.given(shape, table, rows, offsets, targets, freeze, epochs, dropout, seed).stage(
+        "network"
+    )
+    optimise(whole, steps, loss, _RATE, _DECAY, "Network", progress, _ADAM_RATES, resume=(stage, rng))
     traced = torch.zeros(2, max(shape.windows, default=1) + 2, shape.dimensions)
     sample = steps[-min(1 + _SAMPLE * each // max(len(rows), 1), 32) :]
     with torch.no_grad():

@@ -10,7 +10,9 @@ from syntagma.classify import network_working
 from syntagma.classify.architecture import Architecture
 from syntagma.classify.classifier import Classifier
 from syntagma.core.arrays import Array, Floats, Ints, lengths_of, offsets_of, ranges
+from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.errors import OptionError, SyntagmaError, needs_extra
+from syntagma.core.files import PathLike
 from syntagma.core.model import nest, part_of, require
 from syntagma.core.strings import Strings
 from syntagma.core.vocabulary import Vocabulary
@@ -82,12 +84,13 @@ class NetworkClassifier(Classifier):
         hidden: int | None = None,
         epochs: int | None = None,
         dropout: float = 0.3,
+        checkpoints: PathLike | None = None,
         progress: bool = False,
     ) -> Self:
         """Words start from `vectors`, which `freeze` keeps as they are, or else from random `dimensions`.
 
         A CNN has so many `filters` for each of its `windows`. `hidden` is the width of the feed-forward
-        layer, or of each direction of the LSTM.
+        layer, or of each direction of the LSTM. Long training keeps its state in the folder `checkpoints`.
         """
         own = None if vectors is None else vectors.matrix.shape[1]
         unread = [name for name in features or {} if name not in _READING]
@@ -120,10 +123,9 @@ class NetworkClassifier(Classifier):
                 "no word of the texts has a vector. Give texts, and vectors of their language."
             )
         options: dict[str, Any] = {"freeze": freeze, "epochs": epochs, "dropout": dropout}
+        options |= {"seed": seed, "checkpoints": Checkpoints(checkpoints), "progress": progress}
         with session(seed, threads):
-            graph = fit_network(
-                shape, table, words, terms.offsets, targets, **options, seed=seed, progress=progress
-            )
+            graph = fit_network(shape, table, words, terms.offsets, targets, **options)
         model = cls(labels, shape, reader, vocabulary, table.astype(np.float16), graph)
         model.provenance = {
             "vectors": "frozen" if freeze else "learned" if vectors is None else "pretrained, then tuned"

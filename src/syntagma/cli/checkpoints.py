@@ -19,10 +19,11 @@ CheckpointFolder = Annotated[
 @contextmanager
 def checkpoint_folder(chosen: str | None, output: str) -> Iterator[str | None]:
     """Yield the folder to train with. One that the user did not choose is cleared if the block succeeds."""
-    if chosen or output == "-" or (Path(output).exists() and not Path(output).is_file()):
+    path = Path(output)
+    if chosen or output == "-" or (path.exists() and not (path.is_file() or path.is_dir())):
         yield chosen
         return
-    folder = Path(f"{output}.checkpoints")
+    folder = Path(f"{path.resolve()}.checkpoints")
     yield str(folder)
     for file in folder.glob("*.checkpoint"):
         file.unlink()

@@ -9,6 +9,7 @@ import typer
 
 import syntagma
 from syntagma.cli import features, selection
+from syntagma.cli.checkpoints import CheckpointFolder, checkpoint_folder
 from syntagma.cli.common import (
     Dev,
     LabelColumn,
@@ -108,6 +109,7 @@ def train(
     filters: Annotated[int | None, option("N", "CNN: filters for each window.", least=1)] = None,
     hidden: Annotated[int | None, option("N", "Networks: the width of the hidden layer.", least=1)] = None,
     dropout: Annotated[float | None, option("P", "Networks: the share of values to drop.", least=0)] = None,
+    checkpoints: CheckpointFolder = None,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> None:
@@ -130,7 +132,13 @@ def train(
     held_out = (
         read_examples(dev, text, label, skip_unlabelled=skip_unlabelled, usual=columns) if dev else None
     )
-    selection.train_and_save(syntagma.Classifier, examples, held_out, choosing, settings, data, output, plot)
+    methods = choosing.get("choices", {}).get("method", [method or "logistic"])
+    with checkpoint_folder(checkpoints, output) as folder:
+        if any("checkpoints" in _parameters(name) for name in methods):
+            settings["checkpoints"] = folder
+        selection.train_and_save(
+            syntagma.Classifier, examples, held_out, choosing, settings, data, output, plot
+        )
 
 
 def _windows(widths: str) -> tuple[int, ...]:
@@ -158,15 +166,19 @@ _NO_SETTINGS = (
 )
 
 
-def _settings(options: dict[str, Any], choosing: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the options that were given as arguments for `train`, and refuse those of other methods."""
+def _parameters(method: str) -> set[str]:
     from syntagma.classify.classifier import method_named
 
+    return {"method", *inspect.signature(method_named(method)[0].fit).parameters}
+
+
+def _settings(options: dict[str, Any], choosing: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options that were given as arguments for `train`, and refuse those of other methods."""
     chosen = features.feature_settings(options)
     given = {name: value for name, value in options.items() if value is not None and value is not False}
     if "method" not in choosing.get("choices", ()):
         method = given.get("method", "logistic")
-        known = {"method", *inspect.signature(method_named(method)[0].fit).parameters}
+        known = _parameters(method)
         refuse_options(f"to the method {method}", **{name: True for name in given if name not in known})
         given |= {"progress": True} if "progress" in known and not choosing else {}
     settings = {name: _READERS[name](value) if name in _READERS else value for name, value in given.items()}

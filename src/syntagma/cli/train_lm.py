@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 import syntagma
+from syntagma.cli.checkpoints import CheckpointFolder, checkpoint_folder
 from syntagma.cli.common import (
     Dev,
     NewModel,
@@ -84,6 +85,7 @@ def train(
     learning_rate: Annotated[
         float | None, option("X", "Fine-tuning: the peak learning rate.", least=0)
     ] = None,
+    checkpoints: CheckpointFolder = None,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> None:
@@ -100,8 +102,11 @@ def train(
         refuse_options(
             "with --start", method=method, weights=weights, tokenize=tokenize, pipeline=pipeline, **options
         )
-        return fine_tune(start, files, output, dev=dev, seed=seed, threads=threads, **tuning)
-    refuse_options("without --start", **tuning)
+        with checkpoint_folder(checkpoints, output) as folder:
+            return fine_tune(
+                start, files, output, dev=dev, checkpoints=folder, seed=seed, threads=threads, **tuning
+            )
+    refuse_options("without --start", checkpoints=checkpoints, **tuning)
     if dev is not None and dev != "-":
         Path(dev).stat()
     split = tokenizer(tokenize, pipeline)

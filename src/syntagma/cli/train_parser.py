@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 import typer
 
 import syntagma
+from syntagma.cli.checkpoints import CheckpointFolder, checkpoint_folder
 from syntagma.cli.common import Dev, NewModel, Seed, Threads, format_report
-from syntagma.core.files import writing
 
 
 def train(
@@ -21,15 +21,23 @@ def train(
     epochs: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Passes over the data: 6, or 20 for a network.")
     ] = None,
+    checkpoints: CheckpointFolder = None,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> None:
     """Train a transition-based dependency parser, with its tagger, on a treebank."""
-    with writing(output) as file:  # opened first, so that a wrong path shows before the long work
+    with checkpoint_folder(checkpoints, output) as folder:
         parser = syntagma.Parser.train(
-            treebanks, method=method, dev=dev, epochs=epochs, seed=seed, threads=threads, progress=True
+            treebanks,
+            method=method,
+            dev=dev,
+            epochs=epochs,
+            checkpoints=folder,
+            seed=seed,
+            threads=threads,
+            progress=True,
         )
-        file.write(parser.to_file().to_bytes())
+        parser.save(output)
     lifted = "Lifted {lifted_arcs:,} non-projective arcs, in {lifted_trees:,} of {sentences:,} trees."
     print(lifted.format_map(parser.provenance["training"]), file=sys.stderr)
     if dev:

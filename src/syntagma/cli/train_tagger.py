@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 import syntagma
+from syntagma.cli.checkpoints import CheckpointFolder, checkpoint_folder
 from syntagma.cli.common import (
     Column,
     Dev,
@@ -69,6 +70,7 @@ def train(
     plot: Annotated[
         str | None, option("FILE", "Baum-Welch: draw the likelihood at each step, as .png, .svg or .pdf.")
     ] = None,
+    checkpoints: CheckpointFolder = None,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> None:
@@ -87,25 +89,28 @@ def train(
     if start is not None:
         refuse_options("with --start", states=states, order=order)
     options = {name: value for name, value in options.items() if name not in ("column", "plot")}
-    if trainer != "hmm":
-        options |= {"seed": seed, "threads": threads, "progress": True}
+    if trainer == "hmm":
+        refuse_options("to hmm, which only counts", checkpoints=checkpoints)
     sentences, tags = ([], []) if unsupervised else _read_examples(data, column)
     held_out = syntagma.read_tagged(dev, column, usual="NER" if scheme_of(tags) else None) if dev else None
-    model = _baum_welch(data, options) if unsupervised else _supervised(method, sentences, tags, options)
-    model.provenance = {**model.provenance, "data": [Path(path).name for path in data]}
-    if column:
-        model.provenance["column"] = column
-    if held_out:
-        try:
-            scores = model.evaluate(*held_out, threads=threads)
-        except SyntagmaError as error:
-            model.save(output)
-            raise SyntagmaError(f"{dev}: {error} The model is saved, without dev scores.") from None
-        model.provenance["dev"] = {
-            name: scores[name] for name in ("accuracy", "precision", "recall", "f1") if name in scores
-        }
-        print(format_report({"dev": model.provenance["dev"]}), end="", file=sys.stderr)
-    model.save(output)
+    with checkpoint_folder(checkpoints, output) as folder:
+        if trainer != "hmm":
+            options |= {"checkpoints": folder, "seed": seed, "threads": threads, "progress": True}
+        model = _baum_welch(data, options) if unsupervised else _supervised(method, sentences, tags, options)
+        model.provenance = {**model.provenance, "data": [Path(path).name for path in data]}
+        if column:
+            model.provenance["column"] = column
+        if held_out:
+            try:
+                scores = model.evaluate(*held_out, threads=threads)
+            except SyntagmaError as error:
+                model.save(output)
+                raise SyntagmaError(f"{dev}: {error} The model is saved, without dev scores.") from None
+            model.provenance["dev"] = {
+                name: scores[name] for name in ("accuracy", "precision", "recall", "f1") if name in scores
+            }
+            print(format_report({"dev": model.provenance["dev"]}), end="", file=sys.stderr)
+        model.save(output)
     if plot:
         syntagma.plot_likelihoods(model.log_likelihoods).save(plot)
 

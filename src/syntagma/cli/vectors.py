@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 import syntagma
+from syntagma.cli.checkpoints import CheckpointFolder, checkpoint_folder
 from syntagma.cli.common import (
     Files,
     NewModel,
@@ -20,7 +21,6 @@ from syntagma.cli.common import (
     load_for,
     option,
     refuse_options,
-    write,
 )
 from syntagma.cli.sentences import tokenizer
 from syntagma.core.threads import map_in_order
@@ -56,6 +56,7 @@ def train(
     start: Annotated[str | None, option("VECTORS", "Go on from these vectors, and add new words.")] = None,
     tokenize: Tokenize = False,
     pipeline: Tokenizer = None,
+    checkpoints: CheckpointFolder = None,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> None:
@@ -66,22 +67,27 @@ def train(
 
     options: dict[str, Any] = {"negatives": negatives, "epochs": epochs, "rate": rate, "sample": sample}
     if method == "ppmi":
-        refuse_options("to ppmi", **options, start=start)
+        refuse_options("to ppmi", **options, start=start, checkpoints=checkpoints)
     if dev:
         read_questions(dev)  # so that a fault in it is found before the training
     options |= {"method": method, "dimensions": dimensions, "window": window, "min_count": min_count}
     options["start"] = _load(start) if start else None
     split = tokenizer(tokenize, pipeline)
     text: Any = split(line for path in files for line in read_lines(path)) if split else map(Path, files)
-    model = syntagma.Vectors.train(text, seed=seed, threads=threads, progress=True, **options)
-    model.provenance = {**model.provenance, "data": [Path(path).name for path in files]}
-    try:
-        if dev:
-            scores = model.evaluate(dev, threads=threads)
-            model.provenance["dev"] = {name: score for name, score in scores.items() if name != "sections"}
-            print(format_report({"dev": model.provenance["dev"]}), end="", file=sys.stderr)
-    finally:
-        (model.export if word2vec.is_named(output) else model.save)(output)
+    with checkpoint_folder(checkpoints, output) as folder:
+        model = syntagma.Vectors.train(
+            text, checkpoints=folder, seed=seed, threads=threads, progress=True, **options
+        )
+        model.provenance = {**model.provenance, "data": [Path(path).name for path in files]}
+        try:
+            if dev:
+                scores = model.evaluate(dev, threads=threads)
+                model.provenance["dev"] = {
+                    name: score for name, score in scores.items() if name != "sections"
+                }
+                print(format_report({"dev": model.provenance["dev"]}), end="", file=sys.stderr)
+        finally:
+            (model.export if word2vec.is_named(output) else model.save)(output)
 
 
 def similar(
@@ -93,8 +99,10 @@ def similar(
     output: Output = "-",
 ) -> None:
     """List the nearest words and their cosines. `king woman --minus man` solves an analogy."""
+    from syntagma.formats.output import write_lines
+
     found = _load(vectors).similar(words, k, minus=minus or ())
-    write((f"{word}\t{cosine:.6f}\n" for word, cosine in found), output)
+    write_lines((f"{word}\t{cosine:.6f}\n" for word, cosine in found), output)
 
 
 def embed(
@@ -107,6 +115,7 @@ def embed(
 ) -> None:
     """Write the mean vector of each line's known words, with tabs between the numbers."""
     from syntagma.formats.lines import read_blocks
+    from syntagma.formats.output import write_lines
 
     model, split = _load(vectors), tokenizer(tokenize, pipeline)
     layout = "\t".join(["%.6g"] * model.dimensions) + "\n"
@@ -119,7 +128,7 @@ def embed(
     blocks: Iterator[list[str]] = (
         text[:-1].split("\n") for path in files or ["-"] for text in read_blocks(path)
     )
-    write(map_in_order(run, blocks, threads), output)
+    write_lines(map_in_order(run, blocks, threads), output)
 
 
 def _load(path: str) -> Any:

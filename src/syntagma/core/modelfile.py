@@ -40,15 +40,15 @@ class ModelFile:
 
     def to_bytes(self) -> bytes:
         """Return the file's bytes; the same model always gives the same bytes."""
-        return b"".join(self._pieces())
+        return b"".join(self.pieces())
 
     def write(self, path: PathLike) -> None:
         """Write the file whole, or leave an earlier one as it was."""
         with writing(path) as file:
-            for piece in self._pieces():
+            for piece in self.pieces():
                 file.write(piece)
 
-    def _pieces(self) -> Iterator[bytes | memoryview]:
+    def pieces(self) -> Iterator[bytes | memoryview]:
         """Yield the file in pieces, since the safetensors library would hold all of it in memory."""
         # With the widest first, every array is aligned.
         order = sorted(self.arrays, key=lambda name: (-self.arrays[name].itemsize, name))
@@ -73,7 +73,7 @@ class ModelFile:
         data: Array
         read_from = {Path(path).resolve(): stamp_of(path)}
         if Path(path).is_file() and Path(path).stat().st_size and not is_compressed(path):
-            data = np.asarray(np.memmap(path, np.uint8, mode="c"))
+            data = np.asarray(np.memmap(Path(path), np.uint8, mode="c"))
         else:
             with reading(path) as file:
                 data = np.frombuffer(bytearray(file.read()), np.uint8)

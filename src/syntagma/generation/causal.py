@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from syntagma.core.arrays import Doubles, group_of
+from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.files import PathLike
 from syntagma.formats.records import Column
@@ -45,11 +46,15 @@ class CausalModel:
         start: PathLike,
         epochs: int = 3,
         learning_rate: float = 1e-4,
+        checkpoints: PathLike | None = None,
         seed: int = 0,
         threads: int | None = None,
         progress: bool = False,
     ) -> Self:
-        """Fine-tune the model that `start` names. With titles, it learns to write a text for a title."""
+        """Fine-tune the model that `start` names. With titles, it learns to write a text for a title.
+
+        Long training keeps its state in the folder `checkpoints`, and goes on from there.
+        """
         bodies, heads = _paired(texts, titles)
         if epochs < 1 or not 0 < learning_rate < math.inf:
             cause = f"cannot train for {epochs} epochs at a rate of {learning_rate}"
@@ -57,7 +62,8 @@ class CausalModel:
         transformer = Transformer.of(*hub.open_network(start))
         setattr(transformer.network.config, hub.KEY, {"titled": heads is not None})
         windows = Windows.of(transformer, bodies, heads)
-        losses = fine_tune(transformer.network, windows, epochs, learning_rate, seed, threads, progress)
+        kept = Checkpoints(checkpoints)
+        losses = fine_tune(transformer.network, windows, epochs, learning_rate, seed, threads, kept, progress)
         transformer.settings["training"] = {
             "start": Path(start).resolve().name if Path(start).is_dir() else os.fspath(start),
             "texts": len(bodies),

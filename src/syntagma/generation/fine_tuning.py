@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import torch
 
+from syntagma.core.arrays import Array
+from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike, name_of
-from syntagma.core.progress import track
+from syntagma.core.resuming import remaining
 from syntagma.formats.examples import listed
 from syntagma.formats.lines import read_lines
 from syntagma.formats.records import TEXT_NAMES, Column, is_table, read_table
@@ -42,29 +44,48 @@ def read_texts(
 
 
 def fine_tune(
-    network: Any, windows: Windows, epochs: int, rate: float, seed: int, threads: int | None, progress: bool
+    network: Any,
+    windows: Windows,
+    epochs: int,
+    rate: float,
+    seed: int,
+    threads: int | None,
+    checkpoints: Checkpoints,
+    progress: bool,
 ) -> list[float]:
     """Train by AdamW, at a rate that rises quickly and then falls to zero. Return each epoch's mean loss."""
     batches, rng, tokens = list(windows.batches()), np.random.default_rng(seed), int(windows.offsets[-1])
     order = np.concatenate([rng.permutation(len(batches)) for _ in range(epochs)]).tolist()
-    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / (len(order) // 20 + 1), 1 - step / len(order))
+    optimiser, means = (
+        torch.optim.AdamW(network.parameters(), rate, weight_decay=0, fused=True),
+        np.zeros(epochs),
     )
-    means = [0.0] * epochs
+    weights = [weight.detach().numpy() for weight in network.parameters()]
+    text = np.concatenate([window.tokens for window in windows.windows])
+    stage = checkpoints.given(*weights, text, windows.offsets, epochs, rate, seed).stage("fine-tuning")
+    state = [means, *weights, *_memory(optimiser)]
     with using(threads), torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
         network.train()
-        for step, batch in enumerate(track(order, "fine-tuning", progress)):
+        for step in remaining(range(len(order)), stage, state, rng, "fine-tuning", progress):
+            torch.manual_seed(rng.integers(2**63))  # for dropout
             with torch.autocast("cpu", torch.bfloat16, enabled=BFLOAT16):
-                loss = losses(network, batches[batch]).sum() / tokens
+                loss = losses(network, batches[order[step]]).sum() / tokens
             if not loss.isfinite():
                 raise SyntagmaError(f"training diverged at step {step + 1}. Lower the learning rate.")
             (loss * len(batches)).backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+            share = min((step + 1) / (len(order) // 20 + 1), 1 - step / len(order))
+            optimiser.param_groups[0]["lr"] = rate * share
             optimiser.step()
             optimiser.zero_grad()
-            schedule.step()
             means[step // len(batches)] += loss.item()
     network.eval()
-    return means
+    return list(means.tolist())
+
+
+def _memory(optimiser: torch.optim.AdamW) -> list[Array]:
+    """Make AdamW's state now, as its first step would, and return views of it for checkpoints to hold."""
+    for weight in optimiser.param_groups[0]["params"]:
+        means = {name: torch.zeros_like(weight) for name in ("exp_avg", "exp_avg_sq")}
+        optimiser.state[weight] = {"step": torch.zeros(()), **means}
+    return [tensor.numpy() for state in optimiser.state.values() for tensor in state.values()]

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from syntagma.core.arrays import Ints, ranges
+from syntagma.core.checkpoints import Stage
 from syntagma.neural.embeddings import TEMPLATES, Embeddings, frequent, rows_of
 from syntagma.neural.export import export
 from syntagma.neural.layers import WIDTH, Dense, Dropout, Encoder, Output, WordVectors
@@ -66,7 +67,7 @@ class Chooser(nn.Module):
 
 
 def fit(
-    examples: Examples, epochs: int, rng: np.random.Generator, progress: bool
+    examples: Examples, epochs: int, rng: np.random.Generator, stage: Stage, progress: bool
 ) -> tuple[list[str], Characters, Embeddings, Graph, Graph]:
     """Learn tags and moves together, and return the fields of a `NetworkScorer`."""
     characters, (names, tags), count = Characters.current(), examples.tags.types(), len(examples.relations)
@@ -97,9 +98,8 @@ def fit(
         return torch.stack(losses).sum() / size
 
     batches = [batch for _ in range(epochs) for batch in shuffled_batches(examples.offsets, size, rng)]
-    optimise(
-        nn.ModuleList([vectors, reader, chooser]), batches, loss, _RATE, _DECAY, "Tags and moves", progress
-    )
+    whole = nn.ModuleList([vectors, reader, chooser])
+    optimise(whole, batches, loss, _RATE, _DECAY, "Tags and moves", progress, resume=(stage, rng))
     embeddings = Embeddings.quantise(vocabulary, vectors.table.weight.detach().numpy())
     return names, characters, embeddings, *_exported(reader, chooser, embeddings, rows, examples, rng)
 

@@ -7,8 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from syntagma.core.arrays import Array, Hashes, Ints, lengths_of
+from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.model import nest, part_of, require
 from syntagma.core.progress import track
+from syntagma.core.resuming import remaining
 from syntagma.core.threads import map_in_order
 from syntagma.parsing.examples import Examples
 from syntagma.parsing.features import FOR_KINDS, FOR_RELATIONS, properties_of
@@ -36,15 +38,24 @@ class TemplateScorer:
     EPOCHS = 6
 
     @classmethod
-    def train(cls, examples: Examples, epochs: int, seed: int, threads: int | None, progress: bool) -> Self:
+    def train(
+        cls,
+        examples: Examples,
+        epochs: int,
+        seed: int,
+        threads: int | None,
+        checkpoints: Checkpoints,
+        progress: bool,
+    ) -> Self:
         words, rng = Words.from_column(examples.forms, examples.offsets), np.random.default_rng(seed)
-        tagger, tags = _tagger_and_guesses(examples, seed, threads, progress)
+        tagger, tags = _tagger_and_guesses(examples, seed, threads, checkpoints, progress)
         properties = _properties(tagger, words, tags)
         bits = min(max(len(tags).bit_length() + 4, 14), 24)
         kinds = Table.empty(FOR_KINDS, 3, bits)
         relations = Table.empty(FOR_RELATIONS, len(examples.relations), bits - 1)
         memory = np.zeros_like(kinds.weights), np.zeros_like(relations.weights)
-        for _ in track(range(epochs), "Moves", progress):
+        state = kinds.weights, relations.weights, *memory
+        for _ in remaining(range(epochs), checkpoints.stage("moves"), state, rng, "Moves", progress):
             order = rng.permutation(len(examples.moves))
             for rows in np.split(order, range(_CHUNK, len(order), _CHUNK)):
                 views = examples.configurations.view(examples.before[rows])
@@ -93,7 +104,7 @@ def _properties(tagger: CRF, words: Words, tags: Ints) -> Hashes:
 
 
 def _tagger_and_guesses(
-    examples: Examples, seed: int, threads: int | None, progress: bool
+    examples: Examples, seed: int, threads: int | None, checkpoints: Checkpoints, progress: bool
 ) -> tuple[CRF, Ints]:
     """Return the tagger, and each word's tag as a tagger that never saw its sentence gives it.
 
@@ -106,7 +117,7 @@ def _tagger_and_guesses(
     def fit(fold: int) -> tuple[CRF, list[list[str]]]:
         seen, held = (np.flatnonzero(side).tolist() for side in (fold_of != fold, fold_of == fold))
         data = ([column[i] for i in seen or held] for column in (sentences, tags))
-        tagger = CRF.train(*data, scheme="none", seed=seed, threads=1)
+        tagger = CRF.train(*data, scheme="none", checkpoints=checkpoints.folder, seed=seed, threads=1)
         return tagger, tagger.tag_many([sentences[i] for i in held], threads=1)
 
     folds = range(-1, fold_of.max() + 1)  # fold -1 holds nothing out

@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple, Protocol, Self
 import numpy as np
 
 from syntagma.core.arrays import Array, Doubles, Ints, lengths_of, runs
+from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.document import Document
 from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.model import Model, require
@@ -85,6 +86,7 @@ class Parser(Model):
         method: Literal["templates", "network"] = "templates",
         dev: Treebank | None = None,
         epochs: int | None = None,
+        checkpoints: str | PathLike[str] | None = None,
         seed: int = 0,
         threads: int | None = None,
         progress: bool = False,
@@ -92,7 +94,8 @@ class Parser(Model):
         """Train on CoNLL-U files or documents. The method `network` needs the extra `train`.
 
         Non-projective trees are lifted, and counted in `provenance["training"]`. The scores on `dev` go
-        into `provenance["dev"]`, and change nothing in the model.
+        into `provenance["dev"]`, and change nothing in the model. Long training keeps its state in the
+        folder `checkpoints`, and goes on from there.
         """
         given = [treebanks] if isinstance(treebanks, str | PathLike | Document) else list(treebanks)
         if method not in SCORERS:
@@ -106,7 +109,11 @@ class Parser(Model):
         examples, held_out = Examples.of(documents), None if dev is None else read_trees(dev)
         files = [Path(document.name).name for document in documents]
         del documents
-        parser = cls(method, scorer.train(examples, epochs, seed, threads, progress), examples.relations)
+        data = examples.forms.hashes(), examples.tags.hashes(), examples.offsets, examples.moves
+        kept = Checkpoints(checkpoints).given(*data, epochs, seed)
+        parser = cls(
+            method, scorer.train(examples, epochs, seed, threads, kept, progress), examples.relations
+        )
         parser.provenance = {
             "training": {"files": files, **examples.counts(), "epochs": epochs, "seed": seed}
         }

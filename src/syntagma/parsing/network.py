@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from syntagma.core.arrays import Array, Floats, Ints, neighbours_in_group, offsets_at, position_in_group
+from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.errors import needs_extra
 from syntagma.core.model import nest, part_of, require
 from syntagma.neural.embeddings import TEMPLATES, Embeddings, rows_of
@@ -42,13 +43,22 @@ class NetworkScorer:
     EPOCHS = 20
 
     @classmethod
-    def train(cls, examples: Examples, epochs: int, seed: int, threads: int | None, progress: bool) -> Self:
+    def train(
+        cls,
+        examples: Examples,
+        epochs: int,
+        seed: int,
+        threads: int | None,
+        checkpoints: Checkpoints,
+        progress: bool,
+    ) -> Self:
         with needs_extra("train", "Training a parser's network"):
             from syntagma.neural.optimiser import session
             from syntagma.parsing.fit_network import fit
 
             with session(seed, threads):
-                return cls(*fit(examples, epochs, np.random.default_rng(seed), progress))
+                stage = checkpoints.stage("parser")
+                return cls(*fit(examples, epochs, np.random.default_rng(seed), stage, progress))
 
     def read(self, words: Words) -> Reading:
         rows = rows_of(self.embeddings.vocabulary, describe(words.types, TEMPLATES, self.characters))

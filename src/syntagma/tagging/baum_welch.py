@@ -1,12 +1,13 @@
 """Expectation-maximisation of an HMM's tables on untagged sentences."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from syntagma.core.arrays import Array, Doubles, runs
+from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.progress import track
 from syntagma.core.threads import map_in_order
@@ -74,6 +75,7 @@ class Fit:
         iterations: int,
         tolerance: float,
         threads: int,
+        checkpoints: Checkpoints,
         progress: bool,
     ) -> "Fit":
         """Take steps until one adds less than `tolerance` to the log likelihood of an average word."""
@@ -84,7 +86,14 @@ class Fit:
         lattice = Lattice.sparse(self.emissions, is_open, words.ids, words.offsets)
         parts = list(runs(words.offsets, max(20_000, -(-total // threads))))
         logs: list[float] = []
-        for step in track(range(iterations + 1), "Baum-Welch", progress):
+        given = words.ids, words.offsets, self.moves.values, self.moves.context, self.emissions
+        stage = checkpoints.given(*given, hold, iterations, tolerance).stage("baum-welch")
+        if saved := stage.load():
+            fit = Fit(replace(self.moves, values=saved["moves"]), saved["emissions"], [])
+            logs = saved["logs"].tolist()
+        for step in track(range(len(logs), iterations + 1), "Baum-Welch", progress):
+            if stage.is_due:
+                stage.save({"moves": fit.moves.values, "emissions": fit.emissions, "logs": np.array(logs)})
             lattice = lattice._replace(scores=fit.emissions[is_open])
             job = partial(_expect, lattice, chain_of(fit.moves), step < iterations)
             results = zip(*map_in_order(job, parts, min(threads, len(parts))), strict=True)

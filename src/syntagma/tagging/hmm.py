@@ -13,8 +13,10 @@ from typing import Any, Self
 import numpy as np
 
 from syntagma.core.arrays import Array, Bools, Doubles, Ints, lengths_of
+from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.entities import is_entity_tag, scheme_of
 from syntagma.core.errors import SyntagmaError
+from syntagma.core.files import PathLike
 from syntagma.core.threads import thread_count
 from syntagma.decode.exact import log
 from syntagma.decode.lattice import Lattice
@@ -99,6 +101,7 @@ class HMM(Tagger):
         iterations: int = 50,
         tolerance: float = 1e-5,
         restarts: int = 0,
+        checkpoints: PathLike | None = None,
         seed: int = 0,
         threads: int | None = None,
         progress: bool = False,
@@ -108,6 +111,7 @@ class HMM(Tagger):
         `hold` names tables to keep: `start`, `transitions` (with the end), `emissions`. Each restart
         draws the other tables afresh, keeping a model's zeros; the likeliest result is returned.
         `log_likelihoods` has its natural log likelihood before each step and after the last.
+        Long training keeps its state in the folder `checkpoints`, and goes on from there.
         """
         hold = [hold] if isinstance(hold, str) else list(hold)
         if wrong := [name for name in hold if name not in baum_welch.TABLES]:
@@ -135,8 +139,10 @@ class HMM(Tagger):
             first if attempt == 0 and isinstance(start, HMM) else first.redrawn(hold, rng)
             for attempt in range(restarts + 1)
         )
+        threads, folder = thread_count(threads), Checkpoints(checkpoints)
         fits = (
-            one.improved(words, threads=thread_count(threads), progress=progress, **options) for one in starts
+            one.improved(words, threads=threads, checkpoints=folder, progress=progress, **options)
+            for one in starts
         )
         fit = max(fits, key=lambda fit: fit.likelihoods[-1])
         kept = start.emissions if isinstance(start, HMM) and "emissions" in hold else None

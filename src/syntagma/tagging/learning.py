@@ -26,9 +26,10 @@ from syntagma.core.arrays import (
     ranges,
     runs,
 )
+from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.entities import split_tag
 from syntagma.core.jit import vector_kernel
-from syntagma.core.progress import track
+from syntagma.core.resuming import remaining
 from syntagma.decode.chain import viterbi
 from syntagma.decode.lattice import Chain, Lattice
 from syntagma.decode.marginals import forward_backward, weigh_lattice
@@ -109,10 +110,13 @@ class Trainer:
         return np.where(following < self.k, previous * self.k + following, (self.k + 1) * self.k + previous)
 
     def run(
-        self, epochs: int, batch: int, seed: int, threads: int, progress: bool
+        self, epochs: int, batch: int, seed: int, threads: int, checkpoints: Checkpoints, progress: bool
     ) -> tuple[Hashes, Rows, Rows]:
         """Return the features that matter, their weights, and the weights of moves as (k + 1, k + 1)."""
-        rng, lengths, time = np.random.default_rng(seed), lengths_of(self.offsets), 0
+        rng, lengths, time = np.random.default_rng(seed), lengths_of(self.offsets), np.zeros((), np.int64)
+        data = self.gold, self.offsets, self.margins, self.allowed, *self.bags
+        stage = checkpoints.given(*data, self.rule, epochs, batch, seed).stage("tagger")
+        state = time, self.weights.rows.values, self.weights.memory, self.moves.rows.values, self.moves.memory
         threads = max(1, min(threads, batch * self.k // SHARE))
         with ThreadPoolExecutor(max(1, threads - 1)) as pool:
 
@@ -121,22 +125,22 @@ class Trainer:
                 waiting = [pool.submit(job, part) for part in others]
                 return [job(first), *(future.result() for future in waiting)]
 
-            for _ in track(range(epochs), "training", progress):
+            for _ in remaining(range(epochs), stage, state, rng, "training", progress):
                 order = rng.permutation(len(lengths))
                 offsets = offsets_of(lengths[order])
                 words = ranges(self.offsets[order], self.offsets[order + 1])
                 for first, stop in runs(offsets, batch):
                     edges = offsets[first : stop + 1]
-                    self._learn(words[edges[0] : edges[-1]], edges - edges[0], time, threads, spread)
+                    self._learn(words[edges[0] : edges[-1]], edges - edges[0], int(time), threads, spread)
                     time += 1
                 self.weights.shrink()
                 self.moves.shrink()
-        weights = self.weights.final(time)
+        weights = self.weights.final(int(time))
         if self.rule.marginals:
             weights.values[np.abs(weights.values) * np.abs(self.bags.amounts).max(initial=0) < SLIGHT] = 0
-        del self.weights, self.bags
+        del self.weights, self.bags, data, state
         weights, kept = weights.pruned()
-        return self.keys[kept], weights, self.moves.final(time)
+        return self.keys[kept], weights, self.moves.final(int(time))
 
     def _learn(
         self, words: Ints, offsets: Ints, time: int, threads: int, spread: Callable[..., list[Any]]

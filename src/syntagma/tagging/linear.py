@@ -12,7 +12,9 @@ from typing import Any, Self
 import numpy as np
 
 from syntagma.core.arrays import Array, Bools, Floats, Hashes
+from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.errors import SyntagmaError
+from syntagma.core.files import PathLike
 from syntagma.core.model import require
 from syntagma.core.threads import thread_count
 from syntagma.core.vocabulary import Vocabulary
@@ -55,7 +57,7 @@ class LinearTagger(Tagger):
     def _fit(
         cls, examples: Examples, templates: Sequence[str] | None, rule: Rule, progress: bool, **options: Any
     ) -> Self:
-        """Train with `epochs`, `batch`, `seed` and `threads` among the options."""
+        """Train with `epochs`, `batch`, `seed`, `threads` and `checkpoints` among the options."""
         _check("epochs", options["epochs"], 1, 10**9)
         _check("batch", options["batch"], 1, 10**9)
         _check("l1", rule.l1, 0, 10**9)
@@ -69,9 +71,9 @@ class LinearTagger(Tagger):
             raise SyntagmaError(
                 "templates need words, and these sentences hold features. Give one or the other."
             )
-        threads = thread_count(options.pop("threads"))
+        threads, checkpoints = thread_count(options.pop("threads")), Checkpoints(options.pop("checkpoints"))
         fitted = Trainer(examples, _features(declared, batch), rule).run(
-            **options, threads=threads, progress=progress
+            **options, threads=threads, checkpoints=checkpoints, progress=progress
         )
         model = cls(examples.labels, examples.scheme, declared, words, *fitted)
         names = ("l1", "l2", "margin") if rule.marginals else ("averaged",)
@@ -172,6 +174,7 @@ class CRF(LinearTagger):
         l2: float = 0.01,
         margin: float = 1.0,
         epochs: int | None = None,
+        checkpoints: PathLike | None = None,
         seed: int = 0,
         threads: int | None = None,
         progress: bool = False,
@@ -182,15 +185,15 @@ class CRF(LinearTagger):
         In training, true tags but for an entity scheme's `O` must win by `margin`; CRFsuite's is 0.
         There are 10 `epochs` by default, and up to 30 for a small corpus.
         Entity tags are recognised; `scheme` converts them to another scheme, and `"none"` ignores them.
+        Long training keeps its state in the folder `checkpoints`, and goes on from there.
         """
         examples = Examples.of(sentences, tags, scheme)
         batch = min(1024, 1 + len(examples.gold) // 100)
         work = len(examples.gold) * max(len(examples.labels), 16)
         epochs = min(max(8_000_000 // work, 10), 30) if epochs is None else epochs
         rule = Rule(marginals=True, l1=l1, l2=l2, margin=margin)
-        return cls._fit(
-            examples, templates, rule, progress, epochs=epochs, batch=batch, seed=seed, threads=threads
-        )
+        options: dict[str, Any] = {"epochs": epochs, "batch": batch, "seed": seed, "threads": threads}
+        return cls._fit(examples, templates, rule, progress, checkpoints=checkpoints, **options)
 
 
 class Perceptron(LinearTagger):
@@ -209,6 +212,7 @@ class Perceptron(LinearTagger):
         averaged: bool = True,
         epochs: int = 10,
         batch: int | None = None,
+        checkpoints: PathLike | None = None,
         seed: int = 0,
         threads: int | None = None,
         progress: bool = False,
@@ -220,9 +224,8 @@ class Perceptron(LinearTagger):
         examples = Examples.of(sentences, tags, scheme)
         batch = min(512, 1 + len(examples.gold) // 400) if batch is None else batch
         rule = Rule(marginals=False, averaged=averaged)
-        return cls._fit(
-            examples, templates, rule, progress, epochs=epochs, batch=batch, seed=seed, threads=threads
-        )
+        options: dict[str, Any] = {"epochs": epochs, "batch": batch, "seed": seed, "threads": threads}
+        return cls._fit(examples, templates, rule, progress, checkpoints=checkpoints, **options)
 
 
 def _check(option: str, value: float, least: int, most: int) -> None:

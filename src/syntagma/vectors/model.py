@@ -16,11 +16,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from syntagma.core.arrays import Array, Doubles, Floats, offsets_of
+from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike, plain_name
 from syntagma.core.model import Model, require
 from syntagma.core.threads import map_in_order, thread_count
 from syntagma.formats import word2vec
+from syntagma.text.accents import composed, respellings
 from syntagma.text.spaces import split_words
 from syntagma.working.model import Working
 
@@ -59,6 +61,7 @@ class Vectors(Model):
         if not np.isfinite(lengths).all():
             word = self.words[np.isfinite(lengths).argmin()]
             raise SyntagmaError(f"the vector of {word!r} is not finite. Mend it, or leave it out.")
+        self.index |= {new: self.index[old] for old, new in respellings(self.words).items()}
         self._shrink = 1 / np.where(lengths > 0, lengths, 1)
 
     @classmethod
@@ -75,6 +78,7 @@ class Vectors(Model):
         rate: float | None = None,
         sample: float | None = None,
         start: "Vectors | None" = None,
+        checkpoints: PathLike | None = None,
         seed: int = 0,
         threads: int | None = None,
         progress: bool = False,
@@ -85,14 +89,15 @@ class Vectors(Model):
         dimensions, a window of 5, 5 negatives, 5 epochs, a `rate` of 0.05, a `sample` of 0.001, and a
         `min_count` of 5, or of 1 for a text of under 10,000 words. With `start`, training goes on from a copy
         of those vectors, by their options, and adds new words.
-        The same seed and threads give the same vectors.
+        The same seed and threads give the same vectors, also when long training goes on from the folder
+        `checkpoints`.
         """
         from syntagma.vectors.training import train
 
         given: dict[str, Any] = {"method": method, "dimensions": dimensions, "window": window}
         given |= {"min_count": min_count, "negatives": negatives, "epochs": epochs}
         given |= {"rate": rate, "sample": sample}
-        trained = train(text, given, start, seed, thread_count(threads), progress)
+        trained = train(text, given, start, seed, thread_count(threads), Checkpoints(checkpoints), progress)
         model = cls(trained.words, trained.matrix, trained.outputs)
         model.provenance = {"training": trained.training} | ({"start_words": len(start)} if start else {})
         return model
@@ -124,14 +129,15 @@ class Vectors(Model):
         return iter(self.words)
 
     def __contains__(self, word: object) -> bool:
-        return word in self.index
+        return isinstance(word, str) and (word in self.index or composed(word) in self.index)
 
     def __getitem__(self, word: str) -> Floats:
         return np.array(self.matrix[self.rows(word)[0]])
 
     def rows(self, query: Query) -> list[int]:
         """Return the rows of some words, each of which must have one."""
-        words = [query] if isinstance(query, str) else query
+        given = [query] if isinstance(query, str) else query
+        words = [word if word in self.index else composed(word) for word in given]
         for word in words:
             if word not in self.index:
                 others = " or ".join(repr(self.words[row]) for row in self.spellings(word)[:5])
@@ -219,7 +225,10 @@ class Vectors(Model):
             raise SyntagmaError(
                 "this is one text, and several are needed. Put it in a list, or call `embed`."
             )
-        documents = [split_words(text) if isinstance(text, str) else text for text in texts]
+        documents = [
+            split_words(composed(text)) if isinstance(text, str) else list(map(composed, text))
+            for text in texts
+        ]
         rows = np.array([self.index.get(word, -1) for words in documents for word in words], np.int64)
         offsets = offsets_of(rows >= 0)[offsets_of(list(map(len, documents)))]
         bags = csr_array(

@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from syntagma.core.arrays import Array, Doubles, Floats, Ints, offsets_of
+from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.jit import inline, kernel
 from syntagma.core.machine import prefetch
-from syntagma.core.progress import track
+from syntagma.core.resuming import remaining
 from syntagma.vectors.copies import Copies
 from syntagma.vectors.corpus import Corpus
 from syntagma.vectors.lanes import LANES, new_table, registers, row, spread, total
@@ -48,7 +49,13 @@ class _Plan(NamedTuple):
 
 
 def learn(
-    table: Floats, corpus: Corpus, recipe: Recipe, rng: np.random.Generator, threads: int, progress: bool
+    table: Floats,
+    corpus: Corpus,
+    recipe: Recipe,
+    rng: np.random.Generator,
+    threads: int,
+    checkpoints: Checkpoints,
+    progress: bool,
 ) -> int:
     """Train a `new_table` of 2V rows in place, on pieces of text in random order. Return the threads used."""
     _, counts, ids, offsets, _ = corpus
@@ -58,7 +65,9 @@ def learn(
     sizes = np.minimum(PIECE, len(ids) - starts)
     rates = recipe.rate * np.maximum(1 - offsets_of(sizes) / sizes.sum(), 1e-4)
     seeds, shifts = rng.integers(2**63, size=len(starts)), rng.random(len(starts), np.float32)
-    shards = min(threads, MOST_THREADS, len(starts) // FEWEST_ROUNDS)
+    shards = max(min(threads, MOST_THREADS, len(starts) // FEWEST_ROUNDS), 1)
+    stage = checkpoints.given(table, ids, offsets, recipe, seeds, shards).stage("vectors")
+    rounds = remaining(range(0, len(starts), shards), stage, [table], rng, "Training", progress)
 
     def noise(size: int, shift: float) -> Array:
         """Return words at even steps through the distribution count ** 0.75."""
@@ -71,13 +80,13 @@ def learn(
         rows = copies.borrow(piece % shards, plan.words, plan.targets.ravel()) if copies else table
         _descend(rows, plan, recipe, rates[piece], rates[piece + 1], SIGMOID, new_table(2, table.shape[1]))
 
-    if shards < 2:
-        for piece in track(range(len(starts)), "Training", progress):
+    if shards == 1:
+        for piece in rounds:
             run(piece)
         return 1
     copies = Copies(table, shards, 2 * PIECE + POOL, typical=noise(128, 0.5))
     with ThreadPoolExecutor(shards) as pool:
-        for first in track(range(0, len(starts), shards), "Training", progress):
+        for first in rounds:
             list(pool.map(partial(run, copies=copies), range(first, min(first + shards, len(starts)))))
             copies.merge(pool)
     return shards

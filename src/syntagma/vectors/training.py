@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from syntagma.core.arrays import Floats
+from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.errors import SyntagmaError
 from syntagma.vectors.corpus import MIN_COUNT, Corpus, Source
 from syntagma.vectors.lanes import new_table
@@ -37,7 +38,13 @@ class Trained(NamedTuple):
 
 
 def train(
-    source: Source, given: dict[str, Any], start: "Vectors | None", seed: int, threads: int, progress: bool
+    source: Source,
+    given: dict[str, Any],
+    start: "Vectors | None",
+    seed: int,
+    threads: int,
+    checkpoints: Checkpoints,
+    progress: bool,
 ) -> Trained:
     """Train by the options that are `given`; the others, but for `min_count`, follow `start`."""
     options = _options(given, start)
@@ -60,7 +67,7 @@ def train(
             0 if start.outputs is None else start.outputs,
         )
     recipe = Recipe(options["method"] == "cbow", *(options[name] for name in Recipe._fields[1:]))
-    training["threads"] = learn(table, corpus, recipe, rng, threads, progress)
+    training["threads"] = learn(table, corpus, recipe, rng, threads, checkpoints, progress)
     if not max(table.max(), -table.min()) < 1e6:
         raise SyntagmaError(f"training diverged at the rate {recipe.rate:g}. Lower it (--rate).")
     return Trained(corpus.words, matrix, outputs, training)
