@@ -8,11 +8,12 @@ of the annotated type: anything else compiles a second version.
 import logging
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from typing import Any, TypeVar, cast
 
 from numba import njit
-from numba.core import event
+from numba.core import caching, event
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -23,10 +24,15 @@ class _Notice(event.Listener):  # type: ignore[misc]
     given = False
 
     def on_start(self, compilation: Any) -> None:
-        module = compilation.data["dispatcher"].py_func.__module__ or ""  # users' own kernels come here too
+        compiled = compilation.data["dispatcher"]
+        module = compiled.py_func.__module__ or ""  # users' own kernels come here too
         if not self.given and module.startswith("syntagma."):
             self.given = True
-            message = "syntagma: compiling for this machine, which takes some seconds and is done once."
+            message = "syntagma: compiling for this machine, which takes some seconds"
+            once = isinstance(compiled._cache, _Cache)
+            message += (
+                " and is done once." if once else ". To do it only once, name a folder in NUMBA_CACHE_DIR."
+            )
             logging.getLogger("syntagma").warning(message)
 
     def on_end(self, compilation: Any) -> None:
@@ -44,12 +50,22 @@ if "syntagma.cli" in sys.modules and _BLAS not in sys.modules:
     del sys.modules[_BLAS]
 
 
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """What `cache=True` gives, but a full disk does not stop the kernel from running."""
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        try:
+            super().save_overload(signature, compiled)
+        except OSError:
+            with suppress(OSError):
+                self.flush()  # the index is written first, and may now name an older version's code
+
+
 def _compile(function: F, **options: Any) -> F:
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        return cast(F, njit(cache=True, **options)(function))
-    except RuntimeError:  # there is nowhere to write the cache
-        return cast(F, njit(**options)(function))
+    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    with suppress(RuntimeError):  # there is nowhere to write the cache
+        compiled._cache = _Cache(function)
+    return cast(F, compiled)
 
 
 def kernel(function: F) -> F:

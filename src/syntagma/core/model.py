@@ -60,6 +60,22 @@ def require(condition: object, what: str) -> None:
         raise ValueError(f"expected {what}")
 
 
+def within(numbers: Array, least: int, stop: int) -> bool:
+    """Say whether these are whole numbers in `range(least, stop)`."""
+    return numbers.dtype.kind in "iu" and not (
+        numbers.size and (numbers.min() < least or numbers.max() >= stop)
+    )
+
+
+def are_offsets(offsets: Array, total: int) -> bool:
+    """Say whether these part `total` values into groups."""
+    return (
+        within(offsets, 0, total + 1)
+        and (offsets[0], offsets[-1]) == (0, total)
+        and bool((offsets[:-1] <= offsets[1:]).all())
+    )
+
+
 def nest(**parts: Mapping[str, Array]) -> dict[str, Array]:
     """Gather the arrays of a model's parts under names such as `tokenizer.weights`."""
     return {f"{part}.{name}": array for part, arrays in parts.items() for name, array in arrays.items()}

@@ -9,6 +9,8 @@ from typing import TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
+_FIRST_PROCESS = os.getpid()
+
 
 def thread_count(threads: int | None) -> int:
     """Return `threads`, or for None the number of cores that this process may use."""
@@ -17,6 +19,11 @@ def thread_count(threads: int | None) -> int:
     if threads < 1:
         raise ValueError(f"threads must be 1 or more, not {threads}")
     return threads
+
+
+def openmp_threads(threads: int | None) -> int:
+    """Return the `thread_count` for PyTorch or scikit-learn. It is 1 after a fork, where their pools hang."""
+    return thread_count(threads if os.getpid() == _FIRST_PROCESS else 1)
 
 
 def map_in_order(function: Callable[[T], R], items: Iterable[T], threads: int | None) -> Iterator[R]:

@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from syntagma.core.arrays import Array, Doubles, Ints
 from syntagma.core.errors import SyntagmaError
-from syntagma.core.threads import thread_count
+from syntagma.core.threads import openmp_threads
 from syntagma.formats.examples import Wanted
 from syntagma.text.rows import Row, Rows
 from syntagma.unsupervised.data import Data, Points, dense
@@ -63,7 +63,7 @@ def cluster(
         )
     start, runs = ("k-means++", restarts or 10) if first is None else (first, 1)
     with (
-        threadpool_limits(thread_count(threads)),
+        threadpool_limits(openmp_threads(threads)),
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
         labels = KMeans(k, init=start, n_init=runs, tol=0, random_state=seed).fit(points.matrix).labels_
