@@ -27,7 +27,7 @@ API_OPENING = """# Python API
 
 Each name is in the package, as `syntagma.load` or `syntagma.CRF`, and the code has its types. Every model
 also has `info()` and `save(path)`, and `load` opens it again. `threads=None` is one thread for each core, and
-`progress=True` draws a bar. Methods that are not listed here serve the package itself, and may change.
+`progress=True` draws a bar. Methods that the manual does not name serve the package itself, and may change.
 """
 # The order of the API's sections, and the packages whose names each one has.
 SECTIONS = {
@@ -72,7 +72,8 @@ def entry(command: Any, parameter: Any) -> tuple[str, str]:
         return flags, parameter.help
     kind, *_ = get_args(inspect.signature(command.callback).parameters[parameter.name].annotation)
     value = parameter.metavar or "|".join(re.findall("'(.*?)'", str(kind)))  # the choices of a Literal
-    default = f" Default: {parameter.default}." if parameter.default not in (None, "-") else ""
+    unsaid = parameter.show_default and parameter.default not in (None, "-")
+    default = f" Default: {parameter.default}." if unsaid else ""
     return f"{flags} {value}", f"{parameter.help}{default}"
 
 
@@ -150,7 +151,7 @@ def describe(kind: type, public: list[type]) -> Iterator[str]:
         if isinstance(member, property | cached_property) and member.__doc__:
             yield f"- `{name}`: {prose(member)}"
         elif name == "fit" and function is not member:  # a classifier's, which `train` passes its settings to
-            settings = call("", function).partition("*, ")[2].partition(", seed")[0]
+            settings = re.sub(r", (seed|threads)(=\w+)?", "", call("", function)).partition("*, ")[2][:-2]
             yield f"- Settings of `train`: `{settings}`. {prose(function)}"
         elif inspect.isfunction(function) and function.__doc__ and function.__name__ == name:
             yield f"- {call(name if function is member else f'{title}.{name}', function)}: {prose(function)}"

@@ -138,3 +138,16 @@ def test_the_example_of_filtering(data, tmp_path, monkeypatch, capsys):
     runpy.run_path(str(Path(__file__).parents[1] / "examples" / "perplexity_filter.py"))
     chosen = capsys.readouterr().out.split("\n")[:-1]
     assert len(chosen) == 200 and len(set(chosen) & set(reviews)) > 180
+
+
+def test_evaluate_tokenizes_as_training_does(invoke, tmp_path):
+    (raw := tmp_path / "raw.txt").write_text("Owls hunt, and mice hide.\n")
+    (spaced := tmp_path / "spaced.txt").write_text("Owls hunt , and mice hide .\n")
+    invoke("train", "lm", raw, "--tokenize", "--order", 2, "-o", model := tmp_path / "words.model")
+
+    def scores(*arguments):
+        return json.loads(invoke("evaluate", model, *arguments, "--format", "json").stdout)
+
+    assert scores(raw, "--tokenize") == scores(spaced)
+    assert (scores(spaced)["unknown"], scores(raw)["unknown"]) == (0, 2)
+    assert "does not apply" in invoke("evaluate", "english", raw, "--tokenize").stderr

@@ -16,14 +16,18 @@ from syntagma.cli.common import (
     ReportFormat,
     TextColumns,
     Threads,
+    Tokenize,
+    Tokenizer,
     call_with,
     format_report,
     refuse_options,
     write,
 )
+from syntagma.cli.sentences import tokenizer
 from syntagma.core.files import held
+from syntagma.formats.lines import read_lines
 
-Gold = Annotated[str, typer.Argument(metavar="GOLD", help="The right answers.")]
+Gold = Annotated[str, typer.Argument(metavar="GOLD", help="The right answers; for search, the judgements.")]
 Strict = Annotated[
     bool,
     typer.Option(
@@ -64,6 +68,8 @@ def evaluate(
     ] = None,
     method: Ranking = None,
     beam: Beam = None,
+    tokenize: Tokenize = False,
+    pipeline: Tokenizer = None,
     style: ReportFormat = "table",
     plot: PlotFile = None,
     threads: Threads = None,
@@ -79,7 +85,11 @@ def evaluate(
         options["curves"] = True
     elif plot and not isinstance(loaded, syntagma.Tagger | syntagma.Index):
         refuse_options(why, plot=plot)
-    _report(call_with(loaded.evaluate, why, gold, **options), style, output, plot)
+    if loaded.kind not in ("ngram", "mixture"):
+        refuse_options(why, tokenize=tokenize, pipeline=pipeline)
+    split = tokenizer(tokenize, pipeline)
+    scores = call_with(loaded.evaluate, why, split(read_lines(gold)) if split else gold, **options)
+    _report(scores, style, output, plot)
 
 
 def compare(

@@ -8,7 +8,6 @@ import typer
 import syntagma
 from syntagma.cli.common import (
     Beam,
-    ModelPath,
     Output,
     Ranking,
     Threads,
@@ -25,7 +24,10 @@ from syntagma.core.files import plain_name, read_text
 
 
 def explain(
-    model: ModelPath,
+    model: Annotated[
+        str,
+        typer.Argument(metavar="MODEL", help="A model, `english` for the built-in one, or a TOML problem."),
+    ],
     text: Annotated[
         list[str] | None,
         typer.Argument(metavar="INPUT", help="The text to explain; - reads it from standard input."),
@@ -53,7 +55,7 @@ def explain(
         str | None, typer.Option(metavar="P", help="Show which tokens top-p keeps: 0.9, or 3/4.")
     ] = None,
     temperature: Annotated[
-        float | None, typer.Option(min=0, metavar="T", help="Show the next token's chances at this one.")
+        float | None, typer.Option(min=0, metavar="T", help="Show the next token's chances at temperature T.")
     ] = None,
     method: Ranking = None,
     document: Annotated[

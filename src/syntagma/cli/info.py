@@ -18,7 +18,9 @@ def info(
 
 
 def export(
-    model: ModelPath,
+    model: Annotated[
+        str, typer.Argument(metavar="MODEL", help="An n-gram model, word vectors or a grammar.")
+    ],
     output: Annotated[
         str, typer.Option("-o", "--output", metavar="FILE", help="Its suffix chooses the format.")
     ],

@@ -67,13 +67,18 @@ def index(
     ] = None,
     method: Ranking = None,
     k1: Annotated[
-        float | None, typer.Option("--k1", min=0, help="How slowly BM25 tires of a term; 1.5.")
+        float | None,
+        typer.Option(
+            "--k1", min=0, metavar="X", help="BM25: how much a term's repeats count; 1.5 by default."
+        ),
     ] = None,
     b: Annotated[
-        float | None, typer.Option("--b", min=0, max=1, help="How much length counts in BM25; 0.75.")
+        float | None,
+        typer.Option("--b", min=0, max=1, metavar="X", help="BM25: how much length counts; 0.75 by default."),
     ] = None,
     title_weight: Annotated[
-        int | None, typer.Option(min=1, max=100, metavar="N", help="A word of a title counts N times; 3.")
+        int | None,
+        typer.Option(min=1, max=100, metavar="N", help="A word of a title counts N times; 3 by default."),
     ] = None,
     text: TextColumns = None,
     given: Annotated[
@@ -155,8 +160,8 @@ def search(
 
 
 def similarity(
-    first: Annotated[str, typer.Argument(metavar="TEXT")],
-    second: Annotated[str, typer.Argument(metavar="OTHER")],
+    first: Annotated[str, typer.Argument(metavar="TEXT", help="A text itself, not the name of a file.")],
+    second: Annotated[str, typer.Argument(metavar="OTHER", help="The text to compare it with.")],
     style: ReportFormat = "table",
     output: Output = "-",
 ) -> None:

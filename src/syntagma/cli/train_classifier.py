@@ -72,29 +72,43 @@ def train(
         float | None, option("C", "Logistic, SVM: the penalty on the sum of their squares.", least=0)
     ] = None,
     solver: Annotated[
-        Literal["stochastic", "batch"] | None, typer.Option(help="Logistic: how to descend.")
+        Literal["stochastic", "batch"] | None,
+        typer.Option(help="Logistic: dual coordinate ascent (the default for texts), or L-BFGS."),
     ] = None,
     epochs: Annotated[
         int | None, option("N", "Logistic, perceptron, networks: passes over the data.", least=1)
     ] = None,
     pseudocount: Annotated[str | None, option("K", "Naive Bayes: add K to each count; 1 by default.")] = None,
     bernoulli: Annotated[bool, _flag("--bernoulli", "Naive Bayes: words are present or absent.")] = False,
-    kernel: Annotated[Literal["linear", "rbf", "polynomial"] | None, typer.Option(help="SVM.")] = None,
+    kernel: Annotated[
+        Literal["linear", "rbf", "polynomial"] | None,
+        typer.Option(help="SVM: how two examples are compared; linear by default."),
+    ] = None,
     gamma: Annotated[float | None, option("G", "SVM: the scale inside the kernel.", least=0)] = None,
     degree: Annotated[int | None, option("N", "SVM: the polynomial's degree; 2 by default.", least=1)] = None,
     keep_examples: Annotated[
         bool, _flag("--keep-examples", "Linear SVM: save the support vectors' texts, to quote them.")
     ] = False,
-    variant: Annotated[Literal["averaged", "plain", "voted"] | None, typer.Option(help="Perceptron.")] = None,
+    variant: Annotated[
+        Literal["averaged", "plain", "voted"] | None,
+        typer.Option(help="Perceptron: which weights answer; averaged by default."),
+    ] = None,
     in_order: Annotated[bool, _flag("--in-order", "Perceptron: do not shuffle the examples.")] = False,
     no_bias: Annotated[bool, _flag("--no-bias", "Perceptron: learn no bias.")] = False,
     neighbours: Annotated[int | None, option("K", "kNN: how many vote; 5 by default.", least=1)] = None,
-    distance: Annotated[Literal["cosine", "euclidean"] | None, typer.Option(help="kNN.")] = None,
-    criterion: Annotated[Literal["gini", "entropy"] | None, typer.Option(help="Tree.")] = None,
+    distance: Annotated[
+        Literal["cosine", "euclidean"] | None,
+        typer.Option(help="kNN: by default cosine for texts alone, and else euclidean."),
+    ] = None,
+    criterion: Annotated[
+        Literal["gini", "entropy"] | None,
+        typer.Option(help="Tree: the impurity that a split lowers; gini by default."),
+    ] = None,
     depth: Annotated[int | None, option("N", "Tree: the most tests on a path.", least=1)] = None,
     min_leaf: Annotated[int | None, option("N", "Tree: the fewest examples in a leaf.", least=1)] = None,
     covariance: Annotated[
-        Literal["shared", "full", "diagonal"] | None, typer.Option(help="Gaussian.")
+        Literal["shared", "full", "diagonal"] | None,
+        typer.Option(help="Gaussian: one for all labels (shared, the default), or one for each."),
     ] = None,
     shrinkage: Annotated[
         float | None, option("S", "Gaussian: from 0 to 1, towards the diagonal.", least=0)

@@ -83,7 +83,14 @@ def train(
     text: TextColumns = None,
     epochs: Annotated[int | None, option("N", "Fine-tuning: passes over the data.", least=1)] = None,
     learning_rate: Annotated[
-        float | None, option("X", "Fine-tuning: the peak learning rate.", least=0)
+        float | None,
+        option(
+            "R",
+            "Fine-tuning: the peak learning rate, 0.0001 by default.",
+            "--rate",
+            "--learning-rate",
+            least=0,
+        ),
     ] = None,
     checkpoints: CheckpointFolder = None,
     seed: Seed = 0,

@@ -35,7 +35,9 @@ def train(
         float | None,
         option("C", "Ridge: the penalty on squared weights; 1, or with texts 0.5.", least=0),
     ] = None,
-    intercept: Annotated[bool | None, typer.Option(help="Whether to fit one, as by default.")] = None,
+    intercept: Annotated[
+        bool | None, typer.Option(help="Fit an intercept, as by default, or leave it out.")
+    ] = None,
     ngrams: features.Ngrams = None,
     chars: features.Chars = None,
     weighting: features.Weighting = None,

@@ -53,7 +53,10 @@ def train(
     ] = None,
     plain: Annotated[bool, typer.Option("--plain", help="Perceptron: do not average the weights.")] = False,
     order: Annotated[
-        int | None, typer.Option(min=1, max=2, metavar="N", help="HMM: 2 by default, or 1 with --states.")
+        int | None,
+        typer.Option(
+            min=1, max=2, metavar="N", help="HMM: earlier tags that a tag depends on; 2, or 1 with --states."
+        ),
     ] = None,
     pseudocount: Annotated[str | None, option("K", "HMM: add K to each count, with no suffix model.")] = None,
     states: Annotated[
@@ -65,7 +68,7 @@ def train(
         option("TABLE", "Baum-Welch: keep start, transitions or emissions; may be repeated."),
     ] = None,
     restarts: Annotated[
-        int | None, option("N", "Baum-Welch: further runs from random tables.", least=0)
+        int | None, option("N", "Baum-Welch: N more runs, from random tables; keep the likeliest.", least=0)
     ] = None,
     plot: Annotated[
         str | None, option("FILE", "Baum-Welch: draw the likelihood at each step, as .png, .svg or .pdf.")

@@ -32,7 +32,7 @@ Data = Annotated[
         help="A table of texts or numbers, a text on each line, or a folder; - is standard input.",
     ),
 ]
-StopWords = Annotated[str, option("FILE", "Leave out these words; `english` by default, or `none`.")]
+StopWords = Annotated[str, option("FILE", "Leave out these words; or `english`, the default; or `none`.")]
 Explain = Annotated[int | None, option("ROW", "Write the working for this row, counted from 1.", least=1)]
 Format = Annotated[
     Literal["table", "json"],
@@ -129,7 +129,10 @@ def train(
     output: NewModel,
     dev: Dev = None,
     factors: Annotated[
-        int, typer.Option(min=0, metavar="N", help="The length of a vector; 0 leaves biases.")
+        int,
+        typer.Option(
+            "--factors", "--dimensions", min=0, metavar="N", help="The length of a vector; 0 leaves biases."
+        ),
     ] = 20,
     l2: Annotated[float | None, option("C", "The penalty λ; by default, chosen on a tenth of DATA.")] = None,
     epochs: Annotated[int, typer.Option(min=1, metavar="N", help="Passes over the ratings.")] = 15,

@@ -48,7 +48,10 @@ def train(
         int | None, option("N", "False words for each true one, 5 by default.", least=1)
     ] = None,
     epochs: Annotated[int | None, option("N", "Passes over the text, 5 by default.", least=1)] = None,
-    rate: Annotated[float | None, option("R", "The first learning rate, 0.05 by default.", least=0)] = None,
+    rate: Annotated[
+        float | None,
+        option("R", "The first learning rate, 0.05 by default.", "--rate", "--learning-rate", least=0),
+    ] = None,
     sample: Annotated[
         float | None,
         option("SHARE", "Thin out words commoner than this, 0.001 by default; 0 keeps all.", least=0),
