@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import syntagma
 from cases.classifiers import LABELS, TEXTS, TYPED
 from syntagma import SyntagmaError, read_examples
-from syntagma.classify import files
+from syntagma.corpora import classify
 from test_examples import output_of
 
 PAIRS = list(zip(TEXTS, LABELS, strict=True))
@@ -203,7 +203,7 @@ def test_an_undefined_posterior_is_written_as_such(cli):
 
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_table_keeps_every_row_and_column(cli, model, monkeypatch, threads):
-    monkeypatch.setattr(files, "_ROWS", 2)
+    monkeypatch.setattr(classify, "_ROWS", 2)
     rows = [
         ["id", "Text", "label"],
         ["007", 'my "screen",\ncracked', "?"],

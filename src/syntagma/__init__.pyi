@@ -26,6 +26,10 @@ from .core.errors import ModelError as ModelError
 from .core.errors import OptionError as OptionError
 from .core.errors import SyntagmaError as SyntagmaError
 from .core.files import File as File
+from .corpora.annotate import AnnotateJob as AnnotateJob
+from .corpora.classify import ClassifyJob as ClassifyJob
+from .corpora.score import ScoreJob as ScoreJob
+from .corpora.tag import TagJob as TagJob
 from .course.problems import solve as solve
 from .formats.brackets import Tree as Tree
 from .formats.brackets import read_trees as read_trees
@@ -34,9 +38,9 @@ from .formats.columns import read_tagged as read_tagged
 from .formats.conllu import format_conllu as format_conllu
 from .formats.conllu import parse_conllu as parse_conllu
 from .formats.conllu import read_conllu as read_conllu
+from .formats.documents import format_json as format_json
 from .formats.documents import write_documents as write_documents
 from .formats.examples import read_examples as read_examples
-from .formats.jsonl import format_json as format_json
 from .formats.jsonl import parse_json as parse_json
 from .formats.output import write_table as write_table
 from .formats.records import read_table as read_table

@@ -4,15 +4,16 @@ from typing import Annotated, Literal
 
 import typer
 
-from syntagma.cli.common import Files, Output, TextColumns, Threads, load_for, refuse_options, write
-from syntagma.core.files import plain_name
+import syntagma
+from syntagma.cli.common import TextColumns, Threads, load_for, refuse_options
+from syntagma.cli.corpus import Inputs, Outputs, Scheduler, run
 
 
 def classify(
     model: Annotated[
         str, typer.Argument(metavar="MODEL", help="A classifier, a regressor, or naive Bayes typed as TOML.")
     ],
-    files: Files = None,
+    files: Inputs = None,
     text: TextColumns = None,
     top: Annotated[
         int | None, typer.Option("-k", "--top", min=1, metavar="N", help="Give the N likeliest labels.")
@@ -35,32 +36,24 @@ def classify(
         typer.Option("--input", help="By default, a file is a table if its name or --text says so."),
     ] = None,
     style: Annotated[
-        Literal["tsv", "csv", "jsonl"] | None,
+        Literal["tsv", "csv", "jsonl", "xlsx"] | None,
         typer.Option("--format", help="Write a whole table in this format, even from lines."),
     ] = None,
     threads: Threads = None,
-    output: Output = "-",
+    scheduler: Scheduler = None,
+    output: Outputs = "-",
 ) -> None:
     """Label a text a line, writing the label, a tab and its probability.
 
-    A table (CSV, TSV or JSON Lines) keeps its rows and columns, and gains label, probability and words.
+    A table (CSV, TSV, .xlsx, JSON Lines) keeps its rows and columns, and gains label, probability and words.
     """
     from syntagma.classify.costs import read_costs
-    from syntagma.classify.files import Answers, answer_lines, answer_tables
-    from syntagma.classify.output import Amounts, Labels
-    from syntagma.formats.records import SEPARATORS, is_table
 
-    if given == "lines":
-        refuse_options("to lines", text=text or None)
     loaded = load_for(model, "rows_of", "a classifier or a regressor")
-    answers: Answers = Amounts(loaded)
-    if hasattr(loaded, "labels"):
-        answers = Labels(loaded, top or 1, threshold, read_costs(costs, loaded.labels) if costs else None)
-    else:
-        refuse_options("to a regressor", top=top, threshold=threshold, costs=costs)
-    inputs = {path: given == "table" if given else bool(text) or is_table(path) for path in files or ["-"]}
-    if style or any(inputs.values()) or SEPARATORS.get(plain_name(output).suffix.lower(), "\t") != "\t":
-        listed = [(path, inputs[path]) for path in files or ["-"]]
-        write(answer_tables(answers, listed, text, f"table.{style}" if style else output, threads), output)
-    else:
-        write(answer_lines(answers, files or ["-"], threads), output)
+    if not hasattr(loaded, "labels"):
+        refuse_options("to a regressor", costs=costs)
+    matrix = read_costs(costs, loaded.labels) if costs else None
+    job = syntagma.ClassifyJob(
+        loaded, text=text, top=top, threshold=threshold, costs=matrix, input=given, format=style
+    )
+    run(job, files, output, threads, scheduler)

@@ -10,7 +10,6 @@ import typer
 
 import syntagma
 from syntagma.core.errors import ModelError
-from syntagma.core.files import writing
 
 _WIDEST = 25  # labels in a confusion table; past this, only the commonest mistakes are listed
 
@@ -104,9 +103,9 @@ def call_with(function: Callable[..., Any], why: str, *arguments: Any, **options
 
 def write(texts: Iterable[str], output: str) -> None:
     """Write a command's result as it comes."""
-    with writing(output) as file:
-        for text in texts:
-            file.write(text.encode(errors="replace"))
+    from syntagma.formats.output import write_texts
+
+    write_texts(texts, output)
 
 
 def format_report(report: Mapping[str, Any], style: str = "table") -> str:

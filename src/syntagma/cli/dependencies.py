@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -14,7 +13,8 @@ from syntagma.cli.common import refuse_options
 from syntagma.cli.sentences import Tokenize
 from syntagma.core.files import name_of
 from syntagma.core.threads import map_in_order
-from syntagma.formats.lines import read_blocks
+from syntagma.formats.lines import saved_blocks
+from syntagma.text.accents import composed
 
 Given = Annotated[
     Literal["lines", "conllu"] | None,
@@ -33,7 +33,7 @@ def parse_dependencies(
 ) -> None:
     """Write the files' sentences with their tags and trees."""
     from syntagma.formats.columns import is_conllu
-    from syntagma.formats.conllu import parse_conllu, stream_conllu
+    from syntagma.formats.conllu import stream_conllu
     from syntagma.parsing.documents import document_of
     from syntagma.text.words import Words
 
@@ -44,17 +44,14 @@ def parse_dependencies(
         return annotate(document_of(words))
 
     def documents(path: str) -> Iterator["syntagma.Document"]:
-        blocks = read_blocks(path, 5 * parser.batch_words)
+        blocks = saved_blocks(path, 5 * parser.batch_words)
         seen = [] if given else [next(blocks, "\n")]
         if given == "conllu" or (seen and is_conllu(path, seen[0].split("\n"))):
             refuse_options("to CoNLL-U, whose words are given", tokenize=bool(tokenize))
-            if seen and not Path(path).is_file():  # a pipe cannot be read again from its start
-                yield annotate(parse_conllu("".join([*seen, *blocks]), name_of(path)), threads=threads)
-            else:
-                yield from map_in_order(annotate, stream_conllu(path), threads)
+            yield from map_in_order(annotate, stream_conllu(path, chunks=chain(seen, blocks)), threads)
             return
         offset = 0
-        for part in map_in_order(parse_lines, chain(seen, blocks), threads):
+        for part in map_in_order(parse_lines, map(composed, chain(seen, blocks)), threads):
             yield replace(part, name="" if path == "-" else name_of(path), offset=offset)
             offset += len(part.text) + 1
 

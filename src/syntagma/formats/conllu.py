@@ -17,16 +17,13 @@ from syntagma.core.corpus import FIELDS, Corpus, Row, Sure, attribute, locate_pa
 from syntagma.core.document import Document
 from syntagma.core.errors import FormatError, SyntagmaError
 from syntagma.core.files import PathLike, name_of, read_chunks, read_text
-from syntagma.core.strings import Strings, encode
+from syntagma.core.strings import Strings, decode, encode
 
 _ID = re.compile(r"([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8}))?|(0|[1-9][0-9]{0,8})\.[1-9][0-9]*")
 _HEAD = re.compile(r"0|[1-9][0-9]{0,8}")
 _BLANK = re.compile(r"\n[^\S\n]+(?=\n)")
 _TRAILING = re.compile(r"^([^#\n].*[^ \t\n])[ \t]+$", re.MULTILINE)
 _LAST_BREAK = re.compile(r".*\n[^\S\n]*\n", re.DOTALL)
-_DOCUMENT_ID = re.compile(r"^#\s*newdoc[ _]id *= *(.*)", re.MULTILINE)
-_SENTENCE_ID = re.compile(r"^#\s*sent_id *= *(.*)", re.MULTILINE)
-_RUN = 400  # sentences that are formatted at once, where a word takes hundreds of characters
 _LONGEST_BLOCK = 4_000_000
 _PARAGRAPH = re.compile(r"^#\s*new(?:par|doc)", re.MULTILINE)
 
@@ -108,44 +105,45 @@ def lay_out(corpus: Corpus, gaps: Ints, name: str = "") -> Document:
 
 def format_conllu(document: Document) -> str:
     """Return a document as CoNLL-U."""
-    corpus = next(with_ids([document])).corpus
+    if document.from_text:
+        numbers = np.arange(len(document.corpus))
+        opening = f"# newdoc id = {document_id(document.name) or 1}\n" * (document.offset == 0)
+        openings = Strings.repeat(opening, len(numbers)).where(numbers == 0)
+        document = with_ids(document, openings, Strings.numbers(numbers + 1))
+    return decode(conllu_sentences(document.corpus).codes)
+
+
+def conllu_sentences(corpus: Corpus) -> Strings:
+    """Return each sentence's lines, and the blank one after them."""
     cells = [part for field in FIELDS for part in (corpus.column(field), "\t")]
-    return Strings.join(corpus.comments, Strings.join(*cells[:-1], "\n").grouped(corpus.offsets), "\n").text()
+    return Strings.join(corpus.comments, Strings.join(*cells[:-1], "\n").grouped(corpus.offsets), "\n")
 
 
-def with_ids(documents: Iterable[Document]) -> Iterator[Document]:
-    """Give documents that were made from raw text a `newdoc id`, and number their sentences throughout."""
-    count = sentences = 0
-    opening = ""
-    for document in documents:
-        corpus = document.corpus
-        if document.offset == 0:
-            count += 1
-            name = "_".join(document.name.encode(errors="replace").decode().split())
-            opening = f"# newdoc id = {unicodedata.normalize('NFC', name) or count}\n"
-        if document.from_text and len(corpus):
-            numbers = np.arange(len(corpus))
-            newdoc = Strings.repeat(opening, len(corpus)).where(numbers == 0)
-            ids = Strings.numbers(numbers + sentences + 1)
-            comments = Strings.join(newdoc, "# sent_id = ", ids, "\n", corpus.comments)
-            document = replace(document, corpus=replace(corpus, comments=comments), from_text=False)
-            opening = ""
-        sentences += len(corpus)
-        yield document
+def with_ids(document: Document, openings: Strings, ids: Strings | str) -> Document:
+    """Put each sentence's opening lines, if any, and then its `sent_id`, before its other comments."""
+    comments = Strings.join(openings, "# sent_id = ", ids, "\n", document.corpus.comments)
+    return replace(document, corpus=replace(document.corpus, comments=comments), from_text=False)
 
 
-def sentence_ids(documents: Iterable[Document]) -> Iterator[tuple[Document, Strings, Strings]]:
-    """Yield runs of sentences with each one's document id and own id; failing those, a name and a number."""
-    current, count = "", 0
-    for document in documents:
-        current = current if document.offset else document.name
-        for start in range(0, len(document.corpus), _RUN):
-            run, owners, ids = document.corpus.sentences(start, start + _RUN), [], []
-            for lines in run.comments:
-                count += 1
-                owners.append(current := found[1] if (found := _DOCUMENT_ID.search(lines)) else current)
-                ids.append(found[1] if (found := _SENTENCE_ID.search(lines)) else str(count))
-            yield replace(document, corpus=run), Strings.of(owners), Strings.of(ids)
+def document_id(name: str) -> str:
+    """Return a name as `newdoc id` can hold it."""
+    return unicodedata.normalize("NFC", "_".join(name.encode(errors="replace").decode().split()))
+
+
+class DocumentIds:
+    """Gives each document an id of its own, though names may recur.
+
+    >>> list(map(DocumentIds(), ["my notes.txt", "my notes.txt", "my_notes.txt"]))
+    ['my_notes.txt', 'my_notes.txt#2', 'my_notes.txt#3']
+    """
+
+    def __init__(self) -> None:
+        self._uses: dict[str, int] = {}
+
+    def __call__(self, name: str) -> str:
+        id = document_id(name)
+        self._uses[id] = uses = self._uses.get(id, 0) + 1
+        return self(f"{id}#{uses}") if id and uses > 1 else id
 
 
 class _Reader:

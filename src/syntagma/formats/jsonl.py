@@ -10,32 +10,27 @@ from typing import Any
 
 import numpy as np
 
-from syntagma.core.arrays import Floats, group_of, offsets_of, position_in_group
+from syntagma.core.arrays import Floats, Ints, group_of, offsets_of, position_in_group
 from syntagma.core.corpus import CONFIDENCES, FIELDS, Row
 from syntagma.core.document import Document
 from syntagma.core.errors import FormatError
 from syntagma.core.strings import Strings
-from syntagma.formats.conllu import parse_conllu, sentence_ids, with_ids
+from syntagma.formats.conllu import parse_conllu
 
 _LISTS = {"words": (Row.WORD, Row.PART), "multiword_tokens": (Row.MULTIWORD,), "empty_nodes": (Row.EMPTY,)}
 _SEPARATORS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}  # some readers end a line at these
 
 
-def format_json(document: Document) -> str:
-    """Return a document as JSON Lines."""
-    return "".join(format_objects(*run) for run in sentence_ids(with_ids([document])))
-
-
-def format_objects(document: Document, documents: Strings, sentences: Strings) -> str:
-    """Return a document's lines, given each sentence's document id and its own."""
-    corpus, cells = document.corpus, _cells(document)
+def format_objects(document: Document, documents: Strings, sentences: Strings, shifts: Ints) -> Strings:
+    """Return each sentence's line, given its document id, its own, and what to add to its offsets."""
+    corpus, cells = document.corpus, _cells(document, shifts)
     tokens, ends = corpus.span[corpus.is_token], corpus.offsets_among(corpus.is_token)
     texts = map(document.text.__getitem__, map(slice, tokens[ends[:-1], 0], tokens[ends[1:] - 1, 1]))
     fields = {
-        "document": documents.map(_dump),
-        "sent_id": sentences.map(_dump),
-        "text": Strings.of(map(_dump, texts)),
-        "comments": Strings.of(_dump(lines.split("\n")[:-1]) for lines in corpus.comments),
+        "document": documents.map(dump),
+        "sent_id": sentences.map(dump),
+        "text": Strings.of(map(dump, texts)),
+        "comments": Strings.of(dump(lines.split("\n")[:-1]) for lines in corpus.comments),
     }
     for name, kinds in _LISTS.items():
         rows = np.isin(corpus.kind, kinds)
@@ -43,16 +38,16 @@ def format_objects(document: Document, documents: Strings, sentences: Strings) -
         commas = Strings.repeat(", ", offsets[-1]).where(position_in_group(offsets) > 0)
         items = Strings.join(commas, *_object({key: column[rows] for key, column in cells.items()}))
         fields[name] = Strings.join("[", items.grouped(offsets), "]")
-    fields["entities"] = _entities(document)
-    return Strings.join(*_object(fields), "\n").text()
+    fields["entities"] = _entities(document, shifts)
+    return Strings.join(*_object(fields), "\n")
 
 
-def _cells(document: Document) -> dict[str, Strings]:
+def _cells(document: Document, shifts: Ints) -> dict[str, Strings]:
     """Return each row's values, written as JSON."""
     corpus = document.corpus
-    writers = {"id": _number, "form": _dump, "head": _number}
+    writers = {"id": _number, "form": dump, "head": _number}
     cells = {field: corpus.column(field).map(writers.get(field, _value)) for field in FIELDS}
-    cells["start"], cells["end"] = map(Strings.numbers, corpus.span.T + document.offset)
+    cells["start"], cells["end"] = map(Strings.numbers, corpus.span.T + shifts[group_of(corpus.offsets)])
     return cells | {name: _probabilities(corpus.confidence[:, i]) for i, name in enumerate(CONFIDENCES)}
 
 
@@ -61,30 +56,35 @@ def _object(fields: dict[str, Strings]) -> list[Strings | str]:
     return [*(part for pair in zip(keys, fields.values(), strict=True) for part in pair), "}"]
 
 
-def _entities(document: Document) -> Strings:
-    corpus, sentences, offset = document.corpus, document.sentences, document.offset
+def _entities(document: Document, shifts: Ints) -> Strings:
+    corpus, sentences = document.corpus, document.sentences
     marked = np.unique(group_of(corpus.offsets)[corpus.misc.apply(lambda cell: "NER=" in cell, bool)])
     lists = (
         [
-            {"text": e.text, "label": e.label, "start": e.start + offset, "end": e.end + offset}
+            {"text": e.text, "label": e.label, "start": e.start + shift, "end": e.end + shift}
             | {"words": [word.id for word in e.words], "confidence": e.confidence and round(e.confidence, 3)}
             for e in sentences[i].entities
         ]
-        for i in marked
+        for i, shift in zip(marked.tolist(), shifts[marked].tolist(), strict=True)
     )
-    return Strings.repeat("[]", len(corpus)).replace(marked, Strings.of(map(_dump, lists)))
+    return Strings.repeat("[]", len(corpus)).replace(marked, Strings.of(map(dump, lists)))
 
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
-def _dump(value: Any) -> str:
-    text = _encode(value)
+def dump(value: Any) -> str:
+    """Return a value as JSON."""
+    return on_one_line(_encode(value))
+
+
+def on_one_line(text: str) -> str:
+    """Escape the characters of some JSON at which a reader might end a line."""
     return text if text.isascii() else text.translate(_SEPARATORS)
 
 
 def _value(cell: str) -> str:
-    return "null" if cell == "_" else _dump(cell)
+    return "null" if cell == "_" else dump(cell)
 
 
 def _number(cell: str) -> str:

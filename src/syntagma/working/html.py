@@ -1,7 +1,7 @@
 """Workings, documents and trees as HTML: a page that needs no other file, or a piece for a notebook."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -15,7 +15,7 @@ from syntagma.working.svg import inline
 from syntagma.working.tables import folded, spell
 
 if TYPE_CHECKING:
-    from syntagma.core.document import Document, Sentence
+    from syntagma.core.document import Sentence
 
 NOTEBOOK = 20  # sentences of a document that a notebook draws
 
@@ -25,17 +25,23 @@ def render(working: Working, *, page: bool = True) -> str:
     return _TEMPLATES.get_template("working.html").render(working=working, title=working.title, page=page)
 
 
-def document_page(documents: Iterable["Document"]) -> Iterator[str]:
-    """Yield a page in pieces, as the documents come."""
-    sentences = (sentence for document in documents for sentence in document.sentences)
+def page_sentence(sentence: "Sentence", heading: str = "") -> str:
+    """Return one sentence as it stands on a page."""
+    macros: Any = _TEMPLATES.get_template("sentence.html").module
+    return str(macros.drawn(sentence, heading))
+
+
+def page_ends() -> tuple[str, str]:
+    """Return what a page has before its sentences, and what after them."""
     template = _TEMPLATES.get_template("sentences.html")
-    return template.generate(sentences=sentences, more=0, title="Annotated text", page=True)
+    before, after = template.render(sentences="\0", more=0, title="Annotated text", page=True).split("\0")
+    return before, after
 
 
 def show_sentences(sentences: Sequence["Sentence"]) -> str:
     """Return what a notebook shows of some sentences."""
-    template = _TEMPLATES.get_template("sentences.html")
-    return template.render(sentences=sentences[:NOTEBOOK], more=len(sentences) - NOTEBOOK, page=False)
+    drawn, template = map(page_sentence, sentences[:NOTEBOOK]), _TEMPLATES.get_template("sentences.html")
+    return template.render(sentences=Markup("".join(drawn)), more=len(sentences) - NOTEBOOK, page=False)
 
 
 def show_tree(tree: Tree) -> str:

@@ -1,0 +1,47 @@
+"""Stream a corpus into frequency lists and a concordance.
+
+    python examples/concordance.py hunt corpus/*.txt
+
+The files are raw text, or CoNLL-U that `syntagma annotate` wrote earlier. One block of sentences is in memory
+at a time, so memory grows with the vocabulary and not with the corpus. Counting is done on whole columns;
+only the sentences that hold the lemma are looked at word by word.
+"""
+
+import sys
+from collections import Counter
+
+import numpy as np
+
+import syntagma
+from syntagma.core.strings import Strings
+from syntagma.formats.conllu import stream_conllu
+
+lemma, *files = sys.argv[1:]
+if all(".conllu" in file for file in files):
+    documents = (document for file in files for document in stream_conllu(file))
+else:
+    documents = syntagma.load().stream(files)
+
+counts = {upos: Counter() for upos in ("NOUN", "VERB", "ADJ")}
+print(f"Concordance of {lemma}")
+for document in documents:
+    words = document.corpus.words()
+    pairs, which = Strings.join(words.upos, "\t", words.lemma).types()
+    for pair, count in zip(pairs, np.bincount(which).tolist(), strict=True):
+        upos, _, found = pair.partition("\t")
+        if upos in counts:
+            counts[upos][found] += count
+
+    sentences = document.sentences
+    for row in np.flatnonzero(words.lemma.apply(lemma.__eq__, bool)):
+        number = words.offsets.searchsorted(row, "right") - 1
+        sentence = sentences[number]
+        word = sentence.words[row - words.offsets[number]]
+        left = " ".join(document.text[sentence.start : word.start].split())
+        right = " ".join(document.text[word.end : sentence.end].split())
+        print(f"{left[-35:]:>35} [{word.text}] {right[:35]:<35}  {word.upos} {word.deprel}  {document.name}")
+
+for upos, lemmas in counts.items():
+    print(f"\n{upos}: {lemmas.total():,} words, {len(lemmas):,} lemmas")
+    for found, count in lemmas.most_common(10):
+        print(f"{count:>10,}  {found}")

@@ -1,0 +1,86 @@
+"""Spread work over a Dask cluster. Everything travels in messages, so workers need none of our files."""
+
+import logging
+import pickle
+import uuid
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, suppress
+from typing import Any, TypeVar
+
+import syntagma
+from syntagma.core.errors import OptionError, SyntagmaError, needs_extra
+
+with needs_extra("dask", "Running on a cluster"):
+    from distributed import Client, KilledWorker, WorkerPlugin, get_worker
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_AHEAD = 3  # items in flight for each of the cluster's threads
+_PATIENCE = 10  # seconds to wait for the scheduler
+
+
+class _Resident(WorkerPlugin):  # type: ignore[misc]
+    """A function and its model. The scheduler hands it to each worker once, also to one that joins later."""
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self.version, self.pickled = syntagma.__version__, pickle.dumps(function)
+
+    def setup(self, worker: Any) -> None:
+        if self.version != syntagma.__version__:
+            cause = f"{worker.address} has syntagma {syntagma.__version__}"
+            raise SyntagmaError(f"{cause}. Install {self.version} on every worker.")
+        self.function, self.pickled = pickle.loads(self.pickled), b""
+
+
+def _call(resident: str, item: bytes) -> bytes:
+    """Items and results are pickled here, or Dask would search them for tasks and futures."""
+    return pickle.dumps(get_worker().plugins[resident].function(pickle.loads(item)))
+
+
+def map_on_cluster(function: Callable[[T], R], items: Iterable[T], scheduler: Any) -> Iterator[R]:
+    """Like `map_in_order`, given a scheduler's address or a client. Dask redoes a lost worker's items."""
+    name = f"syntagma-{uuid.uuid4().hex}"
+    pending: deque[Any] = deque()
+    with ExitStack() as stack:
+        client = stack.enter_context(_connect(scheduler)) if isinstance(scheduler, str) else scheduler
+        stack.callback(_leave, client, name, pending)
+        try:
+            client.register_plugin(_Resident(function), name=name)
+            if not client.nthreads():
+                logging.getLogger("syntagma").warning("syntagma: waiting for the cluster's first worker.")
+            for count, item in enumerate(items):
+                if count % 16 == 0:  # workers may come and go
+                    most = _AHEAD * max(sum(client.nthreads().values()), 1)
+                pending.append(client.submit(_call, name, pickle.dumps(item), key=f"{name}-{count}"))
+                while len(pending) > most:
+                    yield pickle.loads(pending.popleft().result())
+            while pending:
+                yield pickle.loads(pending.popleft().result())
+        except KilledWorker:
+            raise SyntagmaError("one batch has killed several workers. Give them more memory.") from None
+        except ModuleNotFoundError as error:
+            raise SyntagmaError(f"a worker lacks {error.name}. Install it on every worker.") from None
+        except (CancelledError, OSError) as error:
+            raise SyntagmaError(f"the cluster was lost ({error}). Start it, and run this again.") from None
+
+
+def _connect(address: str) -> Any:
+    try:
+        return Client(address, timeout=_PATIENCE, set_as_default=False)
+    except ValueError:
+        raise OptionError(f"{address!r} is not an address. Write it as tcp://HOST:PORT.") from None
+    except OSError:
+        raise SyntagmaError(
+            f"{address}: no Dask scheduler answers. Start one, or mend the address."
+        ) from None
+
+
+def _leave(client: Any, name: str, pending: Iterable[Any]) -> None:
+    """Free the workers of what is left to do, and of the model."""
+    if client.status == "running":
+        with suppress(OSError, ValueError):
+            client.cancel(list(pending))
+            client.unregister_worker_plugin(name)
