@@ -21,7 +21,7 @@ def normalise(x: Tensor) -> Tensor:
 
 
 def rescale(x: Tensor) -> Tensor:
-    """Give each row a root mean square of 1. With no gains given, the export would make one for each cell."""
+    """Give each row a root mean square of 1. Without these gains, the export would make one a cell."""
     return functional.rms_norm(x, (x.shape[-1],), torch.ones(x.shape[-1]), eps=1e-5)
 
 
@@ -203,10 +203,13 @@ class Attention(nn.Module):
     def _attend(self, parts: Tensor, bias: Tensor) -> Tensor:
         """Mix the values. `parts` is (sentences, length, queries + keys + values)."""
         if torch.onnx.is_in_onnx_export():  # one node, which finds each head in place
-            query, key, value = parts.chunk(3, dim=2)
-            heads = {"q_num_heads": self.heads, "kv_num_heads": self.heads}
-            inputs = query, key, value, bias
-            return torch.onnx.ops.symbolic("Attention", inputs, heads, dtype=value.dtype, shape=value.shape)
+            return torch.onnx.ops.symbolic(
+                "Attention",
+                (*parts.chunk(3, dim=2), bias),
+                {"q_num_heads": self.heads, "kv_num_heads": self.heads},
+                dtype=parts.dtype,
+                shape=(*parts.shape[:2], self.heads * self.size),
+            )
         query, key, value = parts.view(len(parts), -1, 3 * self.heads, self.size).transpose(1, 2).chunk(3, 1)
         with torch.autocast("cpu", enabled=False):  # these matrices are too small to gain from bfloat16
             scores = torch.add(bias, query @ key.mT, alpha=self.size**-0.5)
