@@ -24,6 +24,11 @@ class Graph:
         self._outputs = [node.name for node in self._session.get_outputs()]
 
     @property
+    def input_width(self) -> int:
+        """The last dimension of the first input, which holds words' vectors."""
+        return int(self._session.get_inputs()[0].shape[-1])
+
+    @property
     def widths(self) -> list[int | str]:
         """The last dimension of each output; a name, if it varies."""
         return [node.shape[-1] for node in self._session.get_outputs()]
