@@ -156,7 +156,12 @@ def test_an_output_that_names_an_input_is_refused(use, invoke):
     assert contents() == before
 
 
-def test_so_is_one_that_is_in_an_input_folder(invoke):
+def test_but_a_model_may_be_named_for_its_method(invoke):
+    Path("hmm").touch()
+    assert invoke("train", "tagger", "trees.conllu", "--method", "hmm", "-o", "hmm").exit_code == 0
+
+
+def test_an_output_among_the_texts_of_an_input_folder_is_refused(invoke):
     with pytest.raises(syntagma.SyntagmaError, match="would replace an input"):
         invoke("index", ".", "-o", "text.txt")
     assert [invoke("index", ".", "-o", "all.index").exit_code for _ in range(2)] == [0, 0]
@@ -166,7 +171,7 @@ def test_so_is_one_that_is_in_an_input_folder(invoke):
     ("stream", "arguments", "message"),
     [(0, ["-o", "text.txt"], "would replace an input"), (1, ["text.txt"], "redirected into this input")],
 )
-def test_and_one_that_the_shell_joins_to_an_input(stream, arguments, message):
+def test_an_output_that_the_shell_joins_to_an_input_is_refused(stream, arguments, message):
     def job():
         os.dup2(os.open("text.txt", os.O_RDWR | os.O_APPEND), stream)
         command_line("score", str(SAVED / "ngram.model"), *arguments)
@@ -202,6 +207,11 @@ def test_a_signal_ends_a_command_inside_a_long_kernel(number, monkeypatch):
     monkeypatch.setattr("syntagma.cli.interrupts.GRACE", 0.05)
     job = partial(command_line, "similarity", "owls", "foxes")
     assert forked(job, lambda child: inside.wait(60) and os.kill(child.pid, number)) == (128 + number, "")
+
+
+def test_an_option_for_several_files_takes_all_of_a_glob(invoke, monkeypatch):
+    monkeypatch.setattr(syntagma.Pipeline, "train", lambda *_, unlabelled, **__: sys.exit(len(unlabelled)))
+    assert invoke(*USES[-1].split(), "trees.txt", "-o", "model").exit_code == 3
 
 
 def test_a_lack_of_memory_is_a_message(invoke, monkeypatch):

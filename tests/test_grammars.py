@@ -2,9 +2,10 @@
 
 import json
 import math
+import random
 from collections import Counter
 from fractions import Fraction
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 
 import nltk
@@ -393,3 +394,20 @@ def test_generate_and_rerank(invoke):
     assert len(lines) == 5 and all(map(grammar.accepts, lines))
     heard = [("a", -1.0, "these owl hunts"), ("a", -2.0, "this owl hunts"), ("a", -3.0, "these owls hunt")]
     assert syntagma.rerank(grammar, heard, scale="log").texts == {"a": "this owl hunts"}
+
+
+def test_crossing_brackets_are_those_of_the_definition():
+    rng = random.Random(0)
+
+    def drawn(start, end, spans):
+        if end - start == 1:
+            return "(N owl)"
+        spans.append((start, end))
+        cuts = sorted({start, end, *rng.choices(range(start + 1, end), k=2)})
+        return f"(X {' '.join(drawn(a, b, spans) for a, b in pairwise(cuts))})"
+
+    for words in [*range(2, 12)] * 20:
+        gold, guess = [], []
+        trees = [parse_trees(drawn(0, words, spans)) for spans in (gold, guess)]
+        expected = sum(any(a < c < b < d or c < a < d < b for c, d in gold) for a, b in guess)
+        assert syntagma.bracket_scores(*trees)["crossing"] == expected

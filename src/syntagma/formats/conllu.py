@@ -15,7 +15,7 @@ import numpy as np
 from syntagma.core.arrays import Bools, Ints, group_of, lengths_of, offsets_at, offsets_of, position_in_group
 from syntagma.core.corpus import FIELDS, Corpus, Row, Sure, attribute, locate_parts
 from syntagma.core.document import Document
-from syntagma.core.errors import FormatError, SyntagmaError
+from syntagma.core.errors import FormatError
 from syntagma.core.files import PathLike, name_of, read_chunks, read_text
 from syntagma.core.strings import Strings, decode, encode
 
@@ -49,19 +49,18 @@ def stream_conllu(
 
 
 def _whole_sentences(path: PathLike, chunks: Iterable[str]) -> Iterator[str]:
-    held = ""
+    held, line = "", 1
     for chunk in chunks:
         held += chunk
         if found := _LAST_BREAK.match(held):
             yield found[0]
-            held = held[found.end() :]
-        elif len(held) > _LONGEST_BLOCK:  # no sentence is this long, so let the reader find the fault
-            break
+            held, line = held[found.end() :], line + found[0].count("\n")
+        elif len(held) > _LONGEST_BLOCK:
+            cause = f"the sentence that begins here takes over {_LONGEST_BLOCK:,} characters"
+            raise FormatError(
+                name_of(path), line, cause, "Give CoNLL-U, with a blank line after each sentence"
+            )
     yield held
-    if len(held) > _LONGEST_BLOCK:
-        raise SyntagmaError(
-            f"{name_of(path)}: a sentence takes over {_LONGEST_BLOCK:,} characters. Split it."
-        )
 
 
 def parse_conllu(

@@ -10,7 +10,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, zip_longest
 from typing import Any
 
@@ -79,11 +79,24 @@ def _tally(number: int, gold: Tree, guess: Tree | None) -> Counter[str]:
             cause = f"word {at} of sentence {number} is {word} in the gold tree and {other} in the other"
             raise SyntagmaError(f"{cause}. Give trees over the same words, in the same order.")
     found = _brackets(guessed_phrases, places)
-    crossing = (any(a < c < b < d or c < a < d < b for _, c, d in wanted) for _, a, b in found.elements())
+    around = list(_innermost(wanted, places[-1]))
+    crossing = (around[a][1] < b or a < around[b][0] for _, a, b in found.elements())
     tally.update(parsed=1, guessed=found.total(), right=(found & wanted).total(), exact=int(found == wanted))
     same = (counts and a == b for counts, a, b in zip(scored, tags, guessed_tags, strict=True))
     tally.update(crossing=sum(crossing), tags=sum(same))
     return tally
+
+
+def _innermost(brackets: Counter[Bracket], words: int) -> Iterator[tuple[int, int]]:
+    """Yield, for each place between words, the start and end of the smallest bracket that it is inside."""
+    waiting = sorted(((start, end) for _, start, end in brackets), key=lambda span: (-span[0], span[1]))
+    around = [(-1, words + 1)]
+    for place in range(words + 1):
+        while around[-1][1] <= place:
+            around.pop()
+        yield around[-1]
+        while waiting and waiting[-1][0] == place:
+            around.append(waiting.pop())
 
 
 def _spans(tree: Tree) -> tuple[list[str], list[str], list[Bracket]]:

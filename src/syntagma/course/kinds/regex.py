@@ -1,6 +1,8 @@
 """Normalise a text by substitutions, and find its tokens with a regular expression of Python's `re`."""
 
 import re
+import signal
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +13,7 @@ from syntagma.formats.typed import LONGEST_TEXT, Key, Typed
 from syntagma.working.model import Cell, Working
 from syntagma.working.scripts import shortened
 
-RULES = 50
+RULES, SECONDS = 50, 5
 
 
 def solve(file: Typed) -> Working:
@@ -65,8 +67,11 @@ def _is_pair(rule: object) -> bool:
 @contextmanager
 def _checked(file: Typed, *entry: Key) -> Iterator[None]:
     try:
-        with warnings.catch_warnings(action="error", category=FutureWarning):
+        with warnings.catch_warnings(action="error", category=FutureWarning), _timed():
             yield
+    except TimeoutError:
+        mend = "It backtracks, so take out a repeat within a repeat, as in (a+)+, or write it (a++)+"
+        raise file.error(entry, f"has not finished matching after {SECONDS} seconds", mend) from None
     except FutureWarning:
         mend = r"Python has no [:alpha:]; use \w, \d, \s or [a-z], and put \ before a plain [, &, -, ~ or |"
         raise file.error(
@@ -75,3 +80,22 @@ def _checked(file: Typed, *entry: Key) -> Iterator[None]:
     except (re.error, IndexError, OverflowError, RecursionError) as error:
         mend = r"Write it between single quotes, as in '\w+', with \1 for a group"
         raise file.error(entry, f"is not a regular expression that can be used ({error})", mend) from None
+
+
+@contextmanager
+def _timed() -> Iterator[None]:
+    """Raise `TimeoutError` after `SECONDS` of work. Only a signal stops `re`, and only on the main thread."""
+
+    def expire(*_: object) -> None:
+        raise TimeoutError
+
+    if threading.current_thread() is not threading.main_thread() or not hasattr(signal, "setitimer"):
+        yield
+        return
+    handler = signal.signal(signal.SIGVTALRM, expire)
+    signal.setitimer(signal.ITIMER_VIRTUAL, SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, handler)
