@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from syntagma.core.errors import ModelError
-from syntagma.core.files import PathLike, name_of, plain_name, reading
+from syntagma.core.files import PathLike, held, name_of, plain_name, reading
 from syntagma.core.modelfile import ModelFile
 
 ENGLISH = Path(__file__).parent / "models" / "english.model"
@@ -61,7 +61,9 @@ def load(path: PathLike | None = None, *, any_language: bool = False) -> Any:
         return english
     if _is_on_hub(path) or Path(path, "config.json").is_file():
         return resolve_name("syntagma.generation.causal:CausalModel").load(path)
-    start = _start_of(path)
+    path = held(path)
+    with reading(path) as file:
+        start = file.read(1 << 16)
     if start[6:10] == b'\0\0{"':  # whatever its name, a saved model begins with a length and then JSON
         return _load_saved(path)
     if start.startswith(b"mmap lm "):
@@ -70,7 +72,7 @@ def load(path: PathLike | None = None, *, any_language: bool = False) -> Any:
     suffix = plain_name(path).suffix.lower()
     if suffix == ".toml":
         return _load_typed(path)
-    text = start.decode("utf-8-sig", errors="replace")
+    text = start.decode(path.encoding, errors="replace").removeprefix("\ufeff")
     kinds = (kind for kind, opening in _OPENINGS.items() if re.match(opening, text))
     kind = FOREIGN.get(suffix) or next(kinds, None)
     return _class_of(kind).read(path) if kind else _load_saved(path)
@@ -80,13 +82,6 @@ def _is_on_hub(path: PathLike) -> bool:
     """A name such as `distilbert/distilgpt2`. One with a suffix, or in a local folder, is a path."""
     named = isinstance(path, str) and re.fullmatch(r"(\w[\w-]*)/\w[\w-]*(\.\d[\w-]*)*", path)
     return bool(named and not Path(named[1]).exists())
-
-
-def _start_of(path: PathLike) -> bytes:
-    if not Path(path).is_file():  # a pipe can be read only once
-        return b""
-    with reading(path) as file:
-        return file.read(1 << 16)
 
 
 def _load_saved(path: PathLike) -> Any:
@@ -103,7 +98,7 @@ def model_of(file: ModelFile, name: str) -> Any:
         raise ModelError(name, cause, "Upgrade syntagma")
     try:
         return model_class.from_file(file)
-    except (ValueError, KeyError, TypeError, IndexError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
         cause = f"the parts of this {file.kind} do not fit together ({error})"
         raise ModelError(name, cause, "Train it again") from error
 

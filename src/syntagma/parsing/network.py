@@ -97,7 +97,9 @@ class NetworkScorer:
         widths = [*encoder.widths[1:], *chooser.widths]
         require(widths == [len(tags), 3 + 2 * relations], "a score for each label")
         characters = Characters.unpack(part_of(arrays, "characters"))
-        return cls(tags, characters, Embeddings.unpack(part_of(arrays, "embeddings")), encoder, chooser)
+        embeddings = Embeddings.unpack(part_of(arrays, "embeddings"))
+        require(embeddings.levels.shape[1:] == (encoder.input_width,), "vectors that its network takes")
+        return cls(tags, characters, embeddings, encoder, chooser)
 
 
 def layout_of(batch: Ints) -> tuple[Ints, Ints, Ints]:

@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 from syntagma.core.arrays import Array, Doubles, Ints, offsets_of
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike
-from syntagma.core.model import Model, require
+from syntagma.core.model import Model, are_offsets, require, within
 from syntagma.core.threads import thread_count
 from syntagma.formats.ratings import columns_of, ids_of, plain_id, read_ratings
 from syntagma.formats.records import Column, Table
@@ -216,8 +216,10 @@ class Recommender(Model):
             )
             parties.append(Party(names, table[:, :-1], table[:, -1]))
         users, items = parties
-        require(len(offsets) == len(users.names) + 1, "the ratings of each user")
-        require(((rated >= 0) & (rated < len(items.names))).all(), "ratings of known items")
+        require(
+            len(offsets) == len(users.names) + 1 and are_offsets(offsets, len(rated)), "each user's ratings"
+        )
+        require(within(rated, 0, len(items.names)), "ratings of known items")
         return cls(
             users, items, settings["mean"], settings["limits"], Penalty(*settings["l2"]), (rated, offsets)
         )
