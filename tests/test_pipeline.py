@@ -21,7 +21,7 @@ from syntagma.core.corpus import FIELDS
 from syntagma.decode.chain import best_paths
 from syntagma.neural.layout import encoder_inputs
 from syntagma.pipeline import blocks, splitter
-from syntagma.pipeline.analyser import Analysis
+from syntagma.pipeline.entities import best_tags
 
 STORY = (
     "Maria Lopez didn't see the storm coming. Rain flooded the road to Leeds, and the buses stopped. "
@@ -300,12 +300,18 @@ def test_entity_tags_are_the_best_legal_sequence(nlp):
     rng, labels = np.random.default_rng(0), nlp.analyser.labels
     offsets = offsets_of(rng.integers(1, 5, 300))
     scores = np.log(rng.dirichlet([1] + [0.05] * (len(labels.entity_tags) - 1), offsets[-1]) + 1e-9)
-    scores, analysis = scores.astype(np.float32), Analysis.blank(offsets[-1])
-    nlp.analyser._find_entities(scores, offsets, analysis)
+    scores, batches = scores.astype(np.float32), np.array_split(rng.permutation(offsets[-1]), 3)
+    tags, confidence = best_tags([(words, scores[words]) for words in batches], offsets, labels)
     expected = best_paths(scores, offsets, *labels.entity_moves)
     assert 0 < (expected != scores.argmax(axis=1)).mean() < 0.5
-    assert analysis.entity[:-1].tolist() == expected.tolist()
-    assert analysis.confidence[:-1, -1] == pytest.approx(np.exp(scores[np.arange(len(scores)), expected]))
+    assert tags[:-1].tolist() == expected.tolist()
+    assert confidence[:-1] == pytest.approx(np.exp(scores[np.arange(len(scores)), expected]))
+
+
+def test_a_short_texts_document_is_pickled_without_the_rest_of_its_block(nlp):
+    *_, last = nlp.pipe([STORY * 50, "She didn't."])
+    assert len(pickle.dumps(last)) < 1.1 * len(pickle.dumps(nlp("She didn't.")))
+    assert results(pickle.loads(pickle.dumps(last))) == results(nlp("She didn't."))
 
 
 def test_tokenize_gives_the_words_of_each_line(nlp):

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Bools, Floats, Ints, group_of, lengths_of, offsets_of, ranges
+from syntagma.core.arrays import Array, Bools, Codes, Floats, Ints, lengths_of, offsets_of, ranges
+from syntagma.core.jit import kernel
 from syntagma.core.strings import Strings
 
 FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
@@ -29,6 +30,9 @@ class Row(IntEnum):
     PART = 1  # a word inside a multiword token
     MULTIWORD = 2  # the surface token that the following parts make up, with an id such as 2-3
     EMPTY = 3  # an empty node of the enhanced graph, with an id such as 2.1
+
+
+_WORD, _PART, _MULTIWORD, _ = map(int, Row)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,12 +61,12 @@ class Corpus:
     @property
     def is_word(self) -> Bools:
         """Which rows are syntactic words."""
-        return self.kind <= Row.PART.value
+        return self.kind <= _PART
 
     @property
     def is_token(self) -> Bools:
         """Which rows are surface tokens."""
-        return np.equal(self.kind, Row.WORD.value) | np.equal(self.kind, Row.MULTIWORD.value)
+        return np.equal(self.kind, _WORD) | np.equal(self.kind, _MULTIWORD)
 
     def column(self, field: str) -> Strings:
         """Return one of `FIELDS` as CoNLL-U writes it."""
@@ -76,13 +80,16 @@ class Corpus:
         """Return the same sentences with only their words' rows."""
         return self._select(self.offsets_among(self.is_word), self.comments, self.is_word)
 
+    @staticmethod
+    def deferred(source: Any) -> "Corpus":
+        """Return a corpus that takes each column from the attribute of that name, when it is first read."""
+        corpus = object.__new__(_Deferred)
+        vars(corpus)["_source"] = source
+        return corpus
+
     def sentences(self, start: int, stop: int, origin: int = 0) -> "Corpus":
         """Return a run of sentences, without copying. Its spans count from `origin`."""
-        if start == origin == 0 and stop >= len(self):
-            return self
-        run = object.__new__(_Run)
-        vars(run)["_source"] = self, start, min(stop, len(self)), origin
-        return run
+        return Corpus.deferred(_Run(self, start, stop, origin))
 
     def take(self, sentences: Ints) -> "Corpus":
         """Return these sentences, in this order."""
@@ -109,24 +116,35 @@ class Corpus:
 _ROW_COLUMNS = [field.name for field in fields(Corpus)][2:]
 
 
-class _Run(Corpus):
-    """Some sentences of a corpus. Cutting out every column would cost more than annotating a short text,
-    so each is cut when first read."""
+class _Deferred(Corpus):
+    """Making every column would cost as much as annotating a short text, and few callers read them all."""
 
     def __getattr__(self, name: str) -> Any:
         if name not in self.__dataclass_fields__:
             raise AttributeError(f"a corpus has no {name!r}")
-        whole, start, stop, origin = self._source
-        if name == "offsets":
-            column = whole.offsets[start : stop + 1] - whole.offsets[start]
-        elif name == "comments":
-            column = whole.comments[start:stop]
-        else:
-            column = getattr(whole, name)[whole.offsets[start] : whole.offsets[stop]]
-        return vars(self).setdefault(name, column - origin if name == "span" else column)
+        return vars(self).setdefault(name, getattr(self._source, name))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Corpus, tuple(getattr(self, field.name) for field in fields(self))
+
+
+@dataclass(slots=True)
+class _Run:
+    """The columns of some sentences."""
+
+    whole: Corpus
+    start: int
+    stop: int
+    origin: int
+
+    def __getattr__(self, name: str) -> Any:
+        offsets, column = self.whole.offsets[self.start : self.stop + 1], getattr(self.whole, name)
+        if name == "offsets":
+            return offsets - offsets[0]
+        if name == "comments":
+            return column[self.start : self.stop]
+        rows = column[offsets[0] : offsets[-1]]
+        return rows - self.origin if name == "span" else rows
 
 
 def attribute(cell: str, key: str) -> str | None:
@@ -148,9 +166,30 @@ def locate_parts(tokens: Strings, parts: Strings, offsets: Ints) -> Ints:
     >>> locate_parts(tokens, parts, np.array([0, 2, 4])).tolist()
     [[0, 2], [2, 5], [5, 7], [5, 7]]
     """
-    spelled, token = Strings.join(parts), group_of(offsets)
-    wholes = spelled.grouped(offsets)
-    starts = spelled.starts + (tokens.starts - wholes.starts)[token]
-    own = (wholes.hashes() == tokens.hashes())[token]
-    ends = np.where(own, starts + parts.lengths, tokens.ends[token])
-    return np.stack([np.where(own, starts, tokens.starts[token]), ends], axis=1)
+    spans = np.empty((len(parts), 2), np.int64)
+    _locate(tokens.codes, tokens.starts, tokens.ends, parts.codes, parts.starts, parts.ends, offsets, spans)
+    return spans
+
+
+@kernel
+def _locate(
+    codes: Codes,
+    starts: Ints,
+    ends: Ints,
+    parts: Codes,
+    firsts: Ints,
+    stops: Ints,
+    offsets: Ints,
+    spans: Ints,
+) -> None:
+    for token in range(len(starts)):
+        at, spelled = starts[token], True
+        for part in range(offsets[token], offsets[token + 1]):
+            spans[part, 0] = at
+            for i in range(firsts[part], stops[part]):
+                spelled = spelled and at < ends[token] and codes[at] == parts[i]
+                at += 1
+            spans[part, 1] = at
+        if not spelled or at != ends[token]:
+            for part in range(offsets[token], offsets[token + 1]):
+                spans[part, 0], spans[part, 1] = starts[token], ends[token]

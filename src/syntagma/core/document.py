@@ -6,7 +6,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -16,6 +16,8 @@ from syntagma.core.entities import spans_of
 from syntagma.core.strings import Strings
 
 T = TypeVar("T")
+
+_OPTIONAL = ("lemma", "upos", "xpos", "deprel")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,35 +62,48 @@ class Document:
 
     @cached_property
     def _lists(self) -> "_Lists":
-        return _Lists(self.corpus)
+        return _Lists(self.corpus, self.text)
 
 
 class _Lists(dict[str, list[Any]]):
     """A corpus's columns as Python lists, each converted when first read. A missing value is None."""
 
-    def __init__(self, corpus: Corpus) -> None:
-        self.corpus = corpus
+    def __init__(self, corpus: Corpus, text: str) -> None:
+        self.corpus, self.text = corpus, text
 
     def __missing__(self, name: str) -> list[Any]:
         corpus = self.corpus
         values: list[Any]
         if name in ("start", "end"):
             values = corpus.span[:, int(name == "end")].tolist()
+        elif name == "text":
+            values = self._texts()
         elif name in CONFIDENCES:
             column = corpus.confidence[:, CONFIDENCES.index(name)].tolist()
             values = [None if math.isnan(value) else value for value in column]
         elif name == "head":
             values = [None if head < 0 else head for head in corpus.head.tolist()]
-        elif name == "lemma":
-            pairs = zip(corpus.lemma, self["form"], strict=True)
-            values = [None if lemma == "_" != form else lemma for lemma, form in pairs]
-        elif name in ("upos", "xpos", "deprel"):
-            values = [None if cell == "_" else cell for cell in corpus.column(name)]
+        elif name in _OPTIONAL:
+            values = list(getattr(corpus, name))
+            if "_" in values:  # which is a real lemma only of the form `_`
+                forms = self["form"] if name == "lemma" else repeat("")
+                values = [
+                    None if cell == "_" != form else cell for cell, form in zip(values, forms, strict=False)
+                ]
         else:
             whole = getattr(corpus, name)
             values = list(whole) if isinstance(whole, Strings) else whole.tolist()
         self[name] = values
         return values
+
+    def _texts(self) -> list[str]:
+        whole, forms = self.text, self.corpus.form
+        texts = [whole[start:end] for start, end in zip(self["start"], self["end"], strict=True)]
+        parts = np.equal(self.corpus.kind, Row.PART.value).nonzero()[0]
+        for row, form in zip(parts.tolist(), forms[parts], strict=True):
+            if unicodedata.normalize("NFC", texts[row]) != form:
+                texts[row] = form
+        return texts
 
 
 class _Column(Generic[T]):
@@ -106,14 +121,10 @@ class _RowView:
     document: Document
     row: int
 
+    text = _Column[str]()  # as in the document, or for a word with no letters there (`de` in `du`) its form
     form = _Column[str]()  # as CoNLL-U has it: in normal form C, with no line break
     start = _Column[int]()
     end = _Column[int]()
-
-    @property
-    def text(self) -> str:
-        """The characters that stand in the document's text."""
-        return self.document.text[self.start : self.end]
 
     @property
     def misc(self) -> dict[str, str]:
@@ -166,14 +177,6 @@ class Word(_RowView):
     def id(self) -> int:
         """Its place in the sentence, from 1."""
         return int(self.document._lists["id"][self.row])
-
-    @property
-    def text(self) -> str:
-        """Its characters in the document's text; or its form, if it has none of its own (`de` in `du`)."""
-        text = self.document.text[self.start : self.end]
-        if self.document._lists["kind"][self.row] == Row.WORD:
-            return text
-        return text if unicodedata.normalize("NFC", text) == self.form else self.form
 
     @property
     def feats(self) -> dict[str, str]:

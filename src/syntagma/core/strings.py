@@ -8,6 +8,7 @@ read from a file points into the file's text. Readers and writers are built from
 'Owls/NOUN hunt/VERB mice/NOUN '
 """
 
+import codecs
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -27,7 +28,7 @@ def encode(text: str) -> Codes:
 
 def decode(codes: Codes) -> str:
     """Return the string of some code points."""
-    return str(codes.data, "utf-32-le", "surrogatepass")
+    return codecs.utf_32_le_decode(codes, "surrogatepass", True)[0]  # type: ignore[arg-type]
 
 
 @dataclass(slots=True, eq=False)  # never changed, but a frozen one takes three times as long to make
@@ -53,9 +54,7 @@ class Strings:
     @staticmethod
     def numbers(values: Ints) -> "Strings":
         """Write whole numbers in decimal; -1 is written `_`."""
-        if values.max(initial=0) < _SMALL:
-            return _small_numbers()[values]
-        return Strings.of(str(value) if value >= 0 else "_" for value in values.tolist())
+        return _small_numbers()[values] if values.max(initial=0) < _SMALL else _decimal(values)
 
     @staticmethod
     def repeat(text: str, rows: int) -> "Strings":
@@ -187,7 +186,15 @@ _literal = lru_cache(256)(encode)
 
 @cache
 def _small_numbers() -> Strings:
-    return Strings.of([*map(str, range(_SMALL)), "_"])
+    return _decimal(np.append(np.arange(_SMALL), -1))
+
+
+def _decimal(values: Ints) -> Strings:
+    powers = 10 ** np.arange(len(str(values.max())))
+    codes = (values[:, None] // powers[::-1] % 10 + ord("0")).astype(np.uint32)
+    codes[values < 0, -1] = ord("_")
+    ends = np.arange(1, len(values) + 1) * len(powers)
+    return Strings(codes.ravel(), ends - powers[1:].searchsorted(values, "right") - 1, ends)
 
 
 @kernel

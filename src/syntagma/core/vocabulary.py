@@ -8,6 +8,9 @@ import numpy as np
 
 from syntagma.core.arrays import Array, Hashes, Ints
 from syntagma.core.jit import inline, kernel
+from syntagma.core.machine import prefetch
+
+_AHEAD = 16  # hashes whose slots are on their way into the cache
 
 
 class Vocabulary:
@@ -44,12 +47,16 @@ def _numbered(keys: Hashes) -> tuple[Array, Ints, Ints]:
 
 
 @inline
+def _home(slots: Array, key: np.uint64) -> np.uint64:
+    return (key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)) & np.uint64(len(slots) - 1)
+
+
+@inline
 def _slot(keys: Hashes, slots: Array, key: np.uint64) -> np.uint64:
     """Return the slot that holds a key, or the empty one that would, by linear probing."""
-    mask = np.uint64(len(slots) - 1)
-    slot = (key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)) & mask
+    slot = _home(slots, key)
     while slots[slot] and keys[slots[slot] - np.uint64(1)] != key:
-        slot = (slot + np.uint64(1)) & mask
+        slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
     return slot
 
 
@@ -69,4 +76,6 @@ def _insert(keys: Hashes, slots: Array, firsts: Ints, ids: Ints) -> int:
 @kernel
 def _find(keys: Hashes, slots: Array, hashes: Hashes, ids: Ints) -> None:
     for i in range(len(hashes)):
+        if i + _AHEAD < len(hashes):
+            prefetch(slots, _home(slots, hashes[i + _AHEAD]))
         ids[i] = np.int64(slots[_slot(keys, slots, hashes[i])]) - 1

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from syntagma.core.arrays import Array, Floats, Hashes, Ints
 from syntagma.core.jit import kernel
+from syntagma.core.machine import prefetch
 from syntagma.core.model import require
 from syntagma.core.vocabulary import Vocabulary
 from syntagma.text.features import FORM, SHAPE, prefix, suffix
@@ -64,6 +65,10 @@ class Embeddings:
 def _add_rows(levels: Array, steps: Floats, rows: Ints, vectors: Floats) -> None:
     for word in range(len(rows)):
         for f in range(rows.shape[1]):
+            if word + 1 < len(rows):  # the table is far larger than the cache
+                prefetch(steps, rows[word + 1, f])
+                for i in range(0, levels.shape[1], 64):
+                    prefetch(levels, rows[word + 1, f] * levels.shape[1] + i)
             row = np.uint64(rows[word, f])
             step = steps[row]
             for i in range(levels.shape[1]):

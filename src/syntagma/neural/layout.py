@@ -63,6 +63,6 @@ def batches_of_one_length(offsets: Ints, words: int) -> list[Ints]:
     for start, stop in pairwise(offsets.tolist()):
         starts[stop - start].append(start)
     for length in sorted(starts):
-        rows, step = np.add.outer(starts[length], np.arange(length)), max(words // length, 1)
+        rows, step = np.array(starts[length])[:, None] + np.arange(length), max(words // length, 1)
         batches += [rows[i : i + step] for i in range(0, len(rows), step)]
     return batches

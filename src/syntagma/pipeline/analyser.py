@@ -7,18 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Bools, Doubles, Floats, Ints, neighbours_in_group, offsets_of, ranges
+from syntagma.core.arrays import Array, Floats, Ints, neighbours_in_group
 from syntagma.core.corpus import Sure
 from syntagma.core.jit import kernel, vector_kernel
 from syntagma.core.model import require
-from syntagma.decode.chain import best_paths
 from syntagma.decode.tree import best_trees
 from syntagma.neural.layout import batches_of_one_length, encoder_inputs
 from syntagma.neural.runner import Graph
 from syntagma.pipeline.labels import Labels
 
 _BATCH = 512  # words; more would push the network's activations out of the cache
-_UPOS, _TAG, _HEAD, _DEPREL, _ENTITY = map(int, Sure)  # plain numbers, which are quicker to hand to a kernel
+_UPOS, _TAG, _HEAD, _DEPREL, _ENTITY = map(int, Sure)
 
 
 class Scores(NamedTuple):
@@ -40,17 +39,15 @@ class Analysis(NamedTuple):
     tag: Ints
     head: Ints
     relation: Ints  # among `Labels.deprels`
-    entity: Ints
-    confidence: Floats
+    confidence: Floats  # but for entities, which `entities.best_tags` finds from the scores of each batch:
+    entity_scores: list[tuple[Ints, Floats]]  # its words, and `Scores.entities`
 
     @staticmethod
     def blank(words: int) -> "Analysis":
-        labels, confidence = (
-            np.empty((4, words + 1), np.int64),
-            np.empty((words + 1, _ENTITY + 1), np.float32),
-        )
-        labels[:], confidence[:] = -1, np.nan
-        return Analysis(labels[0], labels[1], labels[2], labels[3], confidence)
+        labels, confidence = np.empty((3, words + 1), np.int64), np.empty((words + 1, _ENTITY), np.float32)
+        labels.fill(-1)
+        confidence.fill(np.nan)
+        return Analysis(labels[0], labels[1], labels[2], confidence, [])
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,37 +67,17 @@ class Analyser:
         Without `parse`, find only the tags.
         """
         analysis = Analysis.blank(len(types))
-        entity_scores = np.empty((len(types), len(self.labels.entity_tags)), np.float32)
         for batch in batches_of_one_length(offsets, _BATCH):
             words = batch.ravel()
             scores = self.scores(vectors.take(types[words], axis=0), batch.shape[1])
             _pick_tags(scores.tags, self.labels.upos_offsets, words, analysis.tag, analysis.confidence)
             if parse:
-                self._find_trees(scores, words, analysis)
-                entity_scores[words] = scores.entities
-        if parse:
-            self._find_entities(entity_scores, offsets, analysis)
+                heads, rows = best_trees(scores.arcs), np.empty(len(words), np.int64)
+                _attach(scores.arcs, heads, words, analysis.head, analysis.confidence, rows)
+                (relations,) = self.labeller(scores.as_dependent, scores.as_head.take(rows, axis=0))
+                _pick_relations(relations, words, analysis.head, analysis.relation, analysis.confidence)
+                analysis.entity_scores.append((words, scores.entities.copy()))  # out of the runtime's memory
         return analysis
-
-    def _find_trees(self, scores: Scores, words: Ints, analysis: Analysis) -> None:
-        _, head, relation, _, confidence = analysis
-        heads, rows = best_trees(scores.arcs), np.empty(len(words), np.int64)
-        _attach(scores.arcs, heads, words, head, confidence, rows)
-        (relations,) = self.labeller(scores.as_dependent, scores.as_head.take(rows, axis=0))
-        _pick(relations, words, relation, confidence, _DEPREL)
-        roots = words[heads.ravel() == 0]
-        relation[roots], confidence[:, _DEPREL][roots] = len(self.labels.relations), 1
-
-    def _find_entities(self, scores: Floats, offsets: Ints, analysis: Analysis) -> None:
-        """A move is free or forbidden, so a search is needed only where the words' best tags clash."""
-        moves, clashes = self.labels.entity_moves, np.empty(len(offsets) - 1, np.bool_)
-        _pick(scores, np.arange(len(scores)), analysis.entity, analysis.confidence, _ENTITY)
-        if _find_clashes(analysis.entity, offsets, *moves, clashes):
-            starts, ends = offsets[:-1][clashes], offsets[1:][clashes]
-            words = ranges(starts, ends)
-            emit = scores[words].astype(np.float64)
-            analysis.entity[words] = path = best_paths(emit, offsets_of(ends - starts), *moves)
-            analysis.confidence[words, _ENTITY] = np.exp(emit[np.arange(len(path)), path]).clip(max=1)
 
     def pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
         return asdict(self.labels), {"encoder": self.encoder.data, "labeller": self.labeller.data}
@@ -145,35 +122,25 @@ def _pick_tags(probabilities: Floats, upos_offsets: Ints, words: Ints, tags: Int
 
 @kernel
 def _attach(arcs: Floats, heads: Ints, words: Ints, head: Ints, sure: Floats, rows: Ints) -> None:
-    """Also find the batch's row for each word's head; for the root, its own."""
+    """Give words their heads, and find the batch's row for each head; for the root, its own."""
     length = heads.shape[1]
-    for i in range(len(words)):
-        sentence, position = i // length, i % length
-        column = heads[sentence, position] - 1 if heads[sentence, position] else position
-        head[words[i]], rows[i] = heads[sentence, position], i - position + column
-        score = np.float64(arcs[sentence, position, column])
-        sure[words[i], _HEAD] = 1 if score > 0 else math.exp(score)
+    for sentence in range(len(heads)):
+        for position in range(length):
+            i, above = sentence * length + position, heads[sentence, position]
+            column = above - 1 if above else position
+            head[words[i]], rows[i] = above, sentence * length + column
+            score = np.float64(arcs[sentence, position, column])
+            sure[words[i], _HEAD] = 1 if score > 0 else math.exp(score)
 
 
 @kernel
-def _pick(scores: Floats, words: Ints, labels: Ints, sure: Floats, column: int) -> None:
-    """Pick each word's likeliest label, given log probabilities."""
+def _pick_relations(scores: Floats, words: Ints, head: Ints, relation: Ints, sure: Floats) -> None:
+    """Pick each word's likeliest relation. The root's is certain, and comes after those that are scored."""
     for i in range(len(words)):
         best, top = 0, scores[i, 0]
-        for label in range(1, scores.shape[1]):
-            if scores[i, np.uint64(label)] > top:
-                best, top = label, scores[i, np.uint64(label)]
-        labels[words[i]], sure[words[i], column] = best, 1 if top > 0 else math.exp(np.float64(top))
-
-
-@kernel
-def _find_clashes(tags: Ints, offsets: Ints, start: Doubles, move: Doubles, end: Doubles, out: Bools) -> int:
-    """Mark the sentences whose tags make a forbidden move, and return how many there are."""
-    count = 0
-    for sentence in range(len(out)):
-        score = start[tags[offsets[sentence]]] + end[tags[offsets[sentence + 1] - 1]]
-        for word in range(offsets[sentence] + 1, offsets[sentence + 1]):
-            score += move[tags[word - 1], tags[word]]
-        out[sentence] = score < 0
-        count += score < 0
-    return count
+        for label in range(scores.shape[1]):
+            if scores[i, label] > top:
+                best, top = label, scores[i, label]
+        is_root = head[words[i]] == 0
+        relation[words[i]] = scores.shape[1] if is_root else best
+        sure[words[i], _DEPREL] = 1 if is_root or top > 0 else math.exp(np.float64(top))

@@ -68,7 +68,7 @@ def _cut_inside(block: str, following: str, segmenter: Segmenter, lines: bool) -
     places = [token for token in sentences if token < count - 10] or range(1, count)
     if not places:
         return len(block), not (block[-1].isspace() or following.isspace())
-    start = int(tokens.text.starts[tokens.spans.starts[places[-1]]])
+    start = int(tokens.text.starts(tokens.spans.starts)[places[-1]])
     return len(block) - _WINDOW + start, bool(tokens.gaps[tokens.offsets[places[-1]] - 1] == TIGHT)
 
 

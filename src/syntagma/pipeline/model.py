@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Any, Literal, Self, get_args
 
 from syntagma.core.arrays import Array, Floats, Ints, lengths_of
@@ -17,8 +17,8 @@ from syntagma.core.strings import Strings
 from syntagma.core.threads import map_in_order
 from syntagma.formats.conllu import stream_conllu
 from syntagma.pipeline.analyser import Analyser, Analysis
-from syntagma.pipeline.assembly import assemble, reannotate
-from syntagma.pipeline.blocks import BLOCK, Block, Piece, blocks_of, pieces_of
+from syntagma.pipeline.assembly import Assembly, reannotate
+from syntagma.pipeline.blocks import BLOCK, Block, Piece, block_of, blocks_of, pieces_of
 from syntagma.pipeline.evaluation import score
 from syntagma.pipeline.explanation import explain
 from syntagma.pipeline.language import ENOUGH, require_english
@@ -93,14 +93,14 @@ class Pipeline(Model):
         """
         if isinstance(text, Document):
             return self._reannotate(text, only)
-        (document,) = self.pipe([text], lines=lines, only=only, threads=1)
-        return document
+        pieces = pieces_of(_strings([text]), self.segmenter, lines, number=1)
+        blocks = [block_of([piece], first=True) for piece in pieces]
+        return _whole([self.annotate_block(block, lines=lines, only=only)[0] for block in blocks])
 
     def pipe(
         self, texts: Iterable[str], *, lines: bool = False, only: Only = None, threads: int | None = None
     ) -> Iterator[Document]:
         """Yield a document for each text, in order, reading only a few blocks ahead."""
-        _check_only(only)
         numbered = enumerate(_strings(texts), 1)
         pieces = (
             piece for n, text in numbered for piece in pieces_of([text], self.segmenter, lines, number=n)
@@ -165,14 +165,17 @@ class Pipeline(Model):
         self, block: Block, *, lines: bool = False, only: Only = None
     ) -> tuple[Document, Ints]:
         """Return a block as one document, and its pieces' offsets among the sentences."""
-        tokens, vectors, offsets = segments = self.segmenter(block.text, lines)
+        _check_only(only)
+        tokens, vectors, offsets = self.segmenter(block.text, lines)
         pieces = tokens.words_at(block.offsets)
         if self.english_only and len(block.text) >= ENOUGH:
             self._require_english(block, tokens, pieces)
         analysis, lemmas = self._analyse(tokens.words, vectors, offsets, only)
-        sentences = offsets.searchsorted(pieces)
-        corpus = assemble(block, sentences, segments, analysis, lemmas, self.analyser.labels, lines)
-        return Document(block.text, corpus, from_text=True), sentences
+        bounds = offsets.searchsorted(pieces)
+        columns = Assembly(
+            block.pieces, bounds, tokens, offsets, analysis, lemmas, self.analyser.labels, lines
+        )
+        return Document(block.text, Corpus.deferred(columns), from_text=True), bounds
 
     def _annotate_pieces(
         self, pieces: Iterable[Piece], lines: bool, only: Only, threads: int | None
@@ -207,8 +210,7 @@ class Pipeline(Model):
         if self.english_only and document.offset == 0:
             require_english(words, offsets[[0, -1]], [name], self.segmenter, together=False)
         analysis, lemmas = self._analyse(words, self.segmenter.vectors(words), offsets, only)
-        corpus = reannotate(corpus, analysis, lemmas, self.analyser.labels, parsed=only is None)
-        return replace(document, corpus=corpus)
+        return replace(document, corpus=reannotate(corpus, analysis, lemmas, self.analyser.labels))
 
     def _analyse(
         self, words: Words, vectors: Floats, offsets: Ints, only: Only
@@ -274,5 +276,8 @@ def _name_of(piece: Piece) -> str | None:
 def _whole(parts: list[Document]) -> Document:
     if len(parts) == 1:
         return parts[0]
-    corpus = Corpus.concatenate([replace(part.corpus, span=part.corpus.span + part.offset) for part in parts])
-    return Document("".join(part.text for part in parts), corpus, from_text=True)
+    origins = accumulate((len(part.text) for part in parts), initial=0)
+    shifted = [
+        part.corpus.sentences(0, len(part.corpus), -at) for part, at in zip(parts, origins, strict=False)
+    ]
+    return Document("".join(part.text for part in parts), Corpus.concatenate(shifted), from_text=True)

@@ -35,7 +35,7 @@ class Tokens(NamedTuple):
 
     def words_at(self, places: Ints) -> Ints:
         """Return how many words start before each of these places in the original text."""
-        return self.offsets[self.text.starts[self.spans.starts].searchsorted(places)]
+        return self.offsets[self.text.starts(self.spans.starts).searchsorted(places)]
 
 
 class Segments(NamedTuple):
@@ -83,11 +83,15 @@ class Segmenter:
         characters = Characters.unpack(part_of(arrays, "characters"))
         splitter = Splitter(Graph(arrays["splitter.graph"]))
         require(splitter.graph.widths == [2], "a network that finds sentences")
+        embeddings = Embeddings.unpack(part_of(arrays, "embeddings"))
+        require(
+            embeddings.levels.shape[1:] == (splitter.graph.input_width,), "vectors that its networks take"
+        )
         return Segmenter(
             characters,
             Tokenizer.unpack(part_of(arrays, "tokenizer"), characters),
             Expander.unpack(part_of(arrays, "expander"), characters),
-            Embeddings.unpack(part_of(arrays, "embeddings")),
+            embeddings,
             splitter,
         )
 

@@ -24,12 +24,23 @@ _LF, _CR, _BLANK, _JOINER = 10, 13, 32, 0x200D
 
 
 class Tidy(NamedTuple):
-    """Arrays with one item for each character of the tidy text."""
+    """Its first three arrays have an item for each character of the tidy text."""
 
     codes: Codes
     joints: Ints
-    starts: Ints  # where the character starts in the original text
-    ends: Ints
+    sources: Ints  # the character's place in the composed text
+    origins: Ints | None  # of each place there in the original text, if the two differ
+
+    def starts(self, places: Ints | slice) -> Ints:
+        """Return where these characters start in the original text."""
+        return self._original(self.sources[places])
+
+    def ends(self, places: Ints) -> Ints:
+        """Return where these characters end in the original text."""
+        return self._original(self.sources[places] + 1)
+
+    def _original(self, places: Ints) -> Ints:
+        return places if self.origins is None else self.origins.take(places, mode="clip")
 
 
 def tidy(text: str, characters: Characters, lines: bool = False) -> Tidy:
@@ -40,10 +51,7 @@ def tidy(text: str, characters: Characters, lines: bool = False) -> Tidy:
     room = len(codes) + 2
     out, joints, starts = np.empty(room, np.uint32), np.empty(room, np.int64), np.empty(room, np.int64)
     n = _tidy(codes, characters.kind, characters.fold, 1 if lines else 2, out, joints, starts)
-    starts, ends = starts[:n], starts[:n] + 1
-    if origins is not None:
-        starts, ends = origins.take(starts, mode="clip"), origins.take(ends, mode="clip")
-    return Tidy(out[:n], joints[:n], starts, ends)
+    return Tidy(out[:n], joints[:n], starts[:n], origins)
 
 
 def _compose(codes: Codes, characters: Characters) -> tuple[Codes, Ints]:

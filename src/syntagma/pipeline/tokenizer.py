@@ -17,7 +17,7 @@ from syntagma.core.model import require
 from syntagma.core.strings import Strings
 from syntagma.pipeline.tidy import ALWAYS, JOINTS, NEVER, Tidy
 from syntagma.text.characters import CONNECTOR, DIGIT, KINDS, UNSPACED, Characters, Kinds
-from syntagma.text.features import FORM, SHAPE, hash_of, pair
+from syntagma.text.features import form_of, pair, shape_of
 from syntagma.text.ranker import Choices, Ranker
 
 _JOIN, _SPLIT, _ASK = range(3)
@@ -50,7 +50,7 @@ class Tokenizer:
     @staticmethod
     def train(text: Tidy, starts: Ints, characters: Characters, rng: np.random.Generator) -> "Tokenizer":
         """Learn from a text whose tokens start at these offsets in the original."""
-        is_start = np.isin(text.starts, starts)
+        is_start = np.isin(text.starts(slice(None)), starts)
         splits, joins = (np.bincount(text.joints[side], minlength=JOINTS) for side in (is_start, ~is_start))
         table = _defaults()
         seen = splits + joins >= 10
@@ -137,14 +137,15 @@ def _features(codes: Codes, joints: Ints, places: Ints, kind: Kinds, fold: Codes
 
         for f in range(_WHOLE):
             a, b = max(place + _STRETCHES[f, 0], first), min(place + _STRETCHES[f, 1], stop)
-            row[f] = hash_of(codes, a, b, FORM[0] if f < _SHAPED else SHAPE[0], np.int64(0), kind, fold)
+            row[f] = form_of(codes, a, b, fold) if f < _SHAPED else shape_of(codes, a, b, kind, fold)
         left, right = max(start, place - _REACH), min(end, place + _REACH)
-        # The run before the place, after it, around it, at its start and at its end; then three shapes.
-        starts = left, place, left, start, max(end - 4, start), left, place, left
-        ends = place, right, right, min(start + 4, end), end, place, right, right
-        for f in range(8):
-            front = FORM[0] if f < 5 else SHAPE[0]
-            row[_BY_SHAPE + f] = hash_of(codes, starts[f], ends[f], front, np.int64(0), kind, fold)
+        # The run before the place, after it, around it, at its start and at its end.
+        starts = left, place, left, start, max(end - 4, start)
+        ends = place, right, right, min(start + 4, end), end
+        for f in range(5):
+            row[_BY_SHAPE + f] = form_of(codes, starts[f], ends[f], fold)
+            if f < 3:
+                row[_BY_SHAPE + 5 + f] = shape_of(codes, starts[f], ends[f], kind, fold)
         row[_WHOLE], row[_WHOLE + 1] = row[_BY_SHAPE + 3], row[_BY_SHAPE + 4]
         for f in range(4):
             row[_WHOLE + 2 + f] = (signs >> f & 1) + 2 * bit_length(np.uint64(end - start))

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from syntagma.core.arrays import Hashes, Ints
 from syntagma.core.strings import Strings
 from syntagma.core.vocabulary import distinct
@@ -20,6 +22,11 @@ class Words(NamedTuple):
         firsts, ids = distinct(forms.hashes())
         types = forms[firsts]
         return Words(types, describe(types, TEMPLATES, characters), ids)
+
+    def extended(self, more: Strings, ids: Ints, characters: Characters) -> "Words":
+        """Return other words, given by their `ids` among these types and then some more."""
+        features = np.concatenate((self.features, describe(more, TEMPLATES, characters)))
+        return Words(self.types.extended(more), features, ids)
 
     @property
     def forms(self) -> Strings:

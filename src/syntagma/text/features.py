@@ -1,7 +1,7 @@
 """Features of words as 64-bit hashes: the folded form, its affixes and its shape.
 
-Saved models depend on the exact values. As those never change, kernels in other files may call `hash_of`
-and `pair`.
+Saved models depend on the exact values. As those never change, kernels in other files may call `form_of`,
+`shape_of` and `pair`.
 
 >>> ing, shape = describe(Strings.of(["Going", "coming", "Came"]), [suffix(3), SHAPE], Characters.current()).T
 >>> bool(ing[0] == ing[1] != ing[2]), bool(shape[0] == shape[2] != shape[1])
@@ -57,24 +57,40 @@ def _mix(state: np.uint64, value: int | np.int64) -> np.uint64:
     return state ^ (state >> np.uint64(32))
 
 
+@inline
+def _seed(front: int, back: int) -> np.uint64:
+    return _mix(np.uint64(0x243F6A8885A308D3), (front + 3) * 65536 + back)
+
+
+@inline
+def _folded(code: np.uint32, fold: Codes) -> np.int64:
+    return np.int64(fold[code] if code < len(fold) else code)
+
+
 @kernel
-def hash_of(codes: Codes, start: int, end: int, front: int, back: int, kind: Kinds, fold: Codes) -> np.uint64:
-    """Return the hash of `codes[start:end]` under the template (front, back)."""
-    state = _mix(np.uint64(0x243F6A8885A308D3), (front + 3) * 65536 + back)
-    count = end - start if front < 0 else front + back if front + back < end - start else 0
-    last, run = np.int64(-1), 0
-    for i in range(count):
-        code = np.uint64(codes[np.uint64(start + i if front < 0 or i < front else end - count + i)])
-        value = np.int64(fold[code]) if code < np.uint64(len(fold)) else np.int64(code)
-        if front == SHAPE[0]:
-            plain = kind[code] % UNSPACED
-            if plain <= DIGIT:  # a sign stands for itself
-                value = np.int64(kind[code])
-            run = run + 1 if value == last else 1
-            last = value
-            if plain == MARK or run > (4 if plain == DIGIT else 2):
-                continue
-        state = _mix(state, value)
+def _extend(state: np.uint64, codes: Codes, start: int, end: int, fold: Codes) -> np.uint64:
+    for i in range(start, end):
+        state = _mix(state, _folded(codes[np.uint64(i)], fold))
+    return state
+
+
+@inline
+def form_of(codes: Codes, start: int, end: int, fold: Codes) -> np.uint64:
+    """Return the hash of `codes[start:end]` under FORM."""
+    return _extend(_seed(FORM[0], FORM[1]), codes, start, end, fold)
+
+
+@kernel
+def shape_of(codes: Codes, start: int, end: int, kind: Kinds, fold: Codes) -> np.uint64:
+    """Return the hash of `codes[start:end]` under SHAPE."""
+    state, last, run = _seed(SHAPE[0], SHAPE[1]), np.int64(-1), 0
+    for i in range(start, end):
+        code = codes[np.uint64(i)]
+        plain = kind[code] % UNSPACED
+        value = np.int64(kind[code]) if plain <= DIGIT else _folded(code, fold)  # a sign stands for itself
+        last, run = value, run + 1 if value == last else 1
+        if plain != MARK and run <= (4 if plain == DIGIT else 2):
+            state = _mix(state, value)
     return state
 
 
@@ -83,6 +99,15 @@ def _describe(
     codes: Codes, starts: Ints, ends: Ints, templates: Ints, kind: Kinds, fold: Codes, out: Hashes
 ) -> None:
     for word in range(len(starts)):
+        start, end = starts[word], ends[word]
         for t in range(len(templates)):
             front, back = templates[t, 0], templates[t, 1]
-            out[word, t] = hash_of(codes, starts[word], ends[word], front, back, kind, fold)
+            if front == SHAPE[0]:
+                out[word, t] = shape_of(codes, start, end, kind, fold)
+            elif front == FORM[0]:
+                out[word, t] = form_of(codes, start, end, fold)
+            elif front + back < end - start:
+                opening = _extend(_seed(front, back), codes, start, start + front, fold)
+                out[word, t] = _extend(opening, codes, end - back, end, fold)
+            else:
+                out[word, t] = _seed(front, back)

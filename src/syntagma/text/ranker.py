@@ -5,6 +5,7 @@ each of the item's features; candidate 0, which means "do nothing", always score
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -67,8 +68,7 @@ class Ranker:
 
     def among(self, count: int, features: Hashes) -> Ints:
         """Return each item's best of the candidates 0 to `count - 1`."""
-        shared = Choices(features, np.array((0, count)), np.arange(count))
-        return self.choose(shared, np.zeros((len(features), 1), np.int64))
+        return self.choose(Choices(features, *_one_group(count)), np.zeros((len(features), 1), np.int64))
 
     def pack(self) -> dict[str, Array]:
         return {"weights": self.weights}
@@ -78,6 +78,11 @@ class Ranker:
         weights = arrays["weights"]
         require(weights.dtype == np.int8 and weights.ndim == 1 and len(weights), "8-bit weights")
         return Ranker(weights)
+
+
+@cache
+def _one_group(count: int) -> tuple[Ints, Ints]:
+    return np.array([0, count]), np.arange(count)
 
 
 @inline

@@ -19,7 +19,7 @@ from syntagma.core.model import are_offsets, require, within
 from syntagma.core.strings import Strings
 from syntagma.core.vocabulary import Vocabulary
 from syntagma.text.characters import Characters
-from syntagma.text.features import FORM, combine, describe
+from syntagma.text.features import FORM, SHAPE, combine, describe
 from syntagma.text.ranker import Choices, Ranker
 
 KEEP, LOWER, TITLE, UPPER = CASINGS = range(4)  # KEEP: a character that the word had keeps its case
@@ -135,7 +135,7 @@ class Rewriter:
         require(within(rules, 0, len(cuts)) and cuts.shape[1:] == (2,), "cuts for each rule")
         require(within(cuts, 0, 2**31) and within(added, 0, 0x110000), "edits of characters")
         require(len(lengths) == cuts.size and are_offsets(offsets_of(lengths), len(added)), "additions")
-        require(templates.shape[1:] == (2,) and within(templates + [2, 0], 0, 2**31), "ends of words")
+        require(templates.shape[1:] == (2,) and within(templates - SHAPE, 0, 2**31), "ends of words")
         additions, ranker = Strings.packed(added, offsets_of(lengths)), Ranker.unpack(arrays)
         return Rewriter(characters, templates, Vocabulary(keys), offsets, rules, cuts, additions, ranker)
 
