@@ -17,18 +17,14 @@ distributed = pytest.importorskip("distributed")
 
 SAVED = Path(__file__).parent / "saved"
 EXAMPLES = Path(__file__).parents[1] / "examples"
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
 TEXTS = ["Maria flew to London.", "Rain closed the airport.", "Yes."] * 4
 
 
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
     """The workers start in another folder than the tests', so they cannot open the tests' files."""
-    options = {
-        "host": "127.0.0.1",
-        "dashboard_address": "127.0.0.1:0",
-        "scheduler_kwargs": {"dashboard": False},
-    }
-    options["local_directory"] = tmp_path_factory.mktemp("dask")
+    options = LOOPBACK | {"local_directory": tmp_path_factory.mktemp("dask")}
     with (
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,
@@ -83,7 +79,7 @@ def test_a_worker_loads_the_model_once_and_may_be_killed_halfway(client, folder,
         unpack, dask_worker.loads = Pipeline.unpack, []
         Pipeline.unpack = lambda *parts: dask_worker.loads.append(1) or unpack(*parts)
 
-    Path("huge.txt").write_text("".join(f"Owl {n} hunts mice.{' ' * 70_000}\n\n" for n in range(40)))
+    Path("huge.txt").write_text("".join(f"Owl {n} hunts mice.{' ' * 70_000}\n\n" for n in range(24)))
     job = AnnotateJob(nlp, format="table")
     job.run("huge.txt", "here.tsv", threads=1)
     pids = client.run(os.getpid)
@@ -93,7 +89,7 @@ def test_a_worker_loads_the_model_once_and_may_be_killed_halfway(client, folder,
     def killing(self, source):
         for number, part in enumerate(read(self, source)):
             in_flight.append(sum("syntagma" in str(key) for key in client.cluster.scheduler.tasks.copy()))
-            if number == 20:
+            if number == 12:
                 os.kill(pids[doomed], signal.SIGKILL)
             yield part
 
@@ -101,7 +97,7 @@ def test_a_worker_loads_the_model_once_and_may_be_killed_halfway(client, folder,
     job.run("huge.txt", "there.tsv", scheduler=client)
     assert Path("there.tsv").read_bytes() == Path("here.tsv").read_bytes()
     assert client.run(lambda dask_worker: dask_worker.loads, workers=[survivor]) == {survivor: [1]}
-    assert doomed not in client.nthreads() and len(in_flight) == 40 and 0 < max(in_flight) < 15
+    assert doomed not in client.nthreads() and len(in_flight) == 24 and 0 < max(in_flight) < 15
 
 
 def test_a_cluster_that_cannot_serve(client, folder, monkeypatch):
@@ -112,6 +108,16 @@ def test_a_cluster_that_cannot_serve(client, folder, monkeypatch):
     with pytest.raises(SyntagmaError, match="Install 99 on every worker"):
         job.run("in", "out", scheduler=client)
     assert tree("out") == {} and not Path("out.jsonl").exists()
+
+
+def test_a_lost_scheduler_stops_the_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    job, read = TagJob(syntagma.load(SAVED / "crf.model")), TagJob.read
+    with distributed.LocalCluster(n_workers=0, **LOOPBACK) as cluster, monkeypatch.context() as patch:
+        patch.setattr(TagJob, "read", lambda *given: cluster.close() or read(*given))
+        with pytest.raises(SyntagmaError, match="the Dask scheduler was lost"):
+            job.run(EXAMPLES / "stories", "out", scheduler=cluster.scheduler_address)
+    assert tree("out") == {} and job.run(EXAMPLES / "stories", "out") == (3, 0, {})
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])

@@ -2,12 +2,14 @@
 
 import gzip
 import json
+import multiprocessing
 import os
 import re
+import signal
 import subprocess
 import sys
 import threading
-import time
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -15,6 +17,7 @@ from filelock import FileLock
 
 import syntagma
 from syntagma import AnnotateJob, SyntagmaError, TagJob
+from syntagma.corpora.folder import Folder
 
 SAVED = Path(__file__).parent / "saved"
 TYPED = Path(__file__).parents[1] / "examples" / "code_switching.toml"
@@ -201,23 +204,39 @@ def test_two_runs_cannot_share_a_folder(job):
         job.run("in", "out")
 
 
-def test_a_killed_run_is_resumed(job):
-    make({f"{number:03}.txt": f"owls hunt {number} mice\n" * 2000 for number in range(150)}, "many")
-    command = [sys.executable, "-m", "syntagma", "tag", SAVED / "crf.model", "many", "-o", "out/"]
-    with subprocess.Popen(command) as process:
-        while process.poll() is None and not Path("out/005.tags").exists():
-            time.sleep(0.002)
-        process.kill()
-    job.run("many", "whole")
+@pytest.mark.parametrize(("owner", "step"), [(TagJob, "write"), (Folder, "publish"), (Path, "replace")])
+def test_a_killed_run_is_resumed(job, owner, step):
+    job.run("in", "whole")
+
+    def doomed():
+        calls, original = count(1), getattr(owner, step)
+
+        def deadly(*given, **named):
+            if next(calls) == 4:
+                os.kill(os.getpid(), signal.SIGKILL)
+            return original(*given, **named)
+
+        setattr(owner, step, deadly)
+        job.run("in", "out")
+
+    process = multiprocessing.get_context("fork").Process(target=doomed)
+    process.start()
+    process.join(60)
     left, whole = tree("out"), tree("whole")
-    assert 5 < len(left) < 150 and left.items() <= whole.items()
+    assert process.exitcode == -signal.SIGKILL and 1 < len(left) < 5 and left.items() <= whole.items()
     with Path("out/.syntagma/ledger.jsonl").open("a") as ledger:
         ledger.write('{"output": "cut sh')
-    assert job.run("many", "out") == (150 - len(left), len(left), {})
-    assert tree("out") == whole and job.run("many", "out").done == 0
+    assert job.run("in", "out") == (5 - len(left), len(left), {})
+    assert tree("out") == whole and job.run("in", "out").done == 0
 
 
-def test_small_files_share_batches_and_threads(job, monkeypatch):
+def test_a_full_disk_stops_the_run(job, monkeypatch):
+    monkeypatch.setattr(Folder, "draft_for", lambda *_: "/dev/full")
+    with pytest.raises(OSError, match="No space left"):
+        job.run("in/b.txt", "out/")
+
+
+def test_small_files_share_batches_and_threads(job, monkeypatch, capsys):
     make({f"{number}.txt": "owls hunt mice\n" * 20 for number in range(100)}, "many")
     together, sizes, work = threading.Barrier(2, timeout=20), [], TagJob.work
 
@@ -229,7 +248,8 @@ def test_small_files_share_batches_and_threads(job, monkeypatch):
 
     monkeypatch.setattr(TagJob, "batch_size", 10_000)
     monkeypatch.setattr(TagJob, "work", watched)
-    assert job.run("many", "out", threads=2).done == 100
+    assert job.run("many", "out", threads=2, progress=True).done == 100
+    assert "Files: 100%" in capsys.readouterr().err
     assert len(sizes) == 4
 
 
@@ -251,3 +271,15 @@ def test_a_closed_pipe_stops_it_quietly():
     result = subprocess.run(command, shell=True, capture_output=True, text=True)
     assert list(json.loads(result.stdout)) == ["text", "log10_probability"]
     assert re.sub(r".*ompiling.*\n", "", result.stderr) == ""
+
+
+def test_piped_conllu_is_parsed_in_parts(invoke, monkeypatch):
+    given, sizes = f"# note = {'x' * 9000}\n1\tcafe\u0301" + "\t_" * 8 + "\n\n", []
+    annotate = syntagma.Parser.annotate
+    monkeypatch.setattr(
+        syntagma.Parser,
+        "annotate",
+        lambda self, part, **how: sizes.append(len(part.corpus)) or annotate(self, part, **how),
+    )
+    output = invoke("parse", SAVED / "parser.model", stdin=given * 100).stdout
+    assert output.count("\tcafe\u0301\t") == sum(sizes) == 100 and max(sizes) < 50

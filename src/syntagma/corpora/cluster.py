@@ -14,6 +14,7 @@ from syntagma.core.errors import OptionError, SyntagmaError, needs_extra
 
 with needs_extra("dask", "Running on a cluster"):
     from distributed import Client, KilledWorker, WorkerPlugin, get_worker
+    from distributed.utils import silence_logging_cmgr
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -45,7 +46,10 @@ def map_on_cluster(function: Callable[[T], R], items: Iterable[T], scheduler: An
     name = f"syntagma-{uuid.uuid4().hex}"
     pending: deque[Any] = deque()
     with ExitStack() as stack:
-        client = stack.enter_context(_connect(scheduler)) if isinstance(scheduler, str) else scheduler
+        client = scheduler
+        if isinstance(scheduler, str):
+            stack.enter_context(silence_logging_cmgr(logging.CRITICAL))  # it logs a lost link with tracebacks
+            client = stack.enter_context(_connect(scheduler))
         stack.callback(_leave, client, name, pending)
         try:
             client.register_plugin(_Resident(function), name=name)
@@ -63,8 +67,10 @@ def map_on_cluster(function: Callable[[T], R], items: Iterable[T], scheduler: An
             raise SyntagmaError("one batch has killed several workers. Give them more memory.") from None
         except ModuleNotFoundError as error:
             raise SyntagmaError(f"a worker lacks {error.name}. Install it on every worker.") from None
-        except (CancelledError, OSError) as error:
-            raise SyntagmaError(f"the cluster was lost ({error}). Start it, and run this again.") from None
+        except Exception as error:
+            if client.status == "running" and not isinstance(error, CancelledError | OSError):
+                raise
+            raise SyntagmaError("the Dask scheduler was lost. Start it, and run this again.") from error
 
 
 def _connect(address: str) -> Any:

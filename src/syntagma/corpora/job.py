@@ -21,6 +21,8 @@ from syntagma.core.progress import track
 from syntagma.core.threads import map_in_order
 from syntagma.corpora.sources import Source, find_sources, holds_records, refuse_replacing
 
+_MANY = 20  # files, from which progress is counted in them; with fewer, each one's is of more use
+
 
 class Batch(NamedTuple):
     """Parts of one type, from one file or several, that are worked on together."""
@@ -168,7 +170,7 @@ class _Run:
         return Report(len(sources) - len(current) - len(self.faults), len(current), self.faults)
 
     def _tracked(self, sources: list[Source], output: PathLike) -> Iterator[Source]:
-        return track(sources, "Files", self.progress and len(sources) > 1 and output != "-")
+        return track(sources, "Files", self.progress and len(sources) >= _MANY and output != "-")
 
     @contextmanager
     def _apart(self, source: Source) -> Iterator[None]:

@@ -64,7 +64,6 @@ class ScoreJob(SentenceJob):
         return self.model.word_scores(sentences.text.encode(), self.bos, self.eos)
 
     def _logs(self, sentences: Sentences) -> Doubles:
-        logs: Doubles
         if hasattr(self.model, "score_lines"):
             logs = self.model.score_lines(sentences.text.encode(), self.bos, self.eos)
         elif hasattr(self.model, "log_totals"):
@@ -74,7 +73,7 @@ class ScoreJob(SentenceJob):
             logs = self.model.log_probabilities(lines, threads=sentences.threads) / math.log(10)
         for at in np.flatnonzero(np.isnan(logs)).tolist():
             sentences.pass_over(at, "the sentence is past the model's limits, and has no score", "Split it")
-        return logs
+        return np.asarray(logs)
 
 
 def _numbers(logs: Doubles) -> list[Any]:

@@ -5,6 +5,7 @@ and `entities`. A word has CoNLL-U's ten fields, with null for `_`, then `start`
 """
 
 import json
+import re
 from functools import cache
 from typing import Any
 
@@ -18,7 +19,7 @@ from syntagma.core.strings import Strings
 from syntagma.formats.conllu import parse_conllu
 
 _LISTS = {"words": (Row.WORD, Row.PART), "multiword_tokens": (Row.MULTIWORD,), "empty_nodes": (Row.EMPTY,)}
-_SEPARATORS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}  # some readers end a line at these
+_SEPARATOR = re.compile("[\x85\u2028\u2029]")  # some readers end a line at these
 
 
 def format_objects(document: Document, documents: Strings, sentences: Strings, shifts: Ints) -> Strings:
@@ -80,7 +81,7 @@ def dump(value: Any) -> str:
 
 def on_one_line(text: str) -> str:
     """Escape the characters of some JSON at which a reader might end a line."""
-    return text if text.isascii() else text.translate(_SEPARATORS)
+    return text if text.isascii() else _SEPARATOR.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def _value(cell: str) -> str:

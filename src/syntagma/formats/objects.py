@@ -84,12 +84,9 @@ class Parsed(NamedTuple):
         cells = [record.get(field) for record in self.objects]
         for number, cell in zip(self.numbers, cells, strict=True):
             if not (cell is None or isinstance(cell, str)):
-                found = {list: "a list", dict: "an object"}.get(type(cell), "true or false")
-                cause, mend = (
-                    f"the field {field!r} holds {found}",
-                    "Make it a string, or give another with --text",
-                )
-                raise FormatError(self.source.name, number, cause, mend)
+                found = {"list": "a list", "dict": "an object", "bool": "true or false"}[type(cell).__name__]
+                mend = "Make it a string, or give another with --text"
+                raise FormatError(self.source.name, number, f"the field {field!r} holds {found}", mend)
         return [cell or "" for cell in cells]
 
     def extended(self, added: Mapping[str, Sequence[str]], *, need_text: bool = True) -> str:
