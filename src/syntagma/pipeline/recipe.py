@@ -20,7 +20,7 @@ _RECIPES = {
     12_000: Recipe(epochs=50, batch=500, rate=0.03, decay=0.3, dropout=0.3, forget=0.2),
     200_000: Recipe(epochs=30, batch=1000, rate=0.02, decay=0.04, dropout=0.2, forget=0.1),
     500_000: Recipe(epochs=18, batch=1500, rate=0.02, decay=0.03, dropout=0.15, forget=0.1),
-    2_500_000: Recipe(epochs=12, batch=2500, rate=0.012, decay=0.02, dropout=0.05, forget=0.05),
+    3_000_000: Recipe(epochs=10, batch=3000, rate=0.012, decay=0.02, dropout=0.05, forget=0.05),
 }
 
 
