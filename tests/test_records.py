@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from syntagma import FormatError, SyntagmaError, compare_labels, load, read_examples, read_table
+from syntagma import FormatError, SyntagmaError, compare_labels, load, read_examples, read_queries, read_table
 from syntagma.formats.records import Table, read_tables
 
 ROWS = [["Refund, please", "billing"], ['the "new" screen\ncracked', "repair"], ["no; thanks", "billing"]]
@@ -208,3 +208,15 @@ def test_toml_that_was_pasted(tmp_path):
     (tmp_path / "a.toml").write_text('kind =\xa0"hmm"\n', "utf-8")
     with pytest.raises(FormatError, match=r":1: .*xa0.* Type plain spaces"):
         load(tmp_path / "a.toml")
+
+
+def test_long_runs_and_wide_rows(read, tmp_path):
+    """Each of these would take minutes if time grew with the square of the size."""
+    run = "\t" * 300_000
+    assert Table("", ["text"], [[f"a{run}b"]], [1]).format() == f"text\na{run}b\n"
+    (tmp_path / "topics").write_text("<top><num>" + "[" * 300_000)
+    with pytest.raises(SyntagmaError, match="topic 1 lacks"):
+        read_queries(tmp_path / "topics")
+    names = [f"c{at}" for at in range(20_000)]
+    table = read(saved([names, range(len(names))]))
+    assert [table.find(name.upper()) for name in names] == list(range(len(names)))

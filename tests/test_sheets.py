@@ -93,13 +93,21 @@ def test_damaged_and_huge_workbooks_are_refused(monkeypatch):
         with pytest.raises(SyntagmaError, match=r"not a sound \.xlsx"):
             read_table("b.xlsx")
     book = openpyxl.load_workbook("a.xlsx")
+    book.active["A2"], book.active["A2"].number_format = -1e18, "yyyy-mm-dd"
+    book.save("date.xlsx")
+    with pytest.raises(SyntagmaError, match=r"not a sound \.xlsx"):
+        read_table("date.xlsx")
+    book = openpyxl.load_workbook("a.xlsx")
     book.active["XFD1048576"].number_format = "0.00"  # a cell with only a style takes no room
     book.save("styled.xlsx")
     assert rows_of(read_table("styled.xlsx")) == ROWS
     book.active["XFD1048576"] = "stray"
     book.save("far.xlsx")
-    with pytest.raises(SyntagmaError, match="row 1,048,576 and column 16,384"):
+    with pytest.raises(SyntagmaError, match="Clear any stray cell"):
         read_table("far.xlsx")
+    monkeypatch.setattr(sheets, "MOST_CELLS", 5)
+    with pytest.raises(SyntagmaError, match="spans over 5 cells"):
+        read_table("a.xlsx")
     with zipfile.ZipFile("a.xlsx", "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/filler.xml", bytes(1 << 20))
     monkeypatch.setattr(sheets, "MOST_BYTES", 1 << 20)

@@ -37,11 +37,10 @@ def annotator_columns(table: Table, annotators: Sequence[Column] | None) -> dict
         cause = f"agreement needs two or more columns of answers, and {len(places)} can be made out"
         mend = f"Give a column for each annotator, or choose with --annotator among: {table.listing()}"
         raise SyntagmaError(f"{table.name}: {cause}. {mend}.")
-    alone = {name for name in table.header if name and table.header.count(name) == 1}
-    return {
-        table.header[at] if table.header[at] in alone else f"column {at + 1}": _strings(table, at)
-        for at in places
-    }
+    names = [
+        own if own == name else f"column {own}" for own, name in zip(table.names, table.header, strict=True)
+    ]
+    return {names[at]: _strings(table, at) for at in places}
 
 
 def _answering(table: Table) -> list[int]:

@@ -12,7 +12,7 @@ from syntagma.core.arrays import Doubles
 
 _FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠].*)", re.DOTALL)
 _INERT = re.compile(r"[+\-]?([\d.,]+([eE][+\-]?\d+)?|inf)|[=+\-@]+")  # a number, or signs and nothing else
-_INNER = re.compile(r"[,;\t]\s*=")  # a formula, to a spreadsheet that parts cells at every separator
+_INNER = re.compile(r"[,;\t] *=")  # a formula, to a spreadsheet that parts cells at every separator
 _SPACES = " \xa0\u202f'"  # each may part thousands
 _MARKED = re.compile(f"[,{_SPACES}]")
 _WRITTEN = {  # a number with each decimal mark

@@ -44,7 +44,8 @@ _QUERY_TEXTS = (
     "claim",
     "body",
 )
-_TOPIC = re.compile(r"<num>\s*(?:Number:)?\s*0*([^\s<]+).*?<title>\s*(?:Topic:)?([^<]*)", re.DOTALL | re.I)
+_NUMBER = re.compile(r"<num>\s*+(?:Number:)?\s*+0*([^\s<]+)", re.IGNORECASE)
+_TITLE = re.compile(r"<title>\s*(?:Topic:)?([^<]*)", re.IGNORECASE)
 _is_json = re.compile(r'(\[\s*)?\{\s*"').match
 _SMART = re.compile(r"^\.(?:I[ \t]+(\S+)|([A-Z]))[ \t]*$", re.MULTILINE)
 _to_json = json.JSONEncoder(
@@ -250,9 +251,9 @@ def _named(table: Table, names: Sequence[str]) -> int | None:
 def _topics(name: str, text: str) -> Iterator[tuple[str, str]]:
     """Yield the number and the title of each of TREC's topics."""
     for place, topic in enumerate(re.split("(?i)<top>", text)[1:], 1):
-        if not (found := _TOPIC.search(topic)):
+        if not ((number := _NUMBER.search(topic)) and (title := _TITLE.search(topic))):
             raise SyntagmaError(f"{name}: topic {place} lacks <num> or <title>. Give each topic both.")
-        yield found[1], " ".join(found[2].split())
+        yield number[1], " ".join(title[1].split())
 
 
 def _folder(given: File) -> Iterator[Documents]:

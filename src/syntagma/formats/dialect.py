@@ -55,13 +55,10 @@ def layout_of(
     top = [row for row, _ in rows[:20]]
     sizes = [sum(bool(cell.strip()) for cell in row) for row in top]
     # Whatever has fewer cells than a row of known names, and stands above it, is a title.
-    named = (
-        at
-        for at, row in enumerate(top)
-        if sizes[at] > max([1, *sizes[:at]]) and any(cell.strip().casefold() in names for cell in row)
-    )
+    known = (at for at, row in enumerate(top) if _has_name(row if sizes[at] > 1 else row[1:], names))
+    named = (at for at in islice(known, 1) if sizes[at] > max([1, *sizes[:at]]))
     untitled = (at for at, row in enumerate(top) if not _is_title(row, width))
-    for at in *islice(named, 1), *islice(untitled, 1):
+    for at in *named, *islice(untitled, 1):
         if _is_header(
             top[at], [below for below, _ in rows[at + 1 :] if below != top[at] or width == 1], names
         ):
@@ -98,9 +95,7 @@ def _regularity(lines: list[str], separator: str, usual: str, names: Collection[
     """Rank a separator: first by whether it lays bare a known header, then by the rows that it fits."""
     rows = [row for row, _ in islice(_rows(lines, separator, separator != "\t"), 200)]
     width = _width(rows)
-    named = any(
-        len(row) == width and any(cell.strip().casefold() in names for cell in row) for row in rows[:20]
-    )
+    named = any(len(row) == width and _has_name(row, names) for row in rows[:20])
     fit = sum(len(row) == width for row in rows) / len(rows) if width > 1 else 0.6 * (separator == usual)
     # Numbers with decimal commas fit the comma too, so the rarer separator wins a tie.
     return named and width > 1, fit + 1e-6 * (width > 1 and separator != ",")
@@ -119,6 +114,10 @@ def _tabs_are_quoted(lines: list[str]) -> bool:
         count = -1  # the lines may end inside a cell
     tabs = {line.count("\t") for line in lines if line.strip()}
     return count == len(lines) or len(tabs) > 1 or tabs == {0}
+
+
+def _has_name(row: list[str], names: Collection[str]) -> bool:
+    return any(cell.strip().casefold() in names for cell in row)
 
 
 def _is_title(row: list[str], width: int) -> bool:

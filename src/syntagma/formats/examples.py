@@ -67,7 +67,8 @@ class Columns(NamedTuple):
         texts, answers = named(text, usual.text), named(label, usual.label) if labelled else ()
 
         def free() -> list[str]:
-            return [name for name in _candidates(table) if name not in (*texts, *values, *answers)]
+            taken = {*texts, *values, *answers}
+            return [name for name in _candidates(table) if name not in taken]
 
         if not (texts or (usual.numbers and not usual.text)):
             texts = _by_name(table, free(), TEXT_NAMES, "--text")
@@ -231,18 +232,12 @@ def _examples(table: Table, columns: Columns, numeric: bool, skip_unlabelled: bo
 
 
 def _name(table: Table, column: Column) -> str:
-    """Return a column's name, or its number if the name does not single it out."""
-    return _name_at(table, table.find(column))
-
-
-def _name_at(table: Table, place: int) -> str:
-    name = table.header[place]
-    return name if name and table.header.count(name) == 1 else str(place + 1)
+    return table.names[table.find(column)]
 
 
 def _candidates(table: Table) -> list[str]:
     """Name the columns, but for ids, dates, a data frame's row numbers and a spreadsheet's empty ones."""
-    names = [_name_at(table, place) for place in range(len(table.header))]
+    names = list(table.names)
     if table.header[:1] == [""] and _holds_numbers(table, "1"):
         del names[0]
     filled = (name for name in names if not name.isdecimal() or not len(table) or any(table.strings(name)))

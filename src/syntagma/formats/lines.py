@@ -47,10 +47,8 @@ def saved_lines(path: PathLike) -> Iterator[str]:
     return chain.from_iterable(map(io.StringIO, _blocks(path)))
 
 
-def read_lines(path: PathLike, *, keepends: bool = False) -> Iterator[str]:
+def read_lines(path: PathLike) -> Iterator[str]:
     """Yield the lines with their accents composed. Only LF parts them, not Unicode's other breaks."""
-    if keepends:
-        return saved_lines(path)
     return chain.from_iterable(composed(block)[:-1].split("\n") for block in _blocks(path))
 
 

@@ -13,8 +13,10 @@ import csv
 import json
 import logging
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate, chain, compress, islice
 from operator import itemgetter
 from typing import Any
@@ -66,9 +68,8 @@ class Table:
     def find(self, column: Column) -> int:
         """Return the place of a column in `header`, or say which columns there are."""
         name = str(column).strip()
-        places = [at for at, each in enumerate(self.header) if each == name] or [
-            at for at, each in enumerate(self.header) if _folded(each) == _folded(name)
-        ]
+        alike = self._places.get(_folded(name), [])
+        places = [at for at in alike if self.header[at] == name] or alike
         if not places and name.isdecimal() and 0 < int(name) <= len(self.header):
             return int(name) - 1
         if len(places) == 1:
@@ -80,10 +81,22 @@ class Table:
             f"{self.name}: {cause} called {name!r}. Give the name or number of one of: {self.listing()}."
         )
 
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for at, name in enumerate(self.header):
+            places.setdefault(_folded(name), []).append(at)
+        return places
+
+    @cached_property
+    def names(self) -> list[str]:
+        """What singles out each column: its name, or failing that its number."""
+        counts = Counter(self.header)
+        return [name if name and counts[name] == 1 else str(at) for at, name in enumerate(self.header, 1)]
+
     def first_of(self, names: Iterable[str]) -> str | None:
         """Return the first of these lower-case names that a column has."""
-        present = set(map(_folded, self.header))
-        return next((name for name in names if composed(name) in present), None)
+        return next((name for name in names if composed(name) in self._places), None)
 
     def listing(self) -> str:
         """Name the columns, for a message."""

@@ -13,10 +13,9 @@ from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import File, PathLike, name_of, plain_name, reading, writing
 
 MOST_ROWS, MOST_COLUMNS, LONGEST_CELL = 1_048_576, 16_384, 32_767  # Excel's own limits
-MOST_CELLS, MOST_BYTES = 50_000_000, 2 << 30  # of a workbook that is read, once it is unpacked
+MOST_CELLS, MOST_BYTES = 50_000_000, 2 << 30  # of a sheet that is read, and of its workbook unpacked
 
 _NOTES = 20  # the most lines on a sheet of notes
-_FILLED = re.compile(rb"""<(?:\w+:)?c\s(?:[^<>]*\s)?r=["']([A-Za-z]+)(\d+)["'][^<>]*(?<!/)>""")
 _is_number = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,20})?(e[-+][0-9][0-9])?").fullmatch
 _is_date = re.compile(r"(19[1-9]|2[0-9][0-9])[0-9]-\d\d-\d\d( \d\d:\d\d:\d\d)?", re.ASCII).fullmatch
 
@@ -36,13 +35,19 @@ def is_workbook(path: PathLike) -> bool:
 
 def read_sheet(path: PathLike) -> Sheet:
     """Read the sheet that was named, or else the only one that is neither hidden, empty nor just notes."""
+    from zipfile import BadZipFile, ZipFile
+
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     name, wanted = name_of(path), File.of(path).sheet
     with reading(path) as file:
         data = io.BytesIO(file.read())
     with _damage(name):
-        _check_size(data, name)
+        archive = ZipFile(data)
+        if sum(part.file_size for part in archive.infolist()) > MOST_BYTES:
+            raise SyntagmaError(f"{name}: it unpacks to over {MOST_BYTES >> 30} GiB. Save the table as CSV.")
+        if damaged := archive.testzip():  # calamine may stop short of a checksum
+            raise BadZipFile(f"{damaged} is damaged")
         data.seek(0)
         book = CalamineWorkbook.from_filelike(data)
         listed = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
@@ -58,6 +63,8 @@ def read_sheet(path: PathLike) -> Sheet:
             raise SyntagmaError(f"{name}: {cause}. Give --sheet one of: {names}.")
         if not (sheets and sheets[0].start):
             return Sheet("", 1, [])
+        if sheets[0].width * sheets[0].height > MOST_CELLS:
+            raise _too_wide(name)
         rows = sheets[0].to_python(preserve_errors=True)
     for row in rows:
         row[:] = [cell if type(cell) is str else _as_text(cell) for cell in row]
@@ -74,39 +81,18 @@ def _tables(sheets: list[Any]) -> list[Any]:
 def _damage(name: str) -> Iterator[None]:
     try:
         yield
-    except (SyntagmaError, MemoryError):
+    except (SyntagmaError, MemoryError, KeyboardInterrupt, SystemExit):
         raise
-    except Exception as error:  # zipfile, its decompressors and calamine each have errors of their own
+    except BaseException as error:  # zipfile and calamine have many, and Rust's panic is no Exception
+        if "Cell limit exceeded" in str(error):  # calamine's own, which is higher
+            raise _too_wide(name) from None
         cause = f"this is not a sound .xlsx workbook ({str(error)[:80]})"
         raise SyntagmaError(f"{name}: {cause}. Save it again as one, with no password.") from error
 
 
-def _check_size(data: io.BytesIO, name: str) -> None:
-    """Calamine makes room for every cell up to the farthest, and ends the process if it cannot."""
-    from zipfile import ZipFile
-
-    with ZipFile(data) as archive:
-        parts = [part for part in archive.infolist() if "/media/" not in part.filename]
-        if sum(part.file_size for part in parts) > MOST_BYTES:
-            raise SyntagmaError(f"{name}: it unpacks to over {MOST_BYTES >> 30} GiB. Save the table as CSV.")
-        cells = 0
-        for part in parts:
-            width, height, tail = 0, 0, b""
-            with archive.open(part) as file:
-                while piece := file.read(1 << 22):
-                    if places := _FILLED.findall(tail + piece):
-                        letters, rows = map(set, zip(*places, strict=True))
-                        width, height = max(width, *map(_column, letters)), max(height, *map(int, rows))
-                    tail = piece[-1000:]
-            if (cells := cells + width * height) > MOST_CELLS:
-                cause = (
-                    f"a sheet reaches row {height:,} and column {width:,}, past {MOST_CELLS:,} cells in all"
-                )
-                raise SyntagmaError(f"{name}: {cause}. Clear stray cells, or save the table as CSV.")
-
-
-def _column(letters: bytes) -> int:
-    return sum((letter & 31) * 26**place for place, letter in enumerate(reversed(letters[:9])))
+def _too_wide(name: str) -> SyntagmaError:
+    cause = f"a sheet spans over {MOST_CELLS:,} cells, from its first to its farthest"
+    return SyntagmaError(f"{name}: {cause}. Clear any stray cell, or save the table as CSV.")
 
 
 def _as_text(cell: object) -> str:
@@ -123,7 +109,8 @@ def _as_text(cell: object) -> str:
 def typed(cells: Sequence[str]) -> list[Any]:
     """Make numbers, dates and truth values of the texts in a column that would read back the same.
 
-    Zeros may be lost at the end of a fraction, if the column is all numbers and they stay distinct.
+    A workbook keeps 16 digits. Zeros may be lost at the end of a fraction, if the column is all numbers
+    and they stay distinct.
 
     >>> typed(["7", "007", "1.10", "1.1", "TRUE"]), typed(["1.10", "", "2.25"])
     ([7.0, '007', '1.10', 1.1, True], [1.1, '', 2.25])

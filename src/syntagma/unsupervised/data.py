@@ -135,8 +135,7 @@ def _measures(table: Table) -> list[Column]:
     """Return the columns of numbers, but for ids and labels; or none, if the table has a column of text."""
     top = replace(table, columns=[column[:_SAMPLE] for column in table.columns])
     found: list[Column] = []
-    for place, name in enumerate(table.header, 1):
-        column = name if name and table.header.count(name) == 1 else place
+    for name, column in zip(table.header, table.names, strict=True):
         cells = [cell for cell in top.strings(column) if cell.strip()]
         if name.casefold() in TEXT_NAMES or sum(len(cell.split()) for cell in set(cells)) > 3 * len(cells):
             return []
