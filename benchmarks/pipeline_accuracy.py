@@ -23,9 +23,13 @@ def treebank(name, part):
 def english():
     nlp = syntagma.load()
     scores = nlp.evaluate(treebank("en_ewt", "dev"), entities=data("ner/uner_en_ewt-dev.iob2.xz"))
-    for name, target in {"las": 82, "upos": 94.5, "lemmas": 96, "sentences": 85}.items():
+    for name, target in {"las": 87, "upos": 96.2, "lemmas": 97, "sentences": 88}.items():
         report(f"en_ewt: {name}", 100 * scores[name], at_least=target)
-    report("uner_en_ewt: entity F1", 100 * scores["entities"]["f1"], at_least=65)
+    report("uner_en_ewt: entity F1", 100 * scores["entities"]["f1"], at_least=78)
+    report(
+        "en_gum_open, which nothing is tuned on: las",
+        100 * nlp.evaluate(treebank("en_gum_open", "dev"))["las"],
+    )
 
 
 def other(name, folder):
