@@ -1,9 +1,11 @@
 """Do what a page of the manual says, in this process. CONTRIBUTING.md gives the rules for its blocks."""
 
 import doctest
+import os
 import re
 import shutil
 import subprocess
+import sys
 import tomllib
 from itertools import groupby, takewhile
 from pathlib import Path
@@ -43,7 +45,11 @@ def parted(words, operator):
 
 
 def bash(line, stdin=""):
-    result = subprocess.run(["bash", "-c", line], input=stdin, capture_output=True, encoding="utf-8")
+    """Run a line with the programs of the environment that runs the tests."""
+    options = {"env": os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}}
+    result = subprocess.run(
+        ["bash", "-c", line], input=stdin, capture_output=True, encoding="utf-8", **options
+    )
     assert result.returncode == 0, f"{line}\n{result.stderr}"
     return result.stdout
 

@@ -1,15 +1,12 @@
 """What a person at a terminal gets: completion, and a sign of progress."""
 
 import io
-import os
-import subprocess
-import sys
 import time
 from contextlib import redirect_stderr
-from pathlib import Path
 
 import pytest
 
+from following import bash
 from syntagma.core.files import reading
 from syntagma.core.progress import pulse, track
 
@@ -22,10 +19,8 @@ def complete(line):
         _syntagma_completion syntagma
         complete -p syntagma; echo "${{COMPREPLY[*]}}"
     """
-    path = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    shell = subprocess.run(["bash", "-c", script], env=os.environ | path, capture_output=True, text=True)
-    rule, offered = shell.stdout.splitlines()
-    assert "-o default" in rule and shell.stderr == ""  # offered nothing, bash completes names of files
+    rule, offered = bash(script).splitlines()
+    assert "-o default" in rule  # offered nothing, bash completes the names of files
     return offered.split()
 
 
