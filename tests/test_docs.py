@@ -82,7 +82,7 @@ def test_options_in_the_text_exist():
         for command in REFERENCE["commands"]().values()
         for option in command.params
         for flag in (*option.opts, *option.secondary_opts)
-    } | {"--help", "--install-completion", "--show-completion"}
+    } | {"--help", "--install-completion", "--show-completion", "--host"}  # the last is Dask's
     named = {
         (name_of(page), flag)
         for page, text in PROSE.items()
