@@ -16,7 +16,7 @@ SMALL = 5000  # characters in a small file
 
 def write_inputs(folder, megabytes):
     """Write the same paragraphs as one file, as small files, and as a record each."""
-    paragraphs = write_text(folder / "big.txt", megabytes).read_text().split("\n\n")
+    paragraphs = write_text(folder, megabytes).rename(folder / "big.txt").read_text().split("\n\n")
     records = (json.dumps({"id": number, "text": text}) + "\n" for number, text in enumerate(paragraphs))
     (folder / "records.jsonl").write_text("".join(records))
     (folder / "small").mkdir()

@@ -128,6 +128,8 @@ def test_a_bad_record_is_named(field, line, message, through):
 
 
 def test_faults_in_fields(through):
+    with pytest.raises(SyntagmaError, match="this is a JSON array"):
+        through("tags", ["[", '{"text": "a"}', "]"])
     with pytest.raises(SyntagmaError, match=r"no field is called 'txt'.*'id', 'text'"):
         through("tags", ['{"id": 1, "text": "a"}'], "--text", "txt")
     with pytest.raises(SyntagmaError, match="not clear which field"):

@@ -30,6 +30,7 @@ class Lines(NamedTuple):
     name: str
     numbers: Sequence[int]
     text: str
+    originals: list[str] | None = None  # for records, the texts with their own line breaks
 
 
 def read_numbered(path: PathLike, size: int) -> Iterator[Lines]:
@@ -78,6 +79,13 @@ class Sentences:
         if not self._tokenizer:
             return text
         return "".join(" ".join(words) + "\n" for words in self._tokenizer.tokenize(text.split("\n")[:-1]))
+
+    @property
+    def texts(self) -> list[str]:
+        """The same as a list, in which a record's text keeps its line breaks unless it is tokenized."""
+        if self._tokenizer or self._parts[0].originals is None:
+            return self.text.split("\n")[:-1]
+        return [text for part in self._parts for text in part.originals or ()]
 
     @cached_property
     def words(self) -> "Words":
@@ -161,5 +169,6 @@ def _objects(fields: dict[str, list[Any]]) -> str:
 
 
 def _as_lines(records: Parsed) -> Lines:
-    text = "".join(text.replace("\n", " ").replace("\r", " ") + "\n" for text in records.texts())
-    return Lines(records.source.name, records.numbers, composed(text))
+    texts = list(map(composed, records.texts()))
+    lines = "".join(text.replace("\n", " ").replace("\r", " ") + "\n" for text in texts)
+    return Lines(records.source.name, records.numbers, lines, texts)

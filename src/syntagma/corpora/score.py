@@ -69,8 +69,7 @@ class ScoreJob(SentenceJob):
         elif hasattr(self.model, "log_totals"):
             logs = self.model.log_totals(sentences.words) / math.log(10)
         else:
-            lines = sentences.text.split("\n")[:-1]
-            logs = self.model.log_probabilities(lines, threads=sentences.threads) / math.log(10)
+            logs = self.model.log_probabilities(sentences.texts, threads=sentences.threads) / math.log(10)
         for at in np.flatnonzero(np.isnan(logs)).tolist():
             sentences.pass_over(at, "the sentence is past the model's limits, and has no score", "Split it")
         return np.asarray(logs)

@@ -46,6 +46,9 @@ class Records(NamedTuple):
         parsed = Parsed(self, [], [], [])
         for number, line in enumerate(self.lines, self.line):
             if line := line.strip(_SPACE):
+                if number == 1 and line.startswith("["):
+                    mend = "Put one object on each line, as `jq -c '.[]'` does"
+                    raise FormatError(self.name, 1, "this is a JSON array, not JSON Lines", mend)
                 try:
                     record = _decoder.decode(line)
                 except (ValueError, RecursionError) as error:
