@@ -134,6 +134,7 @@ def test_decomposed_accents_give_the_same_results(save, invoke):
         commands = ("score", "lm"), ("tag", "tagger"), ("embed", "vectors")
         results.append([invoke(*command, stdin=line).stdout for command in commands])
         results[-1] += [lm.score(line), lm.score(words), hmm.log_likelihood(words), vectors.similar(words[0])]
+        assert hmm.tag(words, lexicon={shown("thé"): ["V"]})[1] == "V"
     assert results[0] == results[1] == results[2] and results[0][1] == "café\tN\nthé\tA\n\n"
 
 

@@ -16,7 +16,7 @@ def decimals(values: Array, places: int) -> Strings:
     ['-1.250', '0.000', '13.000', '0.000', '-inf', '300000000000000000000.000']
     """
     values = values.astype(np.float64)
-    codes, ends = np.empty(_ROOM * len(values), np.uint32), _ROOM * np.arange(1, len(values) + 1)
+    codes, ends = np.zeros(_ROOM * len(values), np.uint32), _ROOM * np.arange(1, len(values) + 1)
     plain = np.abs(values) < 1e9
     column = Strings(codes, _write(np.where(plain, values, 0), places, codes), ends)
     if plain.all():

@@ -68,7 +68,7 @@ def read_sheet(path: PathLike) -> Sheet:
         rows = sheets[0].to_python(preserve_errors=True)
     for row in rows:
         row[:] = [cell if type(cell) is str else _as_text(cell) for cell in row]
-    return Sheet(sheets[0].name, sheets[0].start[0] + 1, rows)  # type: ignore[arg-type]
+    return Sheet(sheets[0].name, sheets[0].start[0] + 1, rows)
 
 
 def _tables(sheets: list[Any]) -> list[Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -48,7 +49,8 @@ def allowed_labels(
     if lexicon:
         if not isinstance(batch, Words):
             raise SyntagmaError("this model sees features and no words, so it takes no lexicon. Use `fixed`.")
-        rules = np.array([rule(lexicon.get(word), word) for word in batch.types], np.int64)[batch.ids]
+        keys = (word if word in lexicon else normalize("NFD", word) for word in batch.types)
+        rules = np.array([rule(lexicon.get(key), key) for key in keys], np.int64)[batch.ids]
     for position, tags in (fixed or {}).items():
         if not -length <= position < length:
             raise SyntagmaError(f"a tag is fixed beyond the sentence's {length} words. Choose one of them.")
