@@ -16,7 +16,7 @@ from syntagma.neural.layout import batches_of_one_length, encoder_inputs
 from syntagma.neural.runner import Graph
 from syntagma.pipeline.labels import Labels
 
-_BATCH = 512  # words; more would push the network's activations out of the cache
+_BATCH = 1024  # words: each run has to fetch the weights into the cache again, and larger runs gain nothing
 _UPOS, _TAG, _HEAD, _DEPREL, _ENTITY = map(int, Sure)
 
 

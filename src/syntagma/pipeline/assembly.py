@@ -101,7 +101,8 @@ class Assembly:
         for piece, _, stop in self._cut():
             tight[self._token[self.offsets[stop] - 1]] = piece.tight
         entity = self._entities()[0][self._word]
-        return self._labels.misc_cells[2 * entity + (tight[self._token] & (self.kind != _PART))]
+        cells: Ints = 2 * entity + (tight[self._token] & (self.kind != _PART))
+        return self._labels.misc_cells[cells]
 
     @property
     def span(self) -> Ints:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from syntagma.core.arrays import Bools, Ints, offsets_of
+from syntagma.core.arrays import Bools, Ints, lengths_of, offsets_of
 from syntagma.core.errors import LanguageError
 from syntagma.pipeline.segmenter import Segmenter
 from syntagma.pipeline.words import Words
@@ -49,7 +49,7 @@ def _count_letters(words: Words, offsets: Ints, segmenter: Segmenter) -> Ints:
     letters = lengths * (cased | ((first > UPPER) & (first <= KATAKANA)))
     known = letters * (number >= 0)
     common = known * ((number < _COMMON) & (lengths >= 3))
-    return np.diff([offsets_of(counts[words.ids])[offsets] for counts in (letters, known, common)])
+    return np.stack([lengths_of(offsets_of(each[words.ids])[offsets]) for each in (letters, known, common)])
 
 
 def _is_foreign(counts: Ints) -> Bools:

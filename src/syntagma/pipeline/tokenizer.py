@@ -25,7 +25,7 @@ _REACH = 24  # how far features look along a run of characters with no space
 _AT_ONCE = 1 << 10  # places whose features are held at one time
 _BLANK, _LF = b" \n"
 _IS_BLANK = np.isin(np.arange(_BLANK + 2), (_BLANK, _LF))
-_SIGN_BITS = np.zeros(129, np.uint8)  # a bit for each sign that addresses and numbers hold
+_SIGN_BITS = np.zeros(128, np.int64)  # a bit for each sign that addresses and numbers hold
 _SIGN_BITS[list(b"/@:.-_,")] = 1 << np.arange(7)
 
 # Stretches of text, as (from, to) relative to the place in question.
@@ -127,7 +127,8 @@ def _features(codes: Codes, joints: Ints, places: Ints, kind: Kinds, fold: Codes
             opening = end = _run_start(codes, place)
             signs = 0
             while codes[end] != _BLANK and codes[end] != _LF:
-                signs, end = signs | _SIGN_BITS[min(np.int64(codes[end]), 128)], end + 1
+                signs |= _SIGN_BITS[codes[end]] if codes[end] < len(_SIGN_BITS) else 0
+                end += 1
         start = opening if opening < place else _run_start(codes, place - 1)  # here two runs count as one
         first, stop = place - 1, place + 1
         while first > place - _FAR and codes[first] != _LF:
