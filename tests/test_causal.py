@@ -147,10 +147,11 @@ def test_fine_tuning_learns_a_body_for_each_title_and_its_leak_is_reported(invok
     assert syntagma.generate(model, "Owls", greedy=True)[0].text == PAIRS["Owls"]
     assert model.info()["titled"] and model.evaluate(table)["perplexity"] < 1.2
     assert invoke("generate", tuned, "Tides", "-n", 2, "--top-k", 1).stdout.count("\n") == 2
-    scored = invoke("score", tuned, table).stdout.split()
-    assert list(map(float, scored)) == pytest.approx(
-        list(map(model.score, table.read_text().splitlines())), abs=0.01
-    )
+    scored = map(json.loads, invoke("score", tuned, table).stdout.splitlines())
+    expected = list(map(model.score, PAIRS.values()))
+    assert [record["log10_probability"] for record in scored] == pytest.approx(expected, abs=0.01)
+    reruns = [syntagma.ScoreJob(model).run(table, f"{tmp_path}/scored/") for _ in range(2)]
+    assert [report.done for report in reruns] == [1, 0]
 
 
 def test_the_same_seed_gives_the_same_weights_and_saving_replaces_only_its_own(gpt, tmp_path):
