@@ -209,7 +209,8 @@ class Regressor(RowModel):
             weights.shape == (featuriser.width,) and weights.dtype == np.float64, "a weight for each feature"
         )
         require(
-            table is None or table.shape[1:] == (featuriser.width + 1,), "numbers and a target in each row"
+            table is None or (table.size and table.shape[1:] == (featuriser.width + 1,)),
+            "rows of numbers and a target",
         )
         return cls(settings, featuriser, weights, float(settings["bias"]), table)
 
