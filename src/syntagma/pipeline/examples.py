@@ -45,9 +45,8 @@ class Examples:
         seen = np.bincount(places.ravel(), np.bincount(which).repeat(len(TEMPLATES)))[places]
         rows, is_own = rows_of(vocabulary, features), seen - seen[:, :1] < FEWEST
         cased = [rows_of(vocabulary, _features(list(map(casing, types)), characters)) for casing in _CASINGS]
-        strangers = np.where(is_own, np.arange(len(TEMPLATES)), rows)[
-            seen[:, 0] == seen[:, 0].min(initial=np.inf)
-        ]
+        is_rarest = seen[:, 0] == seen[:, 0].min(initial=len(which))
+        strangers = np.where(is_own, np.arange(len(TEMPLATES)), rows)[is_rarest]
         proper = labels.tag_columns[0].apply("PROPN".__eq__, bool).nonzero()[0]
         is_name = np.isin(lessons.targets[TAG], proper) | (lessons.targets[ENTITY] > 0)
         is_name &= np.array([form.istitle() for form in types], bool)[which]
