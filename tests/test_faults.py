@@ -18,7 +18,8 @@ import syntagma
 from cases import all_cases
 from cases.classifiers import LABELS, TEXTS
 from cases.grammar import TREES
-from cases.parsing import treebank
+from cases.parsing import NON_PROJECTIVE, conllu
+from cases.parsing import TREES as PARSES
 from cases.vectors import RATINGS, SENTENCES
 from syntagma.cli import COMMANDS, main
 
@@ -67,7 +68,7 @@ def inputs(tmp_path, monkeypatch, request):
     files = {
         "text.txt": "\n".join(SENTENCES),
         "stop.txt": "the\nan\n",
-        "trees.conllu": treebank(),
+        "trees.conllu": conllu(*PARSES, *PARSES, NON_PROJECTIVE),
         "trees.txt": "\n".join(TREES),
         "texts.tsv": "text\tlabel\n" + "".join(rows),
         "ratings.csv": RATINGS.read_text("utf-8"),

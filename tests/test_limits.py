@@ -170,6 +170,18 @@ def test_rules_of_a_grammar(monkeypatch):
         Grammar.from_text("".join(f"S -> '{name}'\n" for name in names(100_000)))
 
 
+def test_tokens_to_count(monkeypatch):
+    monkeypatch.setattr("syntagma.lm.text.MOST_COUNT", 1000)
+    with capped(), pytest.raises(SyntagmaError, match="over 4 billion tokens"):
+        NgramModel.train(["owls hunt"] * 1000)
+
+
+@pytest.mark.parametrize("option", ["--count", "--length"])
+def test_texts_to_generate(option, invoke):
+    result = invoke("generate", ROOT / "tests/saved/ngram.model", option, 1_000_001)
+    assert result.exit_code == 2 and "1000000" in result.output
+
+
 def test_a_pattern_that_backtracks_for_ever(monkeypatch):
     monkeypatch.setattr("syntagma.course.kinds.regex.SECONDS", 0.1)
     problem = written("problem.toml", f"kind = 'regex'\ntext = '{'a' * 60}!'\ntoken = '(a+)+$'")

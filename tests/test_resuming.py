@@ -6,7 +6,8 @@ import pytest
 
 import syntagma
 from cases.classifiers import LABELS, TEXTS
-from cases.parsing import treebank
+from cases.parsing import NON_PROJECTIVE, conllu
+from cases.parsing import TREES as PARSES
 from cases.vectors import SENTENCES
 
 # Each command, and the saves after which it is interrupted in turn.
@@ -22,7 +23,7 @@ TRAININGS = {
 @pytest.fixture
 def train(invoke, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("trees.conllu").write_text(treebank())
+    Path("trees.conllu").write_text(conllu(*PARSES, *PARSES, NON_PROJECTIVE))
     Path("text.txt").write_text("\n".join(SENTENCES), "utf-8")
     rows = (f"{text}\t{label}\n" for text, label in zip(TEXTS, LABELS, strict=True))
     Path("texts.tsv").write_text("text\tlabel\n" + "".join(rows))
@@ -64,7 +65,7 @@ def test_baum_welch_goes_on_in_any_restart(stop, train, checkpointing):
     ("command", "steps"),
     [
         ("classifier texts.tsv --method cnn-rnn --dimensions 8 --filters 4 --hidden 4 --epochs 6", 6),
-        ("parser trees.conllu --method network --epochs 1", 6),
+        ("parser trees.conllu --method network --epochs 4", 6),
     ],
 )
 def test_networks_go_on(command, steps, train, checkpointing):

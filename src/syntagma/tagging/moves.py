@@ -29,8 +29,8 @@ def floats(values: Any) -> Array:
 
 def plain_context(k: int, order: int) -> Ints:
     """Return a `Chain.context` in which every label, and in order 2 every pair, has a row of its own."""
+    check_size(k + 1 + k * k * (order - 1), k)
     pairs = k + 1 + np.arange(k * k * (order - 1)).reshape(-1, k)
-    check_size(k + 1 + pairs.size, k)
     return np.concatenate((pairs, np.arange(k)[None]))
 
 
