@@ -122,7 +122,12 @@ class _Deferred(Corpus):
     def __getattr__(self, name: str) -> Any:
         if name not in self.__dataclass_fields__:
             raise AttributeError(f"a corpus has no {name!r}")
-        return vars(self).setdefault(name, getattr(self._source, name))
+        source, columns = self._source, vars(self)
+        if name not in columns:  # or another thread has just made it
+            columns.setdefault(name, getattr(source, name))
+        if len(columns) > len(self.__dataclass_fields__):
+            columns["_source"] = None  # all are made, so its memory can go
+        return columns[name]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Corpus, tuple(getattr(self, field.name) for field in fields(self))
