@@ -1,35 +1,44 @@
-"""Speed, memory and start-up of `syntagma annotate`, beside spaCy. About ten minutes, on a quiet machine.
+"""The pipeline's speed, memory and size, beside spaCy. Under four minutes, on two quiet cores.
 
-python benchmarks/pipeline_speed.py [speed] [start] [memory]
+python benchmarks/pipeline_speed.py [command] [threads] [stages] [start] [sentence] [tokens] [memory]
+python benchmarks/pipeline_speed.py endless    memory over 100 million new words, in about ten minutes
 """
 
+import json
 import lzma
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
 from harness import SYNTAGMA, best_of, data, report, run
 
+from syntagma.loading import ENGLISH
+
 HERE = Path(__file__).parent
 SPACY = [sys.executable, HERE / "spacy_peer.py"]
+SMALL, LARGE, LARGER = 0.3, 3, 10  # megabytes
 
-ONE_SENTENCE = """
-import sys, timeit
-sys.path.append({here!r})
-from {module} import load
-nlp, text = load(), "Rain flooded the road to Leeds, and the buses stopped for the rest of the day."
-print(min(timeit.repeat(lambda: nlp(text), number=200, repeat=5)) / 200)
+# Writes one endless line, of sentences in which no word has come before.
+NEW_WORDS = """
+import sys
+letters = str.maketrans("0123456789", "ghijklmnop")
+for first in range(0, int(sys.argv[1]), 20):
+    print(*(f"{n:x}".translate(letters) for n in range(first, first + 19)), end=". ")
 """
 
 
-def write_text(path, megabytes, separator="\n\n"):
-    """Write paragraphs from every genre of unlabelled text, none of which the model was trained on."""
+@cache
+def paragraphs():
     files = sorted(data("text").glob("*.xz"))
-    paragraphs = [line for file in files for line in lzma.decompress(file.read_bytes()).splitlines()]
-    size = int(megabytes * 1e6)
-    step = max(sum(map(len, paragraphs)) // size, 1)
-    text = separator.encode().join(line.strip() for line in paragraphs[::step]) + separator.encode()
-    path.write_text((text * (size // len(text) + 1))[:size].decode(errors="ignore"))
+    return [line.strip() for file in files for line in lzma.decompress(file.read_bytes()).splitlines()]
+
+
+def write_text(folder, megabytes):
+    """Write paragraphs from every genre of plain text, each at most once."""
+    size, path = int(megabytes * 1e6), folder / f"{megabytes}.txt"
+    step = sum(map(len, paragraphs())) // size
+    path.write_text(b"\n\n".join(paragraphs()[::step])[:size].decode(errors="ignore"))
     return path
 
 
@@ -37,56 +46,97 @@ def annotate(text, threads, *options):
     return [*SYNTAGMA, "annotate", text, "-o", text.with_suffix(".out"), "--threads", threads, *options]
 
 
-def speed(folder):
-    small = write_text(folder / "small.txt", 0.3)
-    run(annotate(small, 1))
-    seconds = {size: run([*SPACY, small, folder / "spacy.out", size]).seconds for size in (64, 256, 1024)}
+def words_in(text):
+    """Count the words that `annotate` has just found."""
+    with text.with_suffix(".out").open() as lines:
+        return sum(line.partition("\t")[0].isdigit() for line in lines)
+
+
+def script(name, *arguments):
+    return json.loads(run([sys.executable, HERE / name, *arguments]).stdout)
+
+
+def compare(name, words, ours, theirs, at_least=None):
+    report(f"{name}: words/s", words / ours)
+    report(f"{name}: spaCy's words/s", words / theirs)
+    report(f"{name}: times spaCy", theirs / ours, at_least=at_least)
+
+
+def command(folder):
+    seconds = script("pipeline_calls.py", "batches", write_text(folder, 0.06))
     batch = min(seconds, key=seconds.get)
-    report("spaCy's fastest batch size", batch)
-    for megabytes in (0.3, 5):
-        text = write_text(folder / "text.txt", megabytes)
-        ours = best_of(3, annotate(text, 1)).seconds
-        words = sum(line.partition("\t")[0].isdigit() for line in text.with_suffix(".out").open())
-        theirs = run([*SPACY, text, folder / "spacy.out", batch]).seconds
-        report(f"{megabytes} MB, one core: words/s", words / ours)
-        report(f"{megabytes} MB, one core: spaCy's words/s", words / theirs)
-        report(f"{megabytes} MB, one core: times spaCy", theirs / ours, at_least=4)
-    for style in ("jsonl", "table"):
-        report(f"5 MB as {style}: words/s", words / run(annotate(text, 1, "--format", style)).seconds)
-    report(
-        "5 MB: two threads, times one", ours / best_of(3, annotate(text, 2), cores=2).seconds, at_least=1.7
-    )
-    text = write_text(folder / "text.txt", 20)
-    one, two = (run(annotate(text, threads), cores=threads).seconds for threads in (1, 2))
-    report("20 MB: two threads, times one", one / two, at_least=1.7)
+    report("spaCy's fastest batch size", int(batch))
+    for megabytes, target in ((SMALL, None), (LARGE, 10)):
+        text = write_text(folder, megabytes)
+        before = run(annotate(text, 1))
+        theirs = run([*SPACY, text, folder / "spacy.out", batch])
+        ours = (before.seconds + run(annotate(text, 1)).seconds) / 2  # the machine's speed drifts
+        compare(f"{megabytes} MB, one core", words_in(text), ours, theirs.seconds, target)
+
+
+def threads(folder):
+    text = write_text(folder, LARGER)
+    one, two = (run(annotate(text, count), cores=count) for count in (1, 2))
+    report(f"{LARGER} MB, one core: words/s", words_in(text) / one.seconds)
+    report(f"{LARGER} MB: two threads, times one", one.seconds / two.seconds, at_least=1.8)
+    report(f"{LARGER} MB, two threads: peak MB", two.megabytes, at_most=500)
+
+
+def stages(folder):
+    seconds = script("pipeline_stages.py", *annotate(write_text(folder, LARGE), 1)[len(SYNTAGMA) :])
+    for name, spent in seconds.items():
+        report(f"% in {name}", 100 * spent / sum(seconds.values()))
 
 
 def start(folder):
-    text = write_text(folder / "line.txt", 0.0002)
-    first = run(annotate(text, 1), NUMBA_CACHE_DIR=str(folder / "cache"))
+    first = run(annotate(write_text(folder, 0.05), 1), NUMBA_CACHE_DIR=str(folder / "cache"))
     report("first run: seconds", first.seconds, at_most=15)
     report("first run: says that it is compiling", "compiling" in first.stderr, at_least=1)
-    report("later runs on one line: seconds", best_of(5, annotate(text, 1)).seconds)
-    report(
-        "later runs on one line: spaCy's seconds", best_of(5, [*SPACY, text, folder / "spacy.out", 1]).seconds
-    )
-    for name, module in (("ms", "syntagma"), ("spaCy's ms", "spacy_peer")):
-        script = ONE_SENTENCE.format(here=str(HERE), module=module)
-        report(
-            f"one sentence through the API: {name}", 1000 * float(run([sys.executable, "-c", script]).stdout)
+    line = write_text(folder, 0.0002)
+    ours, theirs = (best_of(3, each).seconds for each in (annotate(line, 1), [*SPACY, line, "/dev/null", 1]))
+    report("one line, as a command: seconds", ours)
+    report("one line, as a command: spaCy's seconds", theirs)
+    report("one line, as a command: times spaCy", theirs / ours, at_least=1)
+
+
+def sentence(folder):
+    seconds = script("pipeline_calls.py", "sentences", write_text(folder, SMALL))
+    report("one sentence through the API: ms", 1000 * seconds["ours"])
+    report("one sentence through the API: spaCy's ms", 1000 * seconds["spacy"])
+    report("one sentence through the API: times spaCy", seconds["spacy"] / seconds["ours"], at_least=5)
+
+
+def tokens(folder):
+    """spaCy's tokenizer finds no sentences, and gains from its cache as a text goes on."""
+    for megabytes in (SMALL, LARGE):
+        text = write_text(folder, megabytes)
+        ours = run(annotate(text, 1, "--only", "tokens")).seconds
+        words, seconds = words_in(text), script("pipeline_calls.py", "tokens", text)
+        compare(
+            f"{megabytes} MB, sentences and tokens, API", words, seconds["sentences"], seconds["spacy"], 5
         )
+        report(f"{megabytes} MB, `tokenize`: times spaCy", seconds["spacy"] / seconds["tokens"])
+    compare(f"{LARGE} MB, --only tokens", words, ours, run([*SPACY, text, "/dev/null"]).seconds, 5)
 
 
-def memory(folder):
-    run(annotate(write_text(folder / "text.txt", 0.01), 1))
-    for name, separator in (("paragraphs", "\n\n"), ("no line break at all", " ")):
-        for megabytes in (1, 100):
-            text = write_text(folder / "text.txt", megabytes, separator)
-            peak = run([*annotate(text, 2), "-o", "/dev/null"], cores=2).megabytes
-            report(f"{megabytes} MB, {name}, two threads: peak MB", peak, at_most=500)
+def memory(folder, counts=(300_000, 1_200_000)):
+    report("the model: MB", ENGLISH.stat().st_size / 1e6, at_most=15)
+    peaks = []
+    for words in counts:
+        pipe = '"$0" -c "$1" "$2" | "$0" -m syntagma annotate --any-language --threads 2 -o /dev/null'
+        peaks.append(run(["sh", "-c", pipe, sys.executable, NEW_WORDS, words], cores=2).megabytes)
+        report(f"{words:,} new words on one line, two threads: peak MB", peaks[-1], at_most=500)
+    report("the second peak, times the first", peaks[1] / peaks[0], at_most=1.15)
+
+
+def endless(folder):
+    memory(folder, (2_000_000, 100_000_000))
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("speed", "start", "memory"):
-        with tempfile.TemporaryDirectory() as name:
-            {"speed": speed, "start": start, "memory": memory}[part](Path(name))
+    usual = command, threads, stages, start, sentence, tokens, memory
+    parts = {part.__name__: part for part in (*usual, endless)}
+    with tempfile.TemporaryDirectory() as name:
+        run(annotate(write_text(Path(name), 0.05), 1))  # anything that is not compiled yet is now
+        for part in [parts[each] for each in sys.argv[1:]] or usual:
+            part(Path(name))
