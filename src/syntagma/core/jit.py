@@ -3,7 +3,7 @@
 Numba's cache watches only the kernel's own file, so kernels that call each other, and the
 constants that they read, must share a file. Arrays passed in should be writable, C-contiguous and
 of the annotated type: anything else compiles a second version. Only a function whose values saved
-models fix, such as `text.features.hash_of`, may be called from another file's kernels.
+models fix, such as `text.features.form_of`, may be called from another file's kernels.
 """
 
 import logging
