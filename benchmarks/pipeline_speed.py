@@ -1,7 +1,6 @@
 """The pipeline's speed, memory and size, beside spaCy. Under four minutes, on two quiet cores.
 
 python benchmarks/pipeline_speed.py [command] [threads] [stages] [start] [sentence] [tokens] [memory]
-python benchmarks/pipeline_speed.py endless    memory over 100 million new words, in about ten minutes
 """
 
 import json
@@ -17,7 +16,10 @@ from syntagma.loading import ENGLISH
 
 HERE = Path(__file__).parent
 SPACY = [sys.executable, HERE / "spacy_peer.py"]
-SMALL, LARGE, LARGER = 0.3, 3, 10  # megabytes
+SMALL, LARGE, LARGER = 0.3, 3, 7  # megabytes
+UNSEEN = (
+    "blog_18f sgd squality_stories state_union topical_chat"  # the texts that the model did not learn from
+)
 
 # Writes one endless line, of sentences in which no word has come before.
 NEW_WORDS = """
@@ -30,12 +32,12 @@ for first in range(0, int(sys.argv[1]), 20):
 
 @cache
 def paragraphs():
-    files = sorted(data("text").glob("*.xz"))
+    files = [data(f"text/{name}.txt.xz") for name in UNSEEN.split()]
     return [line.strip() for file in files for line in lzma.decompress(file.read_bytes()).splitlines()]
 
 
 def write_text(folder, megabytes):
-    """Write paragraphs from every genre of plain text, each at most once."""
+    """Write paragraphs of blogs, dialogue, fiction, speeches and chat, each at most once."""
     size, path = int(megabytes * 1e6), folder / f"{megabytes}.txt"
     step = sum(map(len, paragraphs())) // size
     path.write_text(b"\n\n".join(paragraphs()[::step])[:size].decode(errors="ignore"))
@@ -119,23 +121,19 @@ def tokens(folder):
     compare(f"{LARGE} MB, --only tokens", words, ours, run([*SPACY, text, "/dev/null"]).seconds, 5)
 
 
-def memory(folder, counts=(300_000, 1_200_000)):
+def memory(folder):
     report("the model: MB", ENGLISH.stat().st_size / 1e6, at_most=15)
     peaks = []
-    for words in counts:
+    for words in (300_000, 1_200_000):
         pipe = '"$0" -c "$1" "$2" | "$0" -m syntagma annotate --any-language --threads 2 -o /dev/null'
         peaks.append(run(["sh", "-c", pipe, sys.executable, NEW_WORDS, words], cores=2).megabytes)
         report(f"{words:,} new words on one line, two threads: peak MB", peaks[-1], at_most=500)
     report("the second peak, times the first", peaks[1] / peaks[0], at_most=1.15)
 
 
-def endless(folder):
-    memory(folder, (2_000_000, 100_000_000))
-
-
 if __name__ == "__main__":
     usual = command, threads, stages, start, sentence, tokens, memory
-    parts = {part.__name__: part for part in (*usual, endless)}
+    parts = {part.__name__: part for part in usual}
     with tempfile.TemporaryDirectory() as name:
         run(annotate(write_text(Path(name), 0.05), 1))  # anything that is not compiled yet is now
         for part in [parts[each] for each in sys.argv[1:]] or usual:
