@@ -1,26 +1,30 @@
 """Stream a corpus into frequency lists and a concordance.
 
-    python examples/concordance.py hunt corpus/*.txt
+    python examples/concordance.py hunt corpus
 
-The files are raw text, or CoNLL-U that `syntagma annotate` wrote earlier. One block of sentences is in memory
-at a time, so memory grows with the vocabulary and not with the corpus. Counting is done on whole columns;
-only the sentences that hold the lemma are looked at word by word.
+Give files or folders, of raw text or of CoNLL-U that `syntagma annotate` wrote earlier. One block of
+sentences is in memory at a time, so memory grows with the vocabulary and not with the corpus. Counting is
+done on whole columns; only the sentences that hold the lemma are looked at word by word.
 """
 
 import sys
 from collections import Counter
+from itertools import chain
 
 import numpy as np
 
 import syntagma
+from syntagma.core.files import plain_name
 from syntagma.core.strings import Strings
+from syntagma.corpora.sources import find_sources
 from syntagma.formats.conllu import stream_conllu
 
-lemma, *files = sys.argv[1:]
-if all(".conllu" in file for file in files):
-    documents = (document for file in files for document in stream_conllu(file))
-else:
-    documents = syntagma.load().stream(files)
+if len(sys.argv) < 3:
+    sys.exit(__doc__)
+lemma, files = sys.argv[1], [source.path for source in find_sources(sys.argv[2:])]
+annotated = [file for file in files if plain_name(file).suffix == ".conllu"]
+raw = [file for file in files if plain_name(file).suffix != ".conllu"]
+documents = chain(chain.from_iterable(map(stream_conllu, annotated)), syntagma.load().stream(raw))
 
 counts = {upos: Counter() for upos in ("NOUN", "VERB", "ADJ")}
 print(f"Concordance of {lemma}")

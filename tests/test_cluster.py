@@ -1,6 +1,7 @@
 """A Dask cluster on the loopback interface, and models in users' own worker processes."""
 
 import importlib
+import logging
 import multiprocessing
 import os
 import re
@@ -104,10 +105,23 @@ def test_a_cluster_that_cannot_serve(client, folder, monkeypatch):
     job = TagJob(syntagma.load(SAVED / "crf.model"))
     with pytest.raises(syntagma.OptionError, match="is not an address"):
         job.run("in/docs.jsonl", "out.jsonl", scheduler="nonsense://")
+    with monkeypatch.context() as patch, pytest.raises(SyntagmaError, match="could not open the model"):
+        patch.setattr(client, "register_plugin", lambda *_, **__: None)
+        job.run("in/docs.jsonl", "out.jsonl", scheduler=client)
     monkeypatch.setattr(syntagma, "__version__", "99")
     with pytest.raises(SyntagmaError, match="Install 99 on every worker"):
         job.run("in", "out", scheduler=client)
     assert tree("out") == {} and not Path("out.jsonl").exists()
+
+
+def test_a_cluster_with_no_workers_is_waited_for(tmp_path, monkeypatch):
+    job, told = TagJob(syntagma.load(SAVED / "crf.model")), []
+    monkeypatch.setattr("syntagma.corpora.cluster._SILENCE", 0.01)
+    with distributed.LocalCluster(n_workers=0, processes=False, protocol="tcp", **LOOPBACK) as cluster:
+        logger = logging.getLogger("syntagma")
+        monkeypatch.setattr(logger, "warning", lambda message: (told.append(message), cluster.scale(1)))
+        job.run(EXAMPLES / "stories", tmp_path / "out", scheduler=cluster.scheduler_address)
+    assert "no workers" in told[0] and len(tree(tmp_path / "out")) == 3
 
 
 def test_a_lost_scheduler_stops_the_run(tmp_path, monkeypatch):

@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import threading
+import tracemalloc
 from itertools import count
 from pathlib import Path
 
@@ -117,6 +118,40 @@ def test_a_rerun_does_only_what_is_needed(job, monkeypatch):
         assert word in Path("out/a/z.tags").read_text("utf-8")
 
 
+def test_a_file_that_is_now_read_otherwise_is_done_again(job):
+    job = TagJob(job.model, format="tsv")
+    make({"a.txt": '{"text": "Hi"}'}, "records")
+    job.run("records", "out")
+    Path("records/a.txt").rename("records/a.jsonl")
+    assert job.run("records", "out").done == 1 and tree("out")["a.tags"].startswith(b"Hi\t")
+
+
+def test_outputs_that_are_left_from_an_earlier_run_are_pointed_out(job, caplog):
+    job.run("in", "out")
+    make({"c.txt": "Changed"})
+    assert job.run("in", "out").done == 1 and not caplog.text
+    Path("in/b.txt").unlink()
+    job.run("in", "out")
+    assert caplog.messages == ["syntagma: out/b.tags is left from an earlier run."]
+    make({"c.txt": b"\xff"})
+    job.run("in", "out")
+    assert "out/b.tags and 1 more are left" in caplog.messages[-1] and len(tree("out")) == 5
+
+
+@pytest.mark.parametrize("end", [b"\xff", b"{"], ids=["in reading", "in working"])
+def test_a_bad_file_s_text_is_not_kept(job, end, monkeypatch):
+    monkeypatch.setattr("syntagma.formats.objects._OPENING", 1)
+    line = b'{"text": "a", "more": "%s"}\n' % (b"x" * 20_000)
+    make({f"{number}.jsonl": line * 2 + end for number in range(200)}, "bad")
+    job.run("in", "warm")
+    tracemalloc.start()
+    try:
+        faults = job.run("bad", "out", threads=1).faults
+        assert len(faults) == 200 and tracemalloc.get_traced_memory()[0] < 200 * len(line) / 2
+    finally:
+        tracemalloc.stop()
+
+
 def test_users_files_are_never_lost(job):
     make({"b.tags": "mine"}, "out")
     report = job.run("in", "out")
@@ -134,6 +169,7 @@ def test_users_files_are_never_lost(job):
         ("in", "in/a", "this folder holds inputs"),
         ("in", "in/a/deep/wsj.0001", "the output would replace an input"),
         ("other/d.jsonl", "other/", "the output would replace an input"),
+        ("in", "other/b.txt/", "this is a file, not a folder"),
         ("-", "out/", "standard input is not a file"),
         ("in/.git/..//.empty", "out/", "there is no file to read"),
     ],
@@ -151,11 +187,24 @@ def test_outputs_inside_the_input_folder_are_not_read(job):
     assert job.run("in", "in/out") == (5, 0, {})
     assert job.run("in", "in/out") == (0, 5, {})
     assert job.run(["in/a", "in/b.txt", "in/c.txt", "in/out"], "in/out") == (0, 5, {})  # as `in/*` gives
+    job.run("in/a/z.txt", "in/a")
+    with pytest.raises(SyntagmaError, match="holds inputs, such as deep/wsj"):  # which would be passed over
+        job.run("in", "in/a")
+
+
+@pytest.mark.parametrize("paths", [("in", ""), ("", "all.tags")])
+def test_an_empty_name_is_not_this_folder(job, paths):
+    before = tree(".")
+    with pytest.raises((OSError, SyntagmaError), match="directory"):
+        job.run(*paths)
+    assert tree(".") == before
 
 
 def test_links_and_compressed_files(job):
     Path("in/a/loop").symlink_to("..")
     Path("in/gone.txt").symlink_to("nowhere")
+    os.mkfifo("pipe")
+    Path("in/pipe.txt").symlink_to("../pipe")
     make({"d.txt.gz": gzip.compress(FILES["b.txt"].encode())})
     report = job.run("in", "out")
     assert (report.done, list(report.faults)) == (6, ["in/gone.txt"])
@@ -231,9 +280,13 @@ def test_a_killed_run_is_resumed(job, owner, step):
 
 
 def test_a_full_disk_stops_the_run(job, monkeypatch):
-    monkeypatch.setattr(Folder, "draft_for", lambda *_: "/dev/full")
-    with pytest.raises(OSError, match="No space left"):
-        job.run("in/b.txt", "out/")
+    draft_for = Folder.draft_for
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space left"):
+        patch.setattr(
+            Folder, "draft_for", lambda *to: "/dev/full" if to[1].place == "b.txt" else draft_for(*to)
+        )
+        job.run("in", "out/")
+    assert len(tree("out")) == 3 and job.run("in", "out") == (2, 3, {})
 
 
 def test_small_files_share_batches_and_threads(job, monkeypatch, capsys):

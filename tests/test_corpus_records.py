@@ -164,3 +164,19 @@ def test_any_records_come_back_with_their_answers(pairs, size):
     output = "".join(part.extended({"size": [str(len(text)) for text in part.texts()]}) for part in parts)
     assert list(map(json.loads, output.splitlines())) == [r | {"size": len(r["text"])} for r in given_records]
     assert [{key: json.loads(value) for key, value in members(line)} for line in lines] == given_records
+
+
+@pytest.mark.parametrize("field", ["tags", "log10_probability"])
+def test_the_output_is_records_if_any_input_is_or_its_name_says_so(field, through, invoke):
+    Path("b.txt").write_text("owls hunt\n")
+    mixed = records(through(field, ['{"id": 7, "text": "owls hunt"}'], "b.txt"))
+    assert mixed[0] == {"id": 7, "text": "owls hunt", **mixed[1]} and field in mixed[1]
+    invoke(*COMMANDS[field], "b.txt", "-o", "b.jsonl")
+    assert records(Path("b.jsonl").read_text()) == mixed[1:]
+    refused = invoke(*COMMANDS[field], "a.jsonl", "-o", "a.csv")
+    assert refused.exit_code == 2 and "ends in .jsonl" in refused.stderr and not Path("a.csv").exists()
+
+
+def test_what_a_text_file_cannot_hold_is_replaced(through):
+    through("sentences", ['{"text": "a \\u0000 b"}', '{"text": "\\ud800"}'], "-o", "a.conllu")
+    assert [word.form for word in syntagma.read_conllu("a.conllu").words] == ["a", "\ufffd", "b", "\ufffd"]

@@ -44,3 +44,4 @@ def test_concordance(nlp, monkeypatch, capsys, tmp_path):
     assert output_of("concordance.py", ["hunt", annotated], monkeypatch, capsys) == output.replace(
         ".txt", ".conllu"
     )
+    assert "VERB: 6 words, 2 lemmas" in output_of("concordance.py", ["hunt", tmp_path], monkeypatch, capsys)

@@ -21,6 +21,7 @@ R = TypeVar("R")
 
 _AHEAD = 3  # items in flight for each of the cluster's threads
 _PATIENCE = 10  # seconds to wait for the scheduler
+_SILENCE = 3  # seconds without a result, after which to ask whether there are workers
 
 
 class _Resident(WorkerPlugin):  # type: ignore[misc]
@@ -38,7 +39,18 @@ class _Resident(WorkerPlugin):  # type: ignore[misc]
 
 def _call(resident: str, item: bytes) -> bytes:
     """Items and results are pickled here, or Dask would search them for tasks and futures."""
-    return pickle.dumps(get_worker().plugins[resident].function(pickle.loads(item)))
+    worker = get_worker()
+    if not hasattr(plugin := worker.plugins.get(resident), "function"):  # it joined later, and `setup` failed
+        raise SyntagmaError(f"{worker.address} could not open the model. See that worker's log for the mend.")
+    return pickle.dumps(plugin.function(pickle.loads(item)))
+
+
+def _result(client: Any, future: Any) -> Any:
+    with suppress(TimeoutError):
+        return pickle.loads(future.result(_SILENCE))
+    if not client.nthreads():
+        logging.getLogger("syntagma").warning("syntagma: the cluster has no workers. Waiting for one.")
+    return pickle.loads(future.result())
 
 
 def map_on_cluster(function: Callable[[T], R], items: Iterable[T], scheduler: Any) -> Iterator[R]:
@@ -53,16 +65,14 @@ def map_on_cluster(function: Callable[[T], R], items: Iterable[T], scheduler: An
         stack.callback(_leave, client, name, pending)
         try:
             client.register_plugin(_Resident(function), name=name)
-            if not client.nthreads():
-                logging.getLogger("syntagma").warning("syntagma: waiting for the cluster's first worker.")
             for count, item in enumerate(items):
                 if count % 16 == 0:  # workers may come and go
                     most = _AHEAD * max(sum(client.nthreads().values()), 1)
                 pending.append(client.submit(_call, name, pickle.dumps(item), key=f"{name}-{count}"))
                 while len(pending) > most:
-                    yield pickle.loads(pending.popleft().result())
+                    yield _result(client, pending.popleft())
             while pending:
-                yield pickle.loads(pending.popleft().result())
+                yield _result(client, pending.popleft())
         except KilledWorker:
             raise SyntagmaError("one batch has killed several workers. Give them more memory.") from None
         except ModuleNotFoundError as error:

@@ -26,8 +26,9 @@ from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.files import PathLike, Scratch, is_compressed, name_of, plain_name, writing
 from syntagma.core.model import Model
 from syntagma.corpora.job import Job
-from syntagma.corpora.sources import Source, find_sources, identity_of, refuse_replacing
+from syntagma.corpora.sources import Source, files_in, find_sources, identity_of, refuse_replacing
 
+_LEDGER = "ledger.jsonl"
 # Only these suffixes give way to the output's, since others may be all that tells files apart: wsj.0001
 _REPLACED = (".txt", ".text", ".conllu", ".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".tab", ".xlsx")
 
@@ -50,7 +51,7 @@ class Folder:
         refuse_replacing(self.sources, (path / name for name in self._outputs.values()))
         self._settings = _digest([syntagma.__version__, job])
         self._recipes: dict[Source, str] = {}  # of the outputs that are being made
-        self._entries: dict[str, _Entry] = {}
+        self._entries: dict[str, _Entry] = {}  # of earlier runs, until this one confirms or replaces them
         self._ledger: IO[bytes]
 
     def _check(self, inputs: list[PathLike]) -> None:
@@ -60,26 +61,30 @@ class Folder:
                 raise OptionError(
                     f"{name_of(given)} is not a file, so it has no place in a folder. Give -o FILE."
                 )
-            inside = self._path.resolve().is_relative_to(Path(given).resolve())
-            if inside and self._path.exists() and not self._own.exists() and any(self._path.iterdir()):
-                raise SyntagmaError(
-                    f"{self._path}: this folder holds inputs. Give a new one for the outputs."
-                )
+        inside = any(self._path.resolve().is_relative_to(Path(given).resolve()) for given in inputs)
+        if inside and (others := files_in(self._path) - self._earlier().keys()):
+            cause = f"this folder holds inputs, such as {min(others)}"
+            raise SyntagmaError(f"{self._path}: {cause}. Give a new one for the outputs.")
+
+    def _earlier(self) -> dict[str, _Entry]:
+        entries, ledger = {}, self._own / _LEDGER
+        for line in ledger.read_bytes().splitlines() if ledger.exists() else ():
+            with suppress(ValueError, TypeError):  # a kill may have cut the last line
+                entry = _Entry(**json.loads(line))
+                entries[entry.output] = entry
+        return entries
 
     @contextmanager
     def opened(self) -> Iterator[None]:
         """Lock out other runs and read the ledger. At the end, clear away drafts, also a killed run's."""
         self._own.mkdir(parents=True, exist_ok=True)
-        ledger, drafts = self._own / "ledger.jsonl", self._own / "drafts"
+        ledger, drafts = self._own / _LEDGER, self._own / "drafts"
         try:
             lock = FileLock(self._own / "lock").acquire(blocking=False)
         except Timeout:
             raise SyntagmaError(f"{self._path}: another run is writing here. Wait for it to end.") from None
         with lock:
-            for line in ledger.read_bytes().splitlines() if ledger.exists() else ():
-                with suppress(ValueError, TypeError):  # a kill may have cut the last line
-                    entry = _Entry(**json.loads(line))
-                    self._entries[entry.output] = entry
+            self._entries = self._earlier()
             with writing(ledger) as file:
                 file.writelines(map(_line, self._entries.values()))
             drafts.mkdir(exist_ok=True)
@@ -88,6 +93,9 @@ class Folder:
                     yield
             finally:
                 shutil.rmtree(drafts, ignore_errors=True)
+        if left := [path for name in self._entries if (path := self._path / name).exists()]:
+            files = f"{left[0]} and {len(left) - 1:,} more are" if left[1:] else f"{left[0]} is"
+            logging.getLogger("syntagma").warning(f"syntagma: {files} left from an earlier run.")
 
     def is_current(self, source: Source) -> bool:
         """Say whether the output is there, unchanged, and made from this very input in this very way."""
@@ -96,8 +104,9 @@ class Folder:
         if os.path.lexists(target) and not (entry and target.is_file()):
             cause = f"its output would replace {target}, which no earlier run wrote"
             raise SyntagmaError(f"{source.name}: {cause}. Move that file, or give another folder.")
-        recipe = _digest([self._settings, _checksum(file), file.encoding, file.sheet])
+        recipe = _digest([self._settings, Path(file).name, _checksum(file), file.encoding, file.sheet])
         if entry and entry.recipe == recipe and target.exists() and entry.checksum == _checksum(target):
+            del self._entries[name]
             return True
         self._recipes[source] = recipe
         return False
@@ -110,17 +119,18 @@ class Folder:
         """Put a draft in its place. One that is not `sound` will be made again by the next run."""
         name, draft = self._outputs[source], Path(self.draft_for(source))
         target = self._path / name
+        earlier = self._entries.pop(name, None)
         if target.exists():
-            self._clear(name)
+            self._clear(name, earlier)
         entry = _Entry(name, self._recipes.pop(source) if sound else "", _checksum(draft))
         self._ledger.write(_line(entry))
         self._ledger.flush()
         target.parent.mkdir(parents=True, exist_ok=True)
         draft.replace(target)
 
-    def _clear(self, name: str) -> None:
+    def _clear(self, name: str, entry: _Entry | None) -> None:
         """Remove an earlier output. One that has changed may hold somebody's corrections, so it is kept."""
-        target, entry = self._path / name, self._entries.get(name)
+        target = self._path / name
         checksum = _checksum(target)
         if entry and entry.checksum == checksum:
             return target.unlink()

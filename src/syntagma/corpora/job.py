@@ -6,10 +6,12 @@ and batches are cut in the same places either way, so the output is the same.
 
 import errno
 import logging
+import os
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
+from copy import copy
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -102,10 +104,14 @@ class Job(ABC):
 
 def _is_folder(output: PathLike, inputs: list[PathLike]) -> bool:
     """A folder exists, or ends in a slash, or has no suffix and is to mirror another."""
-    path = Path(output)
-    if output == "-" or path.exists():
-        return output != "-" and path.is_dir()
-    return str(output).endswith("/") or (not path.suffix and any(Path(each).is_dir() for each in inputs))
+    path, slash = Path(output), str(output).endswith(("/", os.sep))
+    if output in ("-", ""):  # an empty name, as from an unset variable, is not this folder
+        return False
+    if path.is_dir():
+        return True
+    if slash and path.exists():
+        raise SyntagmaError(f"{path}: this is a file, not a folder. Move it, or give another name.")
+    return slash or (not path.exists() and not path.suffix and any(Path(each).is_dir() for each in inputs))
 
 
 def attempt(job: Job, batch: Batch) -> list[Outcome]:
@@ -116,7 +122,7 @@ def attempt(job: Job, batch: Batch) -> list[Outcome]:
         raise
     except SyntagmaError as error:
         if len(batch.parts) == 1:
-            return [Outcome(fault=error)]
+            return [Outcome(fault=copy(error))]
         outcomes = [attempt(job, batch._replace(parts=[part]))[0] for part in batch.parts]
         if not any(outcome.fault for outcome in outcomes):  # as when short texts are foreign only together
             raise
@@ -254,6 +260,8 @@ def _gathered(items: Iterable[_Item], most: int) -> Iterator[list[_Item]]:
 
 
 def _named(error: SyntagmaError | OSError, source: Source) -> SyntagmaError:
+    """Return an error that names the source. A copy has no traceback, whose frames hold the file's text."""
     if isinstance(error, OSError):
-        return SyntagmaError(f"{error.filename or source.name}: {error.strerror or error}.")
-    return error if source.name in str(error) else SyntagmaError(f"{source.name}: {error}")
+        file = error.filename2 or error.filename or source.name
+        error = SyntagmaError(f"{file}: {error.strerror or error}.")
+    return copy(error) if str(error).startswith(source.name) else SyntagmaError(f"{source.name}: {error}")

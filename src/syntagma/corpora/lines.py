@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from syntagma.core.errors import FormatError, SyntagmaError
+from syntagma.core.errors import FormatError, OptionError, SyntagmaError
 from syntagma.core.files import PathLike, name_of
 from syntagma.corpora.job import Batch, Job, Outcome
 from syntagma.corpora.sources import Source, holds_records
@@ -17,6 +17,7 @@ from syntagma.formats.jsonl import dump
 from syntagma.formats.lines import read_blocks
 from syntagma.formats.objects import Parsed, Records, read_records
 from syntagma.formats.output import write_lines, write_texts
+from syntagma.formats.records import is_table
 from syntagma.text.accents import composed
 
 if TYPE_CHECKING:
@@ -132,6 +133,15 @@ class SentenceJob(Job):
     @property
     def batch_size(self) -> int:
         return 5 * int(getattr(self.model, "batch_words", 1 << 12))
+
+    def writes_records(self, paths: list[PathLike], output: PathLike) -> bool:
+        """Say whether the output is so named, or has any records' other fields to keep."""
+        if holds_records(output):
+            return True
+        records = any(holds_records(path, self.text) for path in paths)
+        if records and is_table(output):
+            raise OptionError(f"{output}: records go out as JSON Lines. Give a name that ends in .jsonl.")
+        return records
 
     def read(self, source: Source) -> Iterator[tuple[Lines | Records, int]]:
         if holds_records(source.path, self.text):

@@ -12,7 +12,6 @@ from syntagma.core.errors import OptionError
 from syntagma.core.files import PathLike
 from syntagma.core.strings import Strings
 from syntagma.corpora.lines import SentenceJob, Sentences, cut
-from syntagma.corpora.sources import holds_records
 from syntagma.formats.decimals import decimals
 from syntagma.formats.taggings import format_columns
 
@@ -36,7 +35,7 @@ class ScoreJob(SentenceJob):
         return bool(self.model.kind == "causal")
 
     def style_for(self, paths: list[PathLike], output: PathLike) -> str:
-        return "jsonl" if all(holds_records(path, self.text) for path in paths) else "scores"
+        return "jsonl" if self.writes_records(paths, output) else "scores"
 
     def lines(self, sentences: Sentences) -> list[str]:
         if not self.by_word:

@@ -34,7 +34,7 @@ def find_sources(paths: list[PathLike], skipped: Identity | None = None) -> list
     """
     sources, id_of = [], DocumentIds()
     for given in map(File.of, paths):
-        if given == "-" or not Path(given).is_dir():
+        if given in ("-", "") or not Path(given).is_dir():
             sources.append(Source(given, Path(given).name, id_of(name_of(given))))
             continue
         top = "" if len(paths) == 1 else Path(os.path.abspath(given)).name  # noqa: PTH100, as links must stay
@@ -44,6 +44,11 @@ def find_sources(paths: list[PathLike], skipped: Identity | None = None) -> list
     if not sources:
         raise SyntagmaError(f"{', '.join(map(name_of, paths))}: there is no file to read. Give at least one.")
     return sources
+
+
+def files_in(folder: Path) -> set[str]:
+    """Return the places of the files that a run would read in this folder."""
+    return {place.as_posix() for place in _walk(folder, Path(), set())} if folder.is_dir() else set()
 
 
 def _walk(top: Path, place: Path, closed: set[Identity | None]) -> Iterator[Path]:
@@ -60,7 +65,7 @@ def _walk(top: Path, place: Path, closed: set[Identity | None]) -> Iterator[Path
             continue
         if os.path.isdir(entry):  # noqa: PTH112, which unlike the entry's own method never raises
             yield from _walk(top, place / entry.name, closed | {identity})
-        elif entry.is_symlink() or entry.is_file():
+        elif os.path.isfile(entry) or not os.path.exists(entry):  # noqa: PTH110, PTH113, and no pipe
             yield place / entry.name
 
 

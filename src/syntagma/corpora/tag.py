@@ -5,10 +5,9 @@ from itertools import pairwise
 from typing import Any, Literal
 
 from syntagma.core.errors import OptionError
-from syntagma.core.files import PathLike, plain_name
+from syntagma.core.files import PathLike
 from syntagma.core.strings import Strings
 from syntagma.corpora.lines import SentenceJob, Sentences, cut
-from syntagma.corpora.sources import holds_records
 from syntagma.formats.taggings import format_columns
 from syntagma.tagging.constraints import Lexicon
 from syntagma.tagging.results import ImpossibleSentence
@@ -33,9 +32,8 @@ class TagJob(SentenceJob):
             raise OptionError(f"--{'beam' if self.beam else 'confidence'} does not apply with --best.")
 
     def style_for(self, paths: list[PathLike], output: PathLike) -> str:
-        records = all(holds_records(path, self.text) for path in paths)
-        usual = records or plain_name(output).suffix.lower() == ".jsonl"
-        return "jsonl" if self.format == "jsonl" or (usual and not self.format) else "tags"
+        records = self.format == "jsonl" if self.format else self.writes_records(paths, output)
+        return "jsonl" if records else "tags"
 
     def lines(self, sentences: Sentences) -> list[str]:
         words, model = sentences.words, self.model

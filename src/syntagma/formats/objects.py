@@ -22,7 +22,7 @@ from syntagma.formats.records import TEXT_NAMES, Table
 
 _OPENING = 1 << 18  # characters that show which fields a file has
 _SPACE = " \t\n\r"
-_SURROGATE = re.compile("[\ud800-\udfff]")  # half a character, which JSON can spell and UTF-8 cannot
+_UNWRITABLE = re.compile("[\0\ud800-\udfff]")  # JSON can spell NUL and half a character; a text file cannot
 # Numbers stay as they are spelled, and NaN, which Python writes for a missing value, is null.
 _decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 
@@ -81,7 +81,9 @@ class Parsed(NamedTuple):
         """Return each record's text, which is empty if null or absent. Several fields are joined as lines."""
         columns = [self._column(field) for field in self.source.fields] or [[""] * len(self.lines)]
         texts = map("\n".join, zip(*columns, strict=True))
-        return [text if text.isascii() else _SURROGATE.sub("\ufffd", text) for text in texts]
+        return [
+            text if text.isascii() and "\0" not in text else _UNWRITABLE.sub("\ufffd", text) for text in texts
+        ]
 
     def _column(self, field: str) -> list[str]:
         cells = [record.get(field) for record in self.objects]
