@@ -32,7 +32,8 @@ also has `info()` and `save(path)`, and `load` opens it again. `threads=None` is
 # The order of the API's sections, and the packages whose names each one has.
 SECTIONS = {
     "Opening models": ["loading"],
-    "Pipeline": ["pipeline", "corpora"],
+    "Annotating": ["pipeline"],
+    "Whole corpora": ["corpora"],
     "Documents and errors": ["core"],
     "Files": ["formats"],
     "Tagging": ["tagging"],
@@ -46,14 +47,16 @@ SECTIONS = {
 }
 # Members that the package's parts need of each other, and users do not.
 INTERNAL = """
-    allow bags batch_size batch_words columns contexts decide describe direction featurise fit_features
-    fit_terms fractions from_file from_typed in_batches info knows lattices like log_totals nearest normaliser
-    numbers_in one_row open_labels pack packed parser paths posterior predict_each prepare rankings row rows
-    rows_of save score_lines scorer scores spellings spread taggings telling terminals to_file units unlisted
-    unpack word_scores annotate_block breadth run NetworkClassifier.read
-    Classifier.fit Featuriser.features File.of LanguageModel.predict
+    allow annotate_block bags batch_size batch_words breadth columns contexts decide describe direction
+    featurise fit_features fit_terms fractions from_file from_typed has_threads in_batches info knows
+    lattices like log_totals nearest normaliser numbers_in one_row open_labels pack packed parser paths
+    posterior predict_each prepare rankings row rows rows_of save score_lines scorer scores spellings spelt
+    spread suffix_for taggings telling terminals to_file units unlisted unpack word_scores writes_records
+    Classifier.fit Featuriser.features File.of LanguageModel.predict NetworkClassifier.read
+    NetworkClassifier.run
 """.split()  # noqa: SIM905
-CONSTRUCTED = ("Featuriser", "File", "Mixture", "Vectors")  # the classes that users call themselves
+# The classes that users call themselves.
+CONSTRUCTED = ("Featuriser", "File", "Mixture", "Vectors", "AnnotateJob", "ClassifyJob", "ScoreJob", "TagJob")
 
 
 def commands() -> dict[str, Any]:
@@ -99,12 +102,12 @@ def table(heading: str, entries: list[tuple[str, str]]) -> str:
 
 
 def command_reference() -> str:
-    """An option that most of its commands have in the same words is described once, before them all."""
+    """An option that many commands have in the same words is described once, before them all."""
     entries = {name: [entry(each, p) for p in each.params] for name, each in commands().items()}
     uses = Counter(each for found in entries.values() for each in found if each[0].startswith("-"))
     flag_of = {each: each[0].split()[0].rstrip(",") for each in uses}
     flags = Counter(map(flag_of.get, uses.elements()))
-    shared = {flag_of[each]: each for each, n in uses.items() if n > max(2, flags[flag_of[each]] / 2)}
+    shared = {flag_of[each]: each for each, n in uses.items() if n > max(2, flags[flag_of[each]] / 3)}
     parts = [NOTICE, COMMANDS_OPENING, " · ".join(f"[{n}](#{n.replace(' ', '-')})" for n in entries) + "\n"]
     parts += ["## Shared options\n", table("Option", [shared[flag] for flag in sorted(shared)])]
     for name, command in commands().items():
@@ -157,6 +160,12 @@ def describe(kind: type, public: list[type]) -> Iterator[str]:
             yield f"- {call(name if function is member else f'{title}.{name}', function)}: {prose(function)}"
 
 
+def once(line: str, earlier: list[str]) -> str:
+    """Shorten a method's line if its section has it already."""
+    repeated = len(line) > 200 and any(line in text for text in earlier)
+    return f"{line.partition('(')[0]}`: As above." if repeated else line
+
+
 def api_reference() -> str:
     things = {name: getattr(syntagma, name) for name in syntagma.__all__}
     public = [thing for thing in things.values() if inspect.isclass(thing)]
@@ -167,7 +176,8 @@ def api_reference() -> str:
     ):
         title = section_of[thing.__module__.split(".")[1]]
         if thing in public:
-            classes[title].append("\n".join(describe(thing, public)).rstrip() + "\n")
+            lines = [once(line, classes[title]) for line in describe(thing, public)]
+            classes[title].append("\n".join(lines).rstrip() + "\n")
         else:
             functions[title].append(f"- {call(name, thing)}: {prose(thing)}\n")
     parts = [NOTICE, API_OPENING]
