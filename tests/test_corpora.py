@@ -227,6 +227,12 @@ def test_bad_files_do_not_stop_the_rest(run):
     assert tree("out") == {"a.tags": b"pie\tE\na\tE\nla\tF\n\n", "f.tags": b"pie\tE\n\n"}
 
 
+def test_a_broken_link_among_the_arguments_does_not_stop_the_rest(invoke):
+    Path("gone.txt").symlink_to("nowhere")
+    result = invoke(*COMMANDS["scores"], "gone.txt", "in/b.txt", "-o", "out/")
+    assert (result.exit_code, list(tree("out"))) == (1, ["b.scores"])
+
+
 def test_foreign_files_are_found_among_english_ones():
     job = AnnotateJob(syntagma.load(), only="tokens")
     line = "Дождь затопил дорогу. "

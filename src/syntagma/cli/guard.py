@@ -35,7 +35,7 @@ class Command(TyperCommand):
     def invoke(self, ctx: Any) -> Any:
         for file in ctx.params.get("files") or ():
             if file != "-":
-                Path(file).stat()
+                Path(file).lstat()  # a broken link is reported when its turn comes
         no_paths = {"method", *(each.name for each in self.params if each.metavar == "COLUMN")}
         others = {name: value for name, value in ctx.params.items() if name not in no_paths}
         output, plot = others.pop("output", "-"), others.pop("plot", None)
