@@ -39,32 +39,32 @@ def test_files_become_documents_with_unique_sentence_ids(run, validate, tmp_path
     validate(output)
 
 
-def test_lines_are_sentences(run):
-    output = run("annotate", "--input", "lines", stdin=TEXT).stdout
+def test_lines_are_sentences(invoke):
+    output = invoke("annotate", "--input", "lines", stdin=TEXT).stdout
     assert values("text", output) == ["Rain flooded the road", "to London. We didn't mind.", "Yes"]
 
 
-def test_annotating_its_own_words_again_changes_nothing(run, tmp_path):
-    run("annotate", "-o", tmp_path / "first.conllu", stdin=TEXT)
-    run("annotate", "--input", "conllu", tmp_path / "first.conllu", "-o", tmp_path / "second.conllu")
+def test_annotating_its_own_words_again_changes_nothing(invoke, tmp_path):
+    invoke("annotate", "-o", tmp_path / "first.conllu", stdin=TEXT)
+    invoke("annotate", "--input", "conllu", tmp_path / "first.conllu", "-o", tmp_path / "second.conllu")
     assert (tmp_path / "first.conllu").read_text() == (tmp_path / "second.conllu").read_text()
     scores = json.loads(
-        run("compare", "first.conllu", "second.conllu", "--format", "json", cwd=tmp_path).stdout
+        invoke("compare", tmp_path / "first.conllu", tmp_path / "second.conllu", "--format", "json").stdout
     )
     assert (scores["las"], scores["exact_match"]) == (1, 1)
 
 
-def test_json_offsets_hold_throughout_a_long_file(run):
+def test_json_offsets_hold_throughout_a_long_file(invoke):
     text = TEXT * 5000
-    sentences = list(map(json.loads, run("annotate", "--format", "jsonl", stdin=text).stdout.splitlines()))
+    sentences = list(map(json.loads, invoke("annotate", "--format", "jsonl", stdin=text).stdout.splitlines()))
     assert len({sentence["sent_id"] for sentence in sentences}) == len(sentences) >= 10_000
     assert all(text[w["start"] : w["end"]] == w["form"] for sentence in sentences for w in sentence["words"])
     assert {text[e["start"] : e["end"]] for sentence in sentences for e in sentence["entities"]} >= {"London"}
 
 
-def test_a_table_has_each_head_s_lemma(run):
+def test_a_table_has_each_head_s_lemma(invoke):
     header, *rows = (
-        line.split("\t") for line in run("annotate", "--format", "table", stdin=TEXT).stdout.splitlines()
+        line.split("\t") for line in invoke("annotate", "--format", "table", stdin=TEXT).stdout.splitlines()
     )
     assert (
         dict(zip(header, rows[3], strict=True)).items()
