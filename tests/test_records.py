@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import syntagma
 from syntagma import FormatError, SyntagmaError, compare_labels, load, read_examples, read_queries, read_table
 from syntagma.formats.records import Table, read_tables
 
@@ -172,6 +173,12 @@ def test_totals_under_a_table_that_is_read_in_parts(read, tmp_path, size):
     assert sum(map(len, read_tables(tmp_path / "table.csv", size))) == 12
 
 
+def test_a_word_total_is_kept_wherever_the_parts_end(read, tmp_path):
+    assert len(read("word,a,b,c\nowl,1,4,0\nfox,1,2,7\nsum,2,1,3\n")) == 3
+    read("text,hours\na,2\nb,3\nTotal,5\nc,4\n")
+    assert [sum(map(len, read_tables(tmp_path / "table.csv", size))) for size in (1, 2, 3, 4)] == [4] * 4
+
+
 def test_names_above_the_header_and_accents_in_it(read):
     table = read("Ticket,,Details\ntext,label,dure\u0301e\na,x,1\nb,y,2\n")
     assert table.strings("Durée") == ["1", "2"]
@@ -189,12 +196,17 @@ def test_a_point_between_semicolons(read):
     assert read("a;b\n1.500;1\n0.25;2\n").numbers("a").tolist() == [1.5, 0.25]
     with pytest.raises(FormatError, match=r":3: the point in '1\.500' may mark decimals or thousands"):
         read("a;b\n900;1\n1.500;2\n").numbers("a")
+    with pytest.raises(FormatError, match="decimals or thousands"):  # a column of texts is no evidence
+        read("a;version\n900;beta\n1.500;2.1\n").numbers("a")
+    answers = read("ann;bob\n1;1.000\n2.500;2.500\n3;3.000\n").name
+    assert syntagma.agreement(answers, level="interval")["krippendorff_alpha"] == 1
 
 
 def test_a_rare_spelling_of_a_label_is_the_usual_one(read):
-    usual, odd = ["spam", "a", "us"] * 4, ["SPAM", "spam.", "A", "US", "US"]
+    usual, odd = ["spam", "a", "us"] * 100, ["SPAM", "spam.", "A", *["US"] * 4]
     path = read(saved([["text", "label"], *(["hello", label] for label in usual + odd)])).name
-    assert read_examples(path).labels == [*usual, "spam", "spam", "A", "US", "US"]
+    assert read_examples(path).labels == [*usual, "spam", "spam", *odd[2:]]
+    assert read_examples(path, usual=read_examples(path).columns).labels == usual + odd  # as dev data
     assert read_examples(path, known=["SPAM", "spam"]).labels == usual + odd
 
 

@@ -84,6 +84,12 @@ def test_one_of_several_sheets_must_be_chosen(invoke):
     assert rows_of(read_table(File(path, sheet="june"))) == ROWS
     invoke("index", path, "--sheet", "June", "-o", "index")
     assert len(syntagma.load("index")) == 2
+    for choice in "n=2", f"{path}=n=2":
+        assert (
+            invoke("index", workbook(May=ROWS[:2], **{"n=2": ROWS}), "--sheet", choice, "-o", "i").exit_code
+            == 0
+        )
+        assert len(syntagma.load("i")) == 2
 
 
 def test_damaged_and_huge_workbooks_are_refused(monkeypatch):
@@ -101,18 +107,36 @@ def test_damaged_and_huge_workbooks_are_refused(monkeypatch):
     book.active["XFD1048576"].number_format = "0.00"  # a cell with only a style takes no room
     book.save("styled.xlsx")
     assert rows_of(read_table("styled.xlsx")) == ROWS
-    book.active["XFD1048576"] = "stray"
-    book.save("far.xlsx")
-    with pytest.raises(SyntagmaError, match="Clear any stray cell"):
-        read_table("far.xlsx")
     monkeypatch.setattr(sheets, "MOST_CELLS", 5)
-    with pytest.raises(SyntagmaError, match="spans over 5 cells"):
+    with pytest.raises(SyntagmaError, match="spans 6 cells"):
         read_table("a.xlsx")
     with zipfile.ZipFile("a.xlsx", "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/filler.xml", bytes(1 << 20))
     monkeypatch.setattr(sheets, "MOST_BYTES", 1 << 20)
     with pytest.raises(SyntagmaError, match="unpacks to over"):
         read_table("a.xlsx")
+
+
+@pytest.mark.parametrize(("corner", "span"), [("XFD1048576", 1 << 34), ("Z1000000", 26_000_000)])
+def test_a_stray_cell_is_found_before_its_sheet_is_loaded(monkeypatch, corner, span):
+    monkeypatch.setattr("syntagma.formats.extents._PIECE", 700)
+    book = openpyxl.load_workbook(workbook(Data=ROWS, Far=ROWS * 100))
+    book["Far"][corner] = "stray"
+    book.save("far.xlsx")
+    with pytest.raises(SyntagmaError, match=f"'Far' spans {span:,} cells, as far as {corner}, and 601 of"):
+        read_table("far.xlsx")
+    assert rows_of(read_table(File("far.xlsx", sheet="Data"))) == ROWS
+
+
+def test_a_short_column_of_texts_is_not_taken_for_notes():
+    with pytest.raises(SyntagmaError, match="one of: 'Inbox', 'Done'"):
+        read_table(workbook(Inbox=[["Text"], ["No signal"]], Done=ROWS))
+
+
+def test_a_number_is_shown_with_its_zeros():
+    write_table(table_of([["code"], ["250.10"], ["250.00"], ["401.9"]]), "a.xlsx")
+    cells = [(cell.value, cell.number_format) for cell in openpyxl.load_workbook("a.xlsx").active["A"][1:]]
+    assert cells == [(250.1, "0.00"), (250, "0.00"), (401.9, "General")]
 
 
 def test_what_excel_cannot_hold_is_refused_and_nothing_is_lost(monkeypatch):

@@ -46,9 +46,12 @@ def _option(key: str) -> inspect.Parameter:
 def _choices(values: list[str] | None, key: str) -> Choices:
     choices: dict[Path | None, str] = {}
     for value in values or ():
-        file, _, name = value.rpartition("=")
-        if file not in ("", "-") and not Path(file).exists():
-            raise OptionError(f"--{key} {value}: there is no file or folder {file!r}. Name one that is read.")
+        cuts = [(value[:at], value[at + 1 :]) for at, mark in enumerate(value) if mark == "="]
+        tied = ((file, name) for file, name in reversed(cuts) if file == "-" or Path(file).exists())
+        file, name = next(tied, ("", value))  # the name of a file, or of a sheet, may hold a `=`
+        if cuts and not file and key == "encoding":
+            cause = f"there is no file or folder {cuts[-1][0]!r}"
+            raise OptionError(f"--{key} {value}: {cause}. Name one that is read.")
         if choices.setdefault(place_of(file) if file else None, name) != name:
             raise OptionError(f"--{key} is given twice. Tie each to its file: --{key} FILE=NAME.")
     return choices

@@ -24,7 +24,10 @@ from syntagma.text.spellings import similar_labels
 Wanted = Column | Sequence[Column] | None
 
 _SAMPLE = 1000  # rows that show what a column holds
-_STRAY = 4  # times rarer than a label's usual spelling
+_SLIPS, _RARER = (
+    3,
+    10,
+)  # a slip of a label has at most so many rows, and its usual spelling so many times more
 # The name of a column that only says which row this is, or when it was made.
 is_bookkeeping = re.compile(
     r"(?i:(.*[ _.-])?(id|uuid|idx|index|no\.?|number|date|time|datetime|timestamp)|created(_at)?|#"
@@ -128,10 +131,11 @@ def read_examples(
     """Read labelled rows from CSV, TSV, JSON Lines or fastText files. With `numeric`, answers are floats.
 
     A row without an answer is an error, unless `skip_unlabelled`. Space round a label is no part of it.
-    A first row that holds one of the `known` labels is no header. If none are known, a rare spelling of a
-    label, such as in another letter case, is read as the usual one.
+    A first row that holds one of the `known` labels is no header. Without those or `usual` columns, as in
+    training, a slip in a label's case or spacing is mended if it has too few rows to be learned.
     """
     parts: list[Examples] = []
+    training = not (numeric or known or usual)
     wanted = [*listed(text), *listed(label), *listed(numbers)]
     if usual:
         wanted += [*usual.text, *usual.numbers, *listed(usual.label)]
@@ -149,11 +153,8 @@ def read_examples(
     texts = [text for part in parts for text in part.rows.texts]
     rows = Rows(texts, np.concatenate([part.rows.numbers for part in parts]), parts[0].rows.names)
     labels = [label for part in parts for label in part.labels]
-    notes, counts = (
-        [note for part in parts for note in part.notes],
-        Counter(() if numeric or known else labels),
-    )
-    if strays := _strays(counts):
+    notes = [note for part in parts for note in part.notes]
+    if training and (strays := _strays(counts := Counter(labels))):
         labels = list(map(strays.get, labels, labels))
         notes += [
             f"the label {rare!r} ({counts[rare]:,}) is read as {usual!r} ({counts[usual]:,})."
@@ -163,13 +164,13 @@ def read_examples(
 
 
 def _strays(counts: Counter[str]) -> dict[str, str]:
-    """Give the usual spelling for each that is far rarer. Single letters may well differ only in case."""
+    """Give the usual spelling for each slip. Single letters may well differ only in case."""
     groups = ((group, max(group, key=counts.__getitem__)) for group in similar_labels(counts))
     return {
         label: usual
         for group, usual in groups
         for label in group
-        if len(label) > 1 and _STRAY * counts[label] <= counts[usual]
+        if len(label) > 1 and counts[label] <= min(_SLIPS, counts[usual] / _RARER)
     }
 
 

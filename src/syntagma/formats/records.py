@@ -123,7 +123,9 @@ class Table:
         row = next((row for row, cell in enumerate(cells) if "." in cell), None)
         if row is None or not is_number(cells[row]) or decimal_marks(cells):
             return True
-        if len(shown := decimal_marks(cell for column in self.columns for cell in column[:1000])) != 1:
+        samples = (list(filter(str.strip, column[:1000])) for column in self.columns)
+        shown = decimal_marks(cell for sample in samples if all(map(is_number, sample)) for cell in sample)
+        if len(shown) != 1:
             cause = f"the point in {cells[row][:40]!r} may mark decimals or thousands"
             raise self.error(row, cause, "Write decimals with a comma, and thousands with no mark")
         return shown == {","}
@@ -182,7 +184,7 @@ def read_tables(
     given = (str(each).strip().casefold() for each in (*names, *TEXT_NAMES, *LABEL_NAMES, *_OTHER_NAMES))
     name, known = name_of(path), {each for each in given if not each.isdecimal()}
     if is_workbook(path):
-        return _without_total(_from_sheet(name, read_sheet(path), known, rows))
+        return _without_total(_from_sheet(name, read_sheet(path, known), known, rows))
     rest = saved_lines(path) if lines is None else iter(lines)
     sample = list(islice(rest, _SAMPLE))
     lines = chain(sample, rest)
@@ -268,11 +270,15 @@ def _from_rows(name: str, rows: list[list[str]], starts: Sequence[int], dialect:
 
 def _without_total(parts: Iterator[Table]) -> Iterator[Table]:
     earlier = None
-    for table in parts:
+    while (table := next(parts, None)) is not None:
         columns = table.columns
         if earlier:
             columns = [above + column for above, column in zip(earlier.columns, columns, strict=True)]
         if is_total(columns, whole=not earlier, decimal_comma=table.separator == ";"):
+            if following := next(parts, None):  # so it is not the last row
+                yield table
+                earlier, parts = table, chain([following], parts)
+                continue
             note = f"{table.name}:{table.lines[-1]}: this row sums those above it, and is left out."
             logging.getLogger("syntagma").warning(note)
             table = replace(table, columns=[cells[:-1] for cells in table.columns], lines=table.lines[:-1])

@@ -2,9 +2,11 @@
 
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from decimal import Decimal
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +16,7 @@ from syntagma.core.files import File, PathLike, name_of, plain_name, reading, wr
 
 MOST_ROWS, MOST_COLUMNS, LONGEST_CELL = 1_048_576, 16_384, 32_767  # Excel's own limits
 MOST_CELLS, MOST_BYTES = 50_000_000, 2 << 30  # of a sheet that is read, and of its workbook unpacked
+FREE_CELLS, FOR_EACH_FILLED = 5_000_000, 50  # a sheet may span the first, and the second for each filled cell
 
 _NOTES = 20  # the most lines on a sheet of notes
 _is_number = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,20})?(e[-+][0-9][0-9])?").fullmatch
@@ -33,8 +36,11 @@ def is_workbook(path: PathLike) -> bool:
     return plain_name(path).suffix.lower() == ".xlsx"
 
 
-def read_sheet(path: PathLike) -> Sheet:
-    """Read the sheet that was named, or else the only one that is neither hidden, empty nor just notes."""
+def read_sheet(path: PathLike, names: Collection[str] = ()) -> Sheet:
+    """Read the sheet that was named, or else the only one that is neither hidden, empty nor just notes.
+
+    One that begins with any of the lower-case `names` holds no notes.
+    """
     from zipfile import BadZipFile, ZipFile
 
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -52,29 +58,44 @@ def read_sheet(path: PathLike) -> Sheet:
         book = CalamineWorkbook.from_filelike(data)
         listed = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
         if wanted is None:
-            shown = [each.name for each in listed if each.visible == SheetVisibleEnum.Visible]
-            sheets = _tables([book.get_sheet_by_name(each, load_merged_cells=False) for each in shown])
+            titles = [each.name for each in listed if each.visible == SheetVisibleEnum.Visible]
         else:
-            alike = [each.name for each in listed if each.name.strip().lower() == wanted.strip().lower()]
-            sheets = [book.get_sheet_by_name(each, load_merged_cells=False) for each in alike]
+            titles = [each.name for each in listed if each.name.strip().lower() == wanted.strip().lower()]
+        for title in titles:
+            _check_extent(name, archive, title)
+        sheets = [book.get_sheet_by_name(title, load_merged_cells=False) for title in titles]
+        sheets = _tables(sheets, names) if wanted is None else sheets
         if len(sheets) > 1 or not (sheets or wanted is None):
             cause = "several sheets hold tables" if sheets else f"no sheet is called {wanted!r}"
-            names = ", ".join(repr(each.name) for each in (sheets or listed)[:30])
-            raise SyntagmaError(f"{name}: {cause}. Give --sheet one of: {names}.")
+            choices = ", ".join(repr(each.name) for each in (sheets or listed)[:30])
+            raise SyntagmaError(f"{name}: {cause}. Give --sheet one of: {choices}.")
         if not (sheets and sheets[0].start):
             return Sheet("", 1, [])
-        if sheets[0].width * sheets[0].height > MOST_CELLS:
-            raise _too_wide(name)
-        rows = sheets[0].to_python(preserve_errors=True)
+        rows: list[list[Any]] = sheets[0].to_python(preserve_errors=True)
     for row in rows:
         row[:] = [cell if type(cell) is str else _as_text(cell) for cell in row]
     return Sheet(sheets[0].name, sheets[0].start[0] + 1, rows)
 
 
-def _tables(sheets: list[Any]) -> list[Any]:
+def _check_extent(name: str, archive: Any, title: str) -> None:
+    from syntagma.formats.extents import extent_of
+
+    extent = extent_of(archive, title, min(FREE_CELLS, MOST_CELLS))
+    if extent and extent.span > min(FREE_CELLS + FOR_EACH_FILLED * extent.filled, MOST_CELLS):
+        cause = f"sheet {title!r} spans {extent.span:,} cells, as far as {extent.corner}"
+        mend = "Clear any stray cell, or save the table as CSV"
+        raise SyntagmaError(f"{name}: {cause}, and {extent.filled:,} of them are filled. {mend}.")
+
+
+def _tables(sheets: list[Any], names: Collection[str]) -> list[Any]:
     """Leave out empty sheets, and those with only a few lines of notes beside a longer one."""
     least = min(_NOTES, max((sheet.height for sheet in sheets), default=0))
-    return [sheet for sheet in sheets if sheet.width > 1 or (sheet.width and sheet.height >= least)]
+
+    def is_notes(sheet: Any) -> bool:
+        short = sheet.width == 1 and sheet.height < least
+        return short and str(sheet.to_python(nrows=1)[0][0]).strip().casefold() not in names
+
+    return [sheet for sheet in sheets if sheet.width and not is_notes(sheet)]
 
 
 @contextmanager
@@ -84,15 +105,8 @@ def _damage(name: str) -> Iterator[None]:
     except (SyntagmaError, MemoryError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # zipfile and calamine have many, and Rust's panic is no Exception
-        if "Cell limit exceeded" in str(error):  # calamine's own, which is higher
-            raise _too_wide(name) from None
         cause = f"this is not a sound .xlsx workbook ({str(error)[:80]})"
         raise SyntagmaError(f"{name}: {cause}. Save it again as one, with no password.") from error
-
-
-def _too_wide(name: str) -> SyntagmaError:
-    cause = f"a sheet spans over {MOST_CELLS:,} cells, from its first to its farthest"
-    return SyntagmaError(f"{name}: {cause}. Clear any stray cell, or save the table as CSV.")
 
 
 def _as_text(cell: object) -> str:
@@ -109,17 +123,18 @@ def _as_text(cell: object) -> str:
 def typed(cells: Sequence[str]) -> list[Any]:
     """Make numbers, dates and truth values of the texts in a column that would read back the same.
 
-    A workbook keeps 16 digits. Zeros may be lost at the end of a fraction, if the column is all numbers
-    and they stay distinct.
+    A workbook keeps 16 digits. If the column is all numbers and they stay distinct, one that ends in zeros
+    is a `Decimal`, and is shown with them.
 
     >>> typed(["7", "007", "1.10", "1.1", "TRUE"]), typed(["1.10", "", "2.25"])
-    ([7.0, '007', '1.10', 1.1, True], [1.1, '', 2.25])
+    ([7.0, '007', '1.10', 1.1, True], [Decimal('1.10'), '', 2.25])
     """
     texts = set(cells) - {""}
     numbers = {text: float(text) for text in texts if _is_number(text)}
     if len(set(numbers.values())) < len(texts):
         numbers = {text: number for text, number in numbers.items() if _as_text(number) == text}
     values: dict[str, Any] = {"TRUE": True, "FALSE": False, **numbers}
+    values |= {text: Decimal(text) for text in numbers if text[-1] == "0" and "." in text and "e" not in text}
     for text in filter(_is_date, texts):
         with suppress(ValueError):
             values[text] = datetime.fromisoformat(text)
@@ -154,7 +169,7 @@ def write_sheet(path: PathLike, rows: Iterable[Sequence[Any]]) -> None:
 
 
 def _fill(book: Any, sheet: Any, rows: Iterable[Sequence[Any]], path: PathLike) -> None:
-    day, moment = (book.add_format({"num_format": f"yyyy-mm-dd{time}"}) for time in ("", " hh:mm:ss"))
+    shown = cache(lambda pattern: book.add_format({"num_format": pattern}))
 
     def refuse(cause: str) -> SyntagmaError:
         return SyntagmaError(f"{path}: {cause}, which is more than a workbook holds. Name the output .csv.")
@@ -164,7 +179,13 @@ def _fill(book: Any, sheet: Any, rows: Iterable[Sequence[Any]], path: PathLike) 
             raise refuse(f"the table has over {MOST_ROWS:,} rows or {MOST_COLUMNS:,} columns")
         for column, cell in enumerate(cells):
             if isinstance(cell, datetime):
-                sheet.write_datetime(row, column, cell, moment if " " in _as_text(cell) else day)
+                sheet.write_datetime(
+                    row, column, cell, shown("yyyy-mm-dd" + " hh:mm:ss" * (" " in _as_text(cell)))
+                )
+            elif isinstance(cell, Decimal):
+                sheet.write_number(
+                    row, column, float(cell), shown("0." + "0" * len(f"{cell:f}".split(".")[1]))
+                )
             elif not isinstance(cell, str):
                 (sheet.write_boolean if isinstance(cell, bool) else sheet.write_number)(row, column, cell)
             elif len(cell) > LONGEST_CELL:

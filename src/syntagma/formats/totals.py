@@ -17,9 +17,9 @@ _is_caption = re.compile(
 
 
 def is_total(columns: list[list[str]], *, whole: bool = True, decimal_comma: bool = False) -> bool:
-    """Say whether the last row has such a caption, and otherwise numbers, of which one sums its column.
+    """Say whether the last row has such a caption, and otherwise numbers, half of which sum their columns.
 
-    If these rows are not the `whole` table but its end, that number need only reach their sum.
+    If these rows are not the `whole` table but its end, a number need only reach their sum.
     """
     filled = [column for column in columns if column and column[-1].strip()]
     if len(filled) < 2 or not _is_caption(filled[0][-1].strip()):
@@ -27,9 +27,10 @@ def is_total(columns: list[list[str]], *, whole: bool = True, decimal_comma: boo
     numbers = [numbers_of(column, decimal_comma=decimal_comma) for column in filled[1:]]
     if any(np.isnan(values[-1]) for values in numbers):
         return False
+    fitting, plain = 0, False
     for values in numbers:
         above, total = np.nan_to_num(values[:-1]), values[-1]
-        fits = np.isclose(total, above.sum(), rtol=1e-3, atol=0) or (not whole and total >= above.sum() > 0)
-        if fits and np.count_nonzero(above) > 1 and abs(total) > abs(above).max():
-            return True
-    return False
+        if np.isclose(total, above.sum(), rtol=1e-3, atol=0) or (not whole and total >= above.sum() > 0):
+            fitting += 1
+            plain |= bool(np.count_nonzero(above) > 1 and abs(total) > abs(above).max())
+    return plain and 2 * fitting >= len(numbers)

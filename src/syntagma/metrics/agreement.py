@@ -115,7 +115,7 @@ def _numbered(
     given = sorted(cell for cell in set().union(*cells) if cell and cell.casefold() not in blank)
     doubtful = [] if exact else [cell for cell in given if cell.casefold() in NO_ANSWER]
     given = [cell for cell in given if cell not in doubtful]
-    values = numbers_of(given, decimal_comma=table.separator == ";")
+    values = numbers_of(given, decimal_comma=table.separator == ";" and "," in "".join(given))
 
     def refuse(cell: str, cause: str, mend: str) -> NoReturn:
         at = next(at for at, side in enumerate(cells) if cell in side)
