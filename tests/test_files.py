@@ -18,9 +18,10 @@ from syntagma import File, FormatError
 from syntagma.cli import COMMANDS
 from syntagma.core import drafts
 from syntagma.core.files import read_chunks, read_text, writing
-from syntagma.text.accents import composed
+from syntagma.text.accents import composed, composed_bytes
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
+APART = Path(__file__).parent / "saved" / "apart"
 TEXT = "le café est prêt\nle thé est prêt\n"
 linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs O_TMPFILE or /dev")
 
@@ -65,6 +66,11 @@ def test_utf_8_is_not_garbled_by_a_wrong_encoding(save, encoding):
         read_text(File(save("a.txt", "plain\n" * 50_000 + TEXT), encoding))
 
 
+def test_utf_16_without_a_byte_order_mark_is_told_what_it_needs(save):
+    with pytest.raises(FormatError, match="--encoding utf-16-le or utf-16-be"):
+        read_text(File(save("a.txt", TEXT, "utf-16-le"), "utf-16"))
+
+
 def test_ascii_fits_most_encodings_and_utf_16_none_of_them(save):
     assert read_text(File(save("a.txt", "plain\n"), "cp1252")) == "plain\n"
     with pytest.raises(FormatError, match="not CP1252"):
@@ -106,16 +112,34 @@ def test_every_command_that_reads_a_file_has_the_option(invoke):
     assert lacking == ["similarity"]
 
 
+def test_training_on_a_table_in_another_encoding(save, invoke):
+    table = save("a.csv", "text,label\nle café,1\nle thé,2\n", "cp1252")
+    syntagma.write_table(syntagma.read_table(File(table, "cp1252")), "a.xlsx")
+    for source in (table, "--encoding", "cp1252"), ("a.xlsx", "--sheet", "Sheet1"):
+        assert invoke("train", "classifier", *source, "--method", "naive-bayes", "-o", "m").exit_code == 0
+        assert syntagma.load("m").classify("thé").label == "2"
+        assert invoke("train", "regressor", *source, "-o", "m").exit_code == 0
+
+
 def test_a_typed_model_in_another_encoding(save, invoke):
     for name in "g.cfg", "g.txt":
         grammar = save(name, "# by Zoë\nS -> 'thé' | 'café'\n", "utf-16")
         result = invoke("parse", grammar, "--encoding", f"{name}=utf-16", stdin="thé\n")
         assert result.stdout == "(S thé)\n"
+        with pytest.raises(FormatError, match="--encoding utf-16"):
+            syntagma.load(grammar)
 
 
 @given(st.text("ae \néệǖйάがパ한글أ"))
 def test_accents_are_composed_as_unicode_says(text):
-    assert composed(apart(text)) == unicodedata.normalize("NFC", text)
+    for padded in text, "x" * 5000 + text:
+        assert composed(apart(padded)) == unicodedata.normalize("NFC", padded)
+        assert composed_bytes(b"\xff" + apart(padded).encode()) == b"\xff" + composed(apart(padded)).encode()
+
+
+def test_every_kind_of_mark_is_found_in_a_long_text():
+    for letter in "éᾳآإ가개긔각갛がぱ":
+        assert composed("x" * 5000 + apart(letter)) == "x" * 5000 + letter
 
 
 def test_words_without_separate_accents_are_not_respelt():
@@ -135,23 +159,75 @@ def test_decomposed_accents_give_the_same_results(save, invoke):
         results.append([invoke(*command, stdin=line).stdout for command in commands])
         results[-1] += [lm.score(line), lm.score(words), hmm.log_likelihood(words), vectors.similar(words[0])]
         assert hmm.tag(words, lexicon={shown("thé"): ["V"]})[1] == "V"
-    assert results[0] == results[1] == results[2] and results[0][1] == "café\tN\nthé\tA\n\n"
+        assert results[-1].pop(1) == shown("café\tN\nthé\tA\n\n")  # the words as they were given
+    assert results[0] == results[1] == results[2]
+
+
+def test_a_run_keeps_the_users_ids(save, invoke):
+    name = apart("café")
+    syntagma.Index.build({name: "owls", "b": "mice"}).save("index")
+    invoke(
+        "search",
+        "index",
+        "--queries",
+        save("q.tsv", f"id\ttext\n{name}\towls\n"),
+        "--format",
+        "trec",
+        "-o",
+        "run",
+    )
+    assert read_text("run").split()[:3] == [name, "Q0", name]
+    scores = invoke("compare", save("qrels", "café 0 café 1\n"), "run", "--format", "json").stdout
+    assert json.loads(scores)["map"] == syntagma.load("index").evaluate("qrels", queries="q.tsv")["map"] == 1
 
 
 def test_foreign_models_with_decomposed_words(save):
-    grams = apart("-1 <unk>\n-0.5 café\n-0.25 thé\n") + "-2 thé\n"
-    lm = syntagma.load(save("a.arpa", f"\\data\\\nngram 1=4\n\\1-grams:\n{grams}\\end\\\n"))
-    assert [lm.score(word, bos=False, eos=False) for word in ("café", "thé", "x")] == [-0.5, -2, -1]
+    for last, scores in ("-2 tea", [-0.5, -0.5, -0.25, -0.25]), ("-2 thé", [-1, -0.5, -2, -0.25]):
+        grams = apart("-1 <unk>\n-0.5 café\n-0.25 thé\n") + last  # with both spellings, as KenLM scores
+        lm = syntagma.load(save("a.arpa", f"\\data\\\nngram 1=4\n\\1-grams:\n{grams}\n\\end\\\n"))
+        words = [form(word) for word in ("café", "thé") for form in (str, apart)]
+        assert [lm.score(word, bos=False, eos=False) for word in words] == scores
     assert syntagma.load(save("a.vec", apart("1 2\ncafé 1 2\n")))["café"].tolist() == [1, 2]
 
 
-def test_a_language_model_that_was_saved_with_decomposed_words(save, monkeypatch):
-    with monkeypatch.context() as earlier:
-        earlier.setattr("syntagma.lm.tokens.composed", str)
-        model = syntagma.NgramModel.train(apart(TEXT).splitlines())
-        model.save("lm")
-        expected = model.score(apart("le thé"))
-    assert syntagma.load("lm").score(apart("le thé")) == syntagma.load("lm").score("le thé") == expected
+@pytest.mark.parametrize("name", ["hmm", "crf", "typed", "words", "characters", "mixture"])
+def test_a_model_that_learned_accents_apart_still_answers_alike(save, invoke, name):
+    """Version 0.1.0 made these models from text with both spellings, and gave these answers."""
+    answers, model = json.loads((APART / "answers.json").read_text()), APART / f"{name}.model.gz"
+    text = apart("le café est prêt\nun dé à Nîmes\n") + "le café et le thé\n"
+    command = ["tag", "--confidence"] if name in ("hmm", "crf") else ["score", "--by-word"]
+    if name == "typed":
+        command, text = ["tag"], apart("café prêt\n")
+    syntagma.load(model).save("again")
+    for path in model, "again":
+        assert invoke(*command, path, stdin=text).stdout == answers[name]
+    if name in ("hmm", "crf"):
+        scores = syntagma.load(model).evaluate(save("a.conll", answers["tagged"]))
+        assert scores["accuracy"] == answers[f"{name} accuracy"] and scores["unknown"]["words"] == 0
+
+
+def test_new_models_compose_also_after_saving(save):
+    text = "ẹ\u0301 é"  # the first has no composed letter
+    syntagma.NgramModel.train([apart(text)], characters=True).save("lm")
+    syntagma.CRF.train([apart("Zoë ran")], ["B-PER O"]).save("crf")
+    lm, crf = syntagma.load("lm"), syntagma.load("crf")
+    assert "é" in lm.vocabulary and lm.score(apart(text)) == lm.score(text)
+    assert crf.marginals(apart("Zoë ran")) == crf.marginals("Zoë ran")
+    assert [entity.text for entity in crf.entities(apart("Zoë ran"))] == [apart("Zoë")]
+
+
+def test_vectors_with_decomposed_words_go_on_learning():
+    start = syntagma.Vectors([apart("café"), "café", apart("thé")], [[1, 0], [0, 1], [1, 1]])
+    assert start.embed_many([apart("café"), "café"]).tolist() == [[1, 0], [0, 1]]
+    assert len(syntagma.Vectors.train(["café thé"], start=start, threads=1)) == 3
+
+
+def test_parse_and_compare_with_decomposed_words(save, invoke):
+    grammar = save("g.cfg", "S -> 'thé'\n")
+    assert invoke("parse", grammar, stdin=apart("thé\n")).stdout == apart("(S thé)\n")
+    parsed = invoke("parse", APART.parent / "parser.model", stdin=apart("thé\n")).stdout
+    assert apart("1\tthé\t") in parsed
+    assert syntagma.compare_tags(save("a", "thé\tDét\n"), save("b", apart("thé\tDét\n")))["accuracy"] == 1
 
 
 def test_a_model_on_standard_input(save, invoke):

@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from syntagma.core.errors import ModelError
-from syntagma.core.files import PathLike, held, name_of, plain_name, reading
+from syntagma.core.files import PathLike, held, name_of, plain_name, read_chunks, reading
 from syntagma.core.modelfile import ModelFile
 
 ENGLISH = Path(__file__).parent / "models" / "english.model"
@@ -72,6 +72,8 @@ def load(path: PathLike | None = None, *, any_language: bool = False) -> Any:
     suffix = plain_name(path).suffix.lower()
     if suffix == ".toml":
         return _load_typed(path)
+    if start.startswith((b"\xff\xfe", b"\xfe\xff")):  # UTF-16, which is refused unless it was named
+        next(read_chunks(path), "")
     text = start.decode(path.encoding, errors="replace").removeprefix("\ufeff")
     kinds = (kind for kind, opening in _OPENINGS.items() if re.match(opening, text))
     kind = FOREIGN.get(suffix) or next(kinds, None)

@@ -14,7 +14,6 @@ from syntagma.cli.sentences import Tokenize
 from syntagma.core.files import name_of
 from syntagma.core.threads import map_in_order
 from syntagma.formats.lines import saved_blocks
-from syntagma.text.accents import composed
 
 Given = Annotated[
     Literal["lines", "conllu"] | None,
@@ -51,7 +50,7 @@ def parse_dependencies(
             yield from map_in_order(annotate, stream_conllu(path, chunks=chain(seen, blocks)), threads)
             return
         offset = 0
-        for part in map_in_order(parse_lines, map(composed, chain(seen, blocks)), threads):
+        for part in map_in_order(parse_lines, chain(seen, blocks), threads):
             yield replace(part, name="" if path == "-" else name_of(path), offset=offset)
             offset += len(part.text) + 1
 

@@ -88,7 +88,9 @@ def evaluate(
     if loaded.kind not in ("ngram", "mixture"):
         refuse_options(why, tokenize=tokenize, pipeline=pipeline)
     split = tokenizer(tokenize, pipeline)
-    scores = call_with(loaded.evaluate, why, split(read_lines(gold)) if split else gold, **options)
+    scores = call_with(
+        loaded.evaluate, why, split(read_lines(gold, compose=False)) if split else gold, **options
+    )
     _report(scores, style, output, plot)
 
 

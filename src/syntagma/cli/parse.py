@@ -100,7 +100,7 @@ def parse(
 
 def _batches(files: list[str] | None) -> Iterator[tuple[str, int, list[str]]]:
     for path in files or ["-"]:
-        lines, first = read_lines(path), 1
+        lines, first = read_lines(path, compose=False), 1
         while batch := list(islice(lines, _BATCH)):
             yield name_of(path), first, batch
             first += len(batch)

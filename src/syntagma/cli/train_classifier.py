@@ -167,6 +167,8 @@ _READERS: dict[str, Any] = {
 }
 _NO_SETTINGS = (
     "data",
+    "encoding",
+    "sheet",
     "output",
     "text",
     "label",

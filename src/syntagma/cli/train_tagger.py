@@ -170,7 +170,7 @@ def _baum_welch(data: list[str], options: dict[str, Any]) -> Any:
     options["hold"] = [table for tables in options.get("hold", ()) for table in tables.split(",")]
     if "epochs" in options:
         options["iterations"] = options.pop("epochs")
-    lines = [(path, number, line) for path in data for number, line in enumerate(read_lines(path), 1)]
+    lines = [(path, *each) for path in data for each in enumerate(read_lines(path, compose=False), 1)]
     try:
         model = syntagma.HMM.baum_welch([line for *_, line in lines], start, **options)
     except syntagma.ImpossibleSentence as error:

@@ -117,7 +117,7 @@ def embed(
     output: Output = "-",
 ) -> None:
     """Write the mean vector of each line's known words, with tabs between the numbers."""
-    from syntagma.formats.lines import read_blocks
+    from syntagma.formats.lines import saved_blocks
     from syntagma.formats.output import write_lines
 
     model, split = _load(vectors), tokenizer(tokenize, pipeline)
@@ -129,7 +129,7 @@ def embed(
         )
 
     blocks: Iterator[list[str]] = (
-        text[:-1].split("\n") for path in files or ["-"] for text in read_blocks(path)
+        text[:-1].split("\n") for path in files or ["-"] for text in saved_blocks(path)
     )
     write_lines(map_in_order(run, blocks, threads), output)
 

@@ -33,7 +33,8 @@ def decoded(pieces: Iterable[bytes], encoding: str, name: str) -> Iterator[str]:
             text = decoder.decode(data, final=not data)
         except UnicodeDecodeError as error:
             line += error.object[: error.start].decode(encoding, "replace").count("\n")
-            raise _misfit(name, line, encoding, f"byte 0x{error.object[error.start]:02x}", data) from None
+            sign = error.reason if "BOM" in error.reason else f"byte 0x{error.object[error.start]:02x}"
+            raise _misfit(name, line, encoding, sign, data) from None
         except UnicodeError as error:
             raise _misfit(name, line, encoding, str(error), data) from None
         if "\0" in text:  # as in UTF-16, which otherwise passes for UTF-8
@@ -46,14 +47,18 @@ def decoded(pieces: Iterable[bytes], encoding: str, name: str) -> Iterator[str]:
 
 
 def _misfit(name: str, line: int, encoding: str, sign: str, data: bytes) -> FormatError:
-    likely = "utf-16" if b"\0" in data else "cp1252"
-    mend = "Give its true encoding" if encoding != UTF_8 else f"Name its encoding, as in --encoding {likely}"
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         mend = "If it is a workbook, save it as .xlsx, and give it where a table is taken"
     elif sign == "byte 0x00" and 100 * data.count(0) < len(data):
         mend = "Remove that byte, or if the file is UTF-16, give --encoding utf-16"
+    elif encoding == "utf-16" and "BOM" in sign:
+        mend = "Say which byte comes first, with --encoding utf-16-le or utf-16-be"
     elif encoding != UTF_8:
-        mend += " with --encoding NAME, or for one file of several --encoding FILE=NAME"
+        mend = "Give its true encoding with --encoding NAME, or for one file of several --encoding FILE=NAME"
+    elif b"\0" in data:
+        mend = "Name its encoding, as in --encoding utf-16"
+    else:
+        mend = "Name its encoding, as in --encoding cp1252 (Western), cp1251 (Cyrillic) or cp932 (Japanese)"
     return FormatError(name, line, f"this is not {encoding.upper()} text ({sign})", mend)
 
 

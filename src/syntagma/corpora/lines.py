@@ -14,7 +14,7 @@ from syntagma.core.files import PathLike, name_of
 from syntagma.corpora.job import Batch, Job, Outcome
 from syntagma.corpora.sources import Source, holds_records
 from syntagma.formats.jsonl import dump
-from syntagma.formats.lines import read_blocks
+from syntagma.formats.lines import saved_blocks
 from syntagma.formats.objects import Parsed, Records, read_records
 from syntagma.formats.output import write_lines, write_texts
 from syntagma.formats.records import is_table
@@ -37,7 +37,7 @@ class Lines(NamedTuple):
 def read_numbered(path: PathLike, size: int) -> Iterator[Lines]:
     """Yield runs of about `size` characters."""
     numbers = range(1, 1)
-    for text in read_blocks(path, size):
+    for text in saved_blocks(path, size):
         numbers = range(numbers.stop, numbers.stop + text.count("\n"))
         yield Lines(name_of(path), numbers, text)
 
@@ -83,10 +83,10 @@ class Sentences:
 
     @property
     def texts(self) -> list[str]:
-        """The same as a list, in which a record's text keeps its line breaks unless it is tokenized."""
+        """The same as a list, with accents composed. A record keeps its line breaks unless tokenized."""
         if self._tokenizer or self._parts[0].originals is None:
-            return self.text.split("\n")[:-1]
-        return [text for part in self._parts for text in part.originals or ()]
+            return composed(self.text).split("\n")[:-1]
+        return [composed(text) for part in self._parts for text in part.originals or ()]
 
     @cached_property
     def words(self) -> "Words":
@@ -179,6 +179,6 @@ def _objects(fields: dict[str, list[Any]]) -> str:
 
 
 def _as_lines(records: Parsed) -> Lines:
-    texts = list(map(composed, records.texts()))
+    texts = list(records.texts())
     lines = "".join(text.replace("\n", " ").replace("\r", " ") + "\n" for text in texts)
     return Lines(records.source.name, records.numbers, lines, texts)

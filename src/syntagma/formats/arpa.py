@@ -25,7 +25,7 @@ from syntagma.core.jit import inline, kernel
 from syntagma.core.strings import Strings, decode
 from syntagma.formats.decimals import decimals
 from syntagma.formats.lines import saved_blocks
-from syntagma.text.accents import respellings
+from syntagma.text.accents import is_composed, respellings
 from syntagma.text.numbering import Bytes, gaps_of
 
 LOG_ZERO = -99  # what the format writes for the log of 0
@@ -76,12 +76,14 @@ class ArpaReader:
         return FormatError(self.name, int(line or self._line), cause, mend)
 
     def entries(self, n: int) -> Iterator[Entries]:
-        """Yield the n-grams with their words' accents composed, and check that the section is whole."""
+        """Yield the n-grams with their words' accents composed, unless that would make two words one."""
         parts: Iterable[Entries] = self._entries(n)
         if n == 1:
             parts = list(parts)
             words = b"".join(part.words for part in parts).decode().split(" ")
-            self._spellings = {old.encode(): new.encode() for old, new in respellings(words).items()}
+            spellings = respellings(words)
+            if is_composed(" ".join(map(spellings.get, words, words))):
+                self._spellings = {old.encode(): new.encode() for old, new in spellings.items()}
         return map(self._respelt, parts) if self._spellings else iter(parts)
 
     def _respelt(self, part: Entries) -> Entries:

@@ -21,6 +21,7 @@ from syntagma.formats.cells import unmarked
 from syntagma.formats.conllu import stream_conllu
 from syntagma.formats.lines import read_lines
 from syntagma.formats.records import is_table
+from syntagma.text.accents import composed, is_composed
 
 Sentences = list[list[str]]
 _Column = str | int | None
@@ -38,14 +39,14 @@ _DOUBLED = re.compile(r'"[^"\t]*(""[^"\t]*)+"\t')  # a word with a quote in it, 
 def read_tagged(
     path: PathLike, column: str | int | None = None, *, usual: str | int | None = None
 ) -> tuple[Sentences, Sentences]:
-    """Return a file's sentences as lists of words, and their tags.
+    """Return a file's sentences as lists of words, and their tags, whose accents are composed.
 
     In CoNLL-U, `column` is a field (`upos` by default), a key of MISC or FEATS in any case, or
     several joined by `+`. A word that lacks the key gets `_`, or for the key `NER`, `O`. In other files it
     is a number from 1 or a name in the header, and is needed only if several columns could be meant.
     Without `column`, the `usual` one is taken if this file's layout has it.
     """
-    name, lines = name_of(path), read_lines(path)
+    name, lines = name_of(path), read_lines(path, compose=False)
     sample = list(islice(lines, _SAMPLE))
     body = [line for line in sample if line.strip() and (line[0] != "#" or "\t" in line)]
     lines = chain(sample, lines)
@@ -62,7 +63,8 @@ def read_tagged(
             words, tags = list(map(unmarked, words)), list(map(unmarked, tags))
     if not words:
         raise SyntagmaError(f"{name}: there are no tagged words in it. Give a word and its tag on each line.")
-    return words, tags
+    spelt = {tag: composed(tag) for tag in set(chain.from_iterable(tags)) if not is_composed(tag)}
+    return words, [list(map(spelt.get, row, row)) for row in tags] if spelt else tags
 
 
 def _joined(lines: Iterator[str]) -> Iterator[str]:

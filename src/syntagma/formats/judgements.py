@@ -33,14 +33,18 @@ _SPACE = re.compile(r"\s")
 
 def trec_id(name: str) -> str:
     """Spell an id with its accents composed, and without white space, which would end a field."""
-    return _SPACE.sub(lambda space: quote(space[0]), composed(name))
+    return _field(composed(name))
+
+
+def _field(name: str) -> str:
+    return _SPACE.sub(lambda space: quote(space[0]), name)
 
 
 def format_run(query: str, hits: Iterable[tuple[str, float]], tag: str) -> str:
-    """Write one query's documents and scores, which come best first."""
-    query = trec_id(query)
+    """Write one query's documents and scores, which come best first. Ids keep their accents as given."""
+    query = _field(query)
     return "".join(
-        f"{query} Q0 {trec_id(name)} {rank} {score!r} {tag}\n" for rank, (name, score) in enumerate(hits, 1)
+        f"{query} Q0 {_field(name)} {rank} {score!r} {tag}\n" for rank, (name, score) in enumerate(hits, 1)
     )
 
 

@@ -47,9 +47,13 @@ def saved_lines(path: PathLike) -> Iterator[str]:
     return chain.from_iterable(map(io.StringIO, _blocks(path)))
 
 
-def read_lines(path: PathLike) -> Iterator[str]:
-    """Yield the lines with their accents composed. Only LF parts them, not Unicode's other breaks."""
-    return chain.from_iterable(composed(block)[:-1].split("\n") for block in _blocks(path))
+def read_lines(path: PathLike, *, compose: bool = True) -> Iterator[str]:
+    """Yield the lines without their ends. Only LF parts them, not Unicode's other breaks.
+
+    Text for a model is not to be composed here: the model knows how it spells, and may repeat the words.
+    """
+    blocks = map(composed, _blocks(path)) if compose else _blocks(path)
+    return chain.from_iterable(block[:-1].split("\n") for block in blocks)
 
 
 def _blocks(path: PathLike) -> Iterator[str]:

@@ -120,7 +120,7 @@ class LanguageModel(Model):
         tokens = frame(stream, bos and self.start, eos and self.end)
         logs, lengths = self.predict(tokens)
         scored, written = (tokens != GAP) & (tokens != START), stream[stream != BREAK]
-        words = Words.split(parted.decode("utf-8", "surrogatepass")).column()
+        words = Words.split((parted if self.characters else data).decode("utf-8", "surrogatepass")).column()
         words = Strings.concatenate(
             [Strings.of([SYMBOLS[END]]), words[(written != START) & (written != END)]]
         )

@@ -53,7 +53,7 @@ class Mixture(LanguageModel):
         )
         numbering = Numbering()
         streams = [numbering.add(model.tokens.numbering.spelling.tobytes(), LINES) for model in models]
-        self.tokens = Tokens(numbering, models[0].characters)
+        self.tokens = Tokens(numbering, models[0].characters, all(model.tokens.composes for model in models))
         self._shared_ids = [stream[::2] for stream in streams]  # a break follows each word
         self._own_ids = [np.append(inverse(ids, len(numbering)), np.int32(GAP)) for ids in self._shared_ids]
 

@@ -193,11 +193,13 @@ class NgramModel(LanguageModel):
     def pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
         settings: dict[str, Any] = {"characters": self.characters, "start": self.start, "end": self.end}
         settings |= {"sizes": self.trie.sizes, "smoothing": self.smoothing and self.smoothing.pack()}
+        settings["composes"] = self.tokens.composes
         return settings, {"words": self.tokens.numbering.spelling, "nodes": self.trie.nodes}
 
     @classmethod
     def unpack(cls, settings: dict[str, Any], arrays: dict[str, Array]) -> Self:
-        tokens, counted = Tokens.unpack(arrays["words"], settings["characters"]), bool(settings["smoothing"])
+        tokens = Tokens.unpack(arrays["words"], settings["characters"], settings.get("composes"))
+        counted = bool(settings["smoothing"])
         trie = Trie.checked(arrays["nodes"], settings["sizes"], counted)
         require(trie.sizes[0] == len(tokens), "a unigram for each word")
         smoothing = Smoothing.unpack(settings["smoothing"], trie.order) if counted else None

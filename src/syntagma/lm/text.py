@@ -10,11 +10,11 @@ import numpy as np
 from syntagma.core.arrays import Ints
 from syntagma.core.errors import FormatError, SyntagmaError
 from syntagma.core.files import name_of
-from syntagma.formats.lines import read_blocks
+from syntagma.formats.lines import saved_blocks
 from syntagma.lm.lookup import END, FIRST_WORD, GAP, START, UNKNOWN, frame
 from syntagma.lm.recipe import Recipe
 from syntagma.lm.shelf import Shelf
-from syntagma.lm.tokens import SPACE, SYMBOLS, Source, Tokens, inverse, lines_of, shuffled, spell_out
+from syntagma.lm.tokens import SPACE, SYMBOLS, Source, Tokens, inverse, lines_of, parted, shuffled
 from syntagma.lm.trie import MOST_COUNT
 from syntagma.text.numbering import BREAK, Ids, Numbering
 
@@ -38,7 +38,7 @@ def blocks_of(source: Source, whole_lines: bool = True) -> Iterator[Block]:
     while batch := list(islice(items, 1024)):
         if isinstance(source, str) or all(isinstance(item, os.PathLike) for item in batch):
             for path in map(os.fspath, batch):  # type: ignore[arg-type]
-                for text in read_blocks(path, cut_at="\n" if whole_lines else "\n \t"):
+                for text in saved_blocks(path, cut_at="\n" if whole_lines else "\n \t"):
                     yield Block(name_of(path), text.encode())
         else:
             yield Block("the sentences", lines_of(batch))  # type: ignore[arg-type]
@@ -58,7 +58,7 @@ class Text:
         numbering = Numbering(SYMBOLS)
         if recipe.vocabulary is not None:
             for block in blocks_of(recipe.vocabulary):
-                numbering.add(spell_out(block.data) if recipe.characters else block.data)
+                numbering.add(parted(block.data, recipe.characters))
             numbering.add(SPACE * recipe.characters)
         self._read(source, numbering)
         self.words = len(self._stream) - self.sentences
@@ -66,7 +66,7 @@ class Text:
             raise SyntagmaError("there are no words to train on. Give text with a sentence on each line.")
         self.first_ids, kept = self._settle(shuffled(numbering))
         self._new_ids = np.append(inverse(self.first_ids, len(numbering)), [BREAK, UNKNOWN]).astype(np.int32)
-        self.tokens = Tokens(numbering.select(self.first_ids[:kept]), recipe.characters)
+        self.tokens = Tokens(numbering.select(self.first_ids[:kept]), recipe.characters, composes=True)
 
     def __len__(self) -> int:
         """The most n-grams that the text can have."""
@@ -99,7 +99,7 @@ class Text:
         recipe, name, line, last = self.recipe, "", 1, BREAK
         for block in blocks_of(source, whole_lines=recipe.characters):
             name, line = block.name, line if block.name == name else 1
-            data = spell_out(block.data) if recipe.characters else block.data
+            data = parted(block.data, recipe.characters)
             stream = numbering.add(data) if recipe.vocabulary is None else numbering.find(data)
             if recipe.closed and (unknown := (stream <= UNKNOWN) & (stream != BREAK)).any():
                 breaks = int(np.count_nonzero(stream[: unknown.argmax()] == BREAK))

@@ -21,7 +21,7 @@ from syntagma.core.files import PathLike
 from syntagma.core.jit import kernel
 from syntagma.core.model import require
 from syntagma.lm.lookup import FIRST_WORD, UNKNOWN
-from syntagma.text.accents import composed, respellings
+from syntagma.text.accents import composed, composed_bytes, has_marks, is_composed
 from syntagma.text.numbering import LINES, Bytes, Ids, Numbering
 
 Sentence = str | bytes | Sequence[str]
@@ -33,22 +33,26 @@ _SPACED = np.frombuffer(f" {SPACE}".encode(), np.uint8)
 
 
 class Tokens:
-    """A model's vocabulary, which begins with the `SYMBOLS`."""
+    """A model's vocabulary, which begins with the `SYMBOLS`.
 
-    def __init__(self, numbering: Numbering, characters: bool) -> None:
+    It `composes` the accents of a text, unless it was made from text that had them apart.
+    """
+
+    def __init__(self, numbering: Numbering, characters: bool, composes: bool | None = None) -> None:
         self.numbering, self.characters = numbering, characters
+        if composes is None:
+            text = str(numbering.spelling.data, "utf-8", "replace")
+            composes = not has_marks(text) if characters else is_composed(text)
+        self.composes = bool(composes)
 
     @staticmethod
-    def unpack(spelling: Bytes, characters: bool) -> "Tokens":
+    def unpack(spelling: Bytes, characters: bool, composes: bool | None) -> "Tokens":
         """Take a vocabulary from a file."""
         require(spelling.dtype == np.uint8 and spelling.ndim == 1, "the bytes of the words")
         numbering = Numbering.spelled(spelling)
         require(len(numbering.spelling) == len(spelling), "distinct words")
         require(tuple(map(numbering.word, range(FIRST_WORD))) == SYMBOLS, "the reserved symbols")
-        if composed(text := str(spelling.data, "utf-8", "surrogatepass")) != text:  # as 0.1.0 may have saved
-            spellings = respellings(words := numbering.words())
-            numbering = Numbering(map(spellings.get, words, words))
-        return Tokens(numbering, bool(characters))
+        return Tokens(numbering, bool(characters), composes)
 
     def __len__(self) -> int:
         return len(self.numbering)
@@ -66,16 +70,23 @@ class Tokens:
 
     def id_of(self, name: str) -> int:
         """Return the id of one token, or UNKNOWN."""
-        ids = self.numbering.find(SPACE if self.characters and name == " " else composed(name), LINES)
+        name = composed(name) if self.composes else name
+        ids = self.numbering.find(SPACE if self.characters and name == " " else name, LINES)
         return max(int(ids[0]), UNKNOWN) if len(ids) == 1 else UNKNOWN
 
     def parted(self, data: bytes, trim: bool = True) -> bytes:
-        """Return UTF-8 text with white space between its tokens."""
-        return spell_out(data, trim) if self.characters else data
+        """Return UTF-8 text as this vocabulary spells it."""
+        return parted(data, self.characters, self.composes, trim)
 
     def stream(self, data: bytes, trim: bool = True) -> Ids:
         """Return the `Numbering`'s stream for UTF-8 text."""
         return self.numbering.find(self.parted(data, trim))
+
+
+def parted(data: bytes, characters: bool, composes: bool = True, trim: bool = True) -> bytes:
+    """Return UTF-8 text with white space between its tokens."""
+    data = composed_bytes(data) if composes else data
+    return spell_out(data, trim) if characters else data
 
 
 def shuffled(numbering: Numbering) -> Ints:
@@ -94,7 +105,7 @@ def line_of(sentence: Sentence) -> bytes:
     """Return a sentence as one line of UTF-8."""
     if not isinstance(sentence, bytes):
         text = sentence if isinstance(sentence, str) else " ".join(sentence)
-        sentence = composed(text).encode("utf-8", "surrogatepass")
+        sentence = text.encode("utf-8", "surrogatepass")
     return sentence.replace(b"\n", b" ") + b"\n"
 
 
@@ -102,7 +113,7 @@ def lines_of(sentences: Sequence[Sentence]) -> bytes:
     """Return a line of UTF-8 for each sentence."""
     with suppress(TypeError, UnicodeEncodeError):  # they are seldom anything but plain lines
         if not any(map(contains, sentences, repeat("\n"))):
-            return composed("\n".join([*sentences, ""])).encode()  # type: ignore[list-item]
+            return "\n".join([*sentences, ""]).encode()  # type: ignore[list-item]
     return b"".join(map(line_of, sentences))
 
 

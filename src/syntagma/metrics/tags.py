@@ -14,6 +14,7 @@ from syntagma.core.files import PathLike, name_of
 from syntagma.formats.columns import read_tagged
 from syntagma.metrics.confusion import by_class, confusion, macro
 from syntagma.metrics.entities import Tags, aligned, entity_scores
+from syntagma.text.accents import composed
 
 
 def tag_scores(
@@ -63,9 +64,13 @@ def compare_tags(
     words, found = read_tagged(predicted, usual=column)
     expected, wanted = read_tagged(gold, column, usual="NER" if scheme_of(found) else None)
     for number, (ours, theirs) in enumerate(zip([*words, []], [*expected, []], strict=False), 1):
-        if ours != theirs:
+        if ours != theirs and list(map(composed, ours)) != list(map(composed, theirs)):
             at = next(
-                (at for at, (a, b) in enumerate(zip(ours, theirs, strict=False)) if a != b),
+                (
+                    at
+                    for at, (a, b) in enumerate(zip(ours, theirs, strict=False))
+                    if composed(a) != composed(b)
+                ),
                 min(len(ours), len(theirs)),
             )
             one, other = (repr(side[at]) if at < len(side) else "missing" for side in (ours, theirs))

@@ -19,6 +19,7 @@ from itertools import islice, repeat
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Literal, Self
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from syntagma.core.annotator import Annotator, pack_annotator, unpack_annotator
@@ -205,7 +206,8 @@ class Index(Model):
             }
         )
         names = [name for grades in judged.values() for name in grades]
-        if names and not any(name in self or unquote(name) in self for name in names):
+        spellings = (each for name in names for each in (name, unquote(name)))
+        if names and not any(each in self or normalize("NFD", each) in self for each in spellings):
             raise SyntagmaError(
                 f"no judged document, such as {names[0]!r}, is in the index. Use the same ids."
             )

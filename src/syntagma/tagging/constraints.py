@@ -9,6 +9,7 @@ import numpy as np
 from syntagma.core.arrays import Bools, Ints
 from syntagma.core.errors import SyntagmaError
 from syntagma.tagging.data import Batch
+from syntagma.text.accents import composed
 from syntagma.text.words import Words
 
 Tags = str | Collection[str]
@@ -49,10 +50,14 @@ def allowed_labels(
     if lexicon:
         if not isinstance(batch, Words):
             raise SyntagmaError("this model sees features and no words, so it takes no lexicon. Use `fixed`.")
-        keys = (word if word in lexicon else normalize("NFD", word) for word in batch.types)
+        keys = (word if word.isascii() else _listed(word, lexicon) for word in batch.types)
         rules = np.array([rule(lexicon.get(key), key) for key in keys], np.int64)[batch.ids]
     for position, tags in (fixed or {}).items():
         if not -length <= position < length:
             raise SyntagmaError(f"a tag is fixed beyond the sentence's {length} words. Choose one of them.")
         rules[position] = rule(tags, batch[position % length])
     return Allowed(np.array(masks), rules)
+
+
+def _listed(word: str, lexicon: Lexicon) -> str:
+    return next((key for key in (word, composed(word)) if key in lexicon), None) or normalize("NFD", word)

@@ -94,7 +94,7 @@ class Examples:
             raise SyntagmaError(f"{cause}. Check that the right column holds the tags.")
         numbers = {label: number for number, label in enumerate(labels)}
         gold = np.fromiter(map(numbers.__getitem__, chain.from_iterable(answers)), np.int64)
-        batch = words_of(given) if isinstance(given[0][0], str) else Items.of(given)
+        batch = words_of(given).composed() if isinstance(given[0][0], str) else Items.of(given)
         return Examples(batch, gold, labels, scheme)
 
     def provenance(self, **options: Any) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.entities import is_entity_tag, scheme_of
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike
+from syntagma.core.strings import Strings
 from syntagma.core.threads import thread_count
 from syntagma.decode.exact import log
 from syntagma.decode.lattice import Lattice
@@ -29,6 +30,7 @@ from syntagma.tagging.moves import CountedMoves, GivenMoves, Moves, floats
 from syntagma.tagging.sampling import sample
 from syntagma.tagging.tagger import Tagger, saved_labels
 from syntagma.tagging.typed import read_hmm
+from syntagma.text.accents import is_composed
 from syntagma.text.spaces import split_words
 from syntagma.text.words import Words
 from syntagma.working.model import Working
@@ -46,6 +48,7 @@ class HMM(Tagger):
     def __init__(self, labels: list[str], scheme: str | None, moves: Moves, emissions: Emissions) -> None:
         self.labels, self.scheme, self.moves, self.emissions = labels, scheme, moves, emissions
         self.chain = baum_welch.chain_of(self._table()).map(log)
+        self.composes = is_composed(Strings.join(emissions.words, " ").text())
 
     def _table(self) -> GivenMoves:
         moves = self.moves
@@ -122,6 +125,7 @@ class HMM(Tagger):
             raise SyntagmaError("an option is negative. Give iterations, restarts and tolerance from 0.")
         given = listed(sentences)
         words = words_of(given)
+        words = words if isinstance(start, HMM) and not start.composes else words.composed()
         if not len(words.ids):
             raise SyntagmaError("there are no words to train on. Give at least one sentence.")
         if isinstance(start, HMM):
@@ -173,7 +177,7 @@ class HMM(Tagger):
 
     def log_totals(self, batch: Batch) -> Doubles:
         """Return `log_likelihood` for each sentence of a batch."""
-        lattices = self.lattices(batch, None, self._pieces(batch))
+        lattices = self.lattices(self.spelt(batch), None, self._pieces(batch))
         return np.concatenate([np.zeros(0), *map(self.posterior.log_totals, lattices)])
 
     def log_probabilities(self, sentences: Sequence[str], *, threads: int | None = None) -> Doubles:

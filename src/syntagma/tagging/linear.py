@@ -137,6 +137,7 @@ class LinearTagger(Tagger):
             "labels": self.labels,
             "scheme": self.scheme,
             "templates": self.templates and self.templates.names,
+            "composes": self.composes,
         }
         arrays = {"words": self.words, "features": self.features.keys}
         arrays |= self.weights.pack("weights") | self.moves.pack("moves")
@@ -154,7 +155,9 @@ class LinearTagger(Tagger):
             Rows.unpack(arrays, "weights", len(features), k),
             Rows.unpack(arrays, "moves", k + 1, k + 1),
         )
-        return cls(labels, scheme, templates, words, features, weights, moves)
+        model = cls(labels, scheme, templates, words, features, weights, moves)
+        model.composes = bool(settings.get("composes"))  # 0.1.0 hashed words as they came
+        return model
 
 
 class CRF(LinearTagger):

@@ -23,6 +23,7 @@ from syntagma.tagging.constraints import Allowed, Fixed, Lexicon, allowed_labels
 from syntagma.tagging.data import Batch, Sentence, listed, words_of
 from syntagma.tagging.results import ImpossibleSentence, Mention, Path, Tagging
 from syntagma.tagging.rows import MOST_LABELS
+from syntagma.text.accents import composed, is_composed
 from syntagma.text.words import Words
 from syntagma.working.model import Working
 
@@ -45,6 +46,7 @@ class Tagger(Model):
     labels: list[str]
     scheme: str | None  # how the tags mark entities, if they do
     chain: Chain
+    composes = True  # a model that learned accents apart from their letters takes words as they are
 
     def __new__(cls, *parts: Any) -> Self:
         if not parts:
@@ -73,6 +75,10 @@ class Tagger(Model):
     def prepare(self, sentences: Sequence[Any]) -> Batch:
         """Turn sentences into columns."""
         return words_of(sentences)
+
+    def spelt(self, batch: Batch) -> Batch:
+        """Return the words as this model spells them. Results repeat them as they were given."""
+        return batch.composed() if self.composes and isinstance(batch, Words) else batch
 
     @property
     def batch_words(self) -> int:
@@ -151,7 +157,7 @@ class Tagger(Model):
         batch, allowed = self._one(sentence, lexicon, fixed)
         if not 1 <= batch.offsets[-1] <= EXPLAINED:
             raise SyntagmaError(f"there are {batch.offsets[-1]:,} words to explain. Give 1 to {EXPLAINED:,}.")
-        return self._explain(batch, allowed)
+        return self._explain(self.spelt(batch), allowed)
 
     def evaluate(
         self,
@@ -185,7 +191,9 @@ class Tagger(Model):
         answers = listed(tags)
         if self.scheme and (scheme := scheme_of(answers)) not in (None, self.scheme):
             predicted = [tags_of(spans_of(row), len(row), scheme) for row in predicted]
-        batch = self.prepare(sentences)
+        own = {composed(label): label for label in self.labels if not is_composed(label)}
+        answers = [list(map(own.get, row, row)) for row in answers] if own else answers
+        batch = self.spelt(self.prepare(sentences))
         seen = self.knows(batch) if isinstance(batch, Words) else None
         known = None if seen is None else seen[batch.ids]
         return tag_scores(answers, predicted, known=known, entities=self.scheme is not None, strict=strict)
@@ -247,7 +255,8 @@ class Tagger(Model):
         if beam is not None and beam < 1:
             raise SyntagmaError(f"a beam of {beam} holds no path. Give 1 or more.")
         pieces = self._pieces(batch)
-        for (first, _), lattice in zip(pieces, self.lattices(batch, allowed, pieces, best_only), strict=True):
+        lattices = self.lattices(self.spelt(batch), allowed, pieces, best_only)
+        for (first, _), lattice in zip(pieces, lattices, strict=True):
             trellis = viterbi(lattice, self.chain, beam or 0)
             if trellis.best.min() == -np.inf:
                 at = int(trellis.best.argmin())

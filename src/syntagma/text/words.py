@@ -1,4 +1,4 @@
-"""Sentences whose words are given, with each distinct word held once, and accents composed.
+"""Sentences whose words are given, with each distinct word held once.
 
 >>> words = Words.split("to be or\\n\\nnot  to be\\n")
 >>> list(words.types), words.ids.tolist(), words.offsets.tolist()
@@ -13,8 +13,8 @@ import numpy as np
 
 from syntagma.core.arrays import Hashes, Ints, offsets_of
 from syntagma.core.jit import kernel
-from syntagma.core.strings import Strings, encode
-from syntagma.text.accents import composed
+from syntagma.core.strings import Strings, decode, encode
+from syntagma.text.accents import composed, is_composed
 from syntagma.text.spaces import split_words as split_words
 
 
@@ -31,16 +31,16 @@ class Words:
     def of(sentences: Sequence[Sequence[str]]) -> "Words":
         """Take sentences that are lists of strings."""
         offsets = offsets_of(np.fromiter(map(len, sentences), np.int64, len(sentences)))
-        codes = encode(composed("\0".join([*map("\0".join, filter(len, sentences)), ""])))  # one visit each
+        codes = encode("\0".join([*map("\0".join, filter(len, sentences)), ""]))  # one visit each
         ends = np.flatnonzero(codes == 0)
         if len(ends) != offsets[-1]:  # a word holds the separator
-            return Words.from_column(Strings.of(map(composed, chain.from_iterable(sentences))), offsets)
+            return Words.from_column(Strings.of(chain.from_iterable(sentences)), offsets)
         return Words.from_column(Strings(codes, np.append(0, ends + 1)[:-1], ends), offsets)
 
     @staticmethod
     def split(text: str) -> "Words":
         """Take each line as a sentence; the text ends with a line break."""
-        codes = encode(composed(text))
+        codes = encode(text)
         gaps = np.flatnonzero(codes <= ord(" "))
         found = codes[gaps]
         gaps = gaps[(found == ord(" ")) | ((found >= ord("\t")) & (found <= ord("\r")))]
@@ -57,6 +57,14 @@ class Words:
             : _number(hashes, np.full(1 << (2 * len(ids)).bit_length(), -1, np.int32), ids, firsts)
         ]
         return Words(words[firsts], hashes[firsts], ids, offsets)
+
+    def composed(self) -> "Words":
+        """Return the same words with each letter joined to its accents."""
+        codes = self.types.codes
+        if codes.max(initial=0) < 0x300 or is_composed(decode(Strings.join(self.types, " ").codes)):
+            return self
+        spelt = Words.from_column(Strings.of(map(composed, self.types)), self.offsets)
+        return Words(spelt.types, spelt.hashes, spelt.ids[self.ids], self.offsets)
 
     def __getitem__(self, word: int) -> str:
         return self.types[int(self.ids[word])]

@@ -17,7 +17,7 @@ from syntagma.core.arrays import Array, Ints
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import File, PathLike
 from syntagma.formats.lines import read_blocks
-from syntagma.text.accents import composed
+from syntagma.text.accents import composed, respellings
 from syntagma.text.numbering import BREAK, Numbering, gaps_of
 
 Source = PathLike | Iterable[str | Sequence[str] | Path]
@@ -45,7 +45,9 @@ class Corpus(NamedTuple):
         for stream in streams:
             np.add.at(counts, stream[stream != BREAK], 1)
         min_count = min_count or (MIN_COUNT if counts.sum() >= TINY else 1)
-        rows = {word: row for row, word in enumerate(known)}
+        rows, apart = {word: row for row, word in enumerate(known)}, respellings(known)
+        if spelt := {new: old for old, new in apart.items()}:
+            found = list(map(spelt.get, found, found))
         kept = np.flatnonzero((counts >= min_count) | np.array([word in rows for word in found]))
         if not len(kept):
             cause = f"no word occurs {min_count} times, so none would get a vector"

@@ -22,7 +22,7 @@ from syntagma.core.files import PathLike, plain_name
 from syntagma.core.model import Model, require
 from syntagma.core.threads import map_in_order, thread_count
 from syntagma.formats import word2vec
-from syntagma.text.accents import composed, respellings
+from syntagma.text.accents import composed, is_composed, respellings
 from syntagma.text.spaces import split_words
 from syntagma.working.model import Working
 
@@ -225,11 +225,11 @@ class Vectors(Model):
             raise SyntagmaError(
                 "this is one text, and several are needed. Put it in a list, or call `embed`."
             )
-        documents = [
-            split_words(composed(text)) if isinstance(text, str) else list(map(composed, text))
-            for text in texts
-        ]
-        rows = np.array([self.index.get(word, -1) for words in documents for word in words], np.int64)
+        documents = [split_words(text) if isinstance(text, str) else text for text in texts]
+        flat = [word for words in documents for word in words]
+        rows = np.array([self.index.get(word, -1) for word in flat], np.int64)
+        if not is_composed(" ".join(unknown := [flat[at] for at in np.flatnonzero(rows < 0).tolist()])):
+            rows[rows < 0] = [self.index.get(composed(word), -1) for word in unknown]
         offsets = offsets_of(rows >= 0)[offsets_of(list(map(len, documents)))]
         bags = csr_array(
             (np.ones(offsets[-1], np.float32), rows[rows >= 0], offsets), (len(documents), len(self))
