@@ -124,46 +124,11 @@ READERS = [
 ]
 
 # Pieces that matter to the readers. Coverage cannot lead to them, since regular expressions hide it.
-TOKENS = [
-    *(
-        each + "\x01"
-        for each in ["  ", "\t\t", "\n\n", "((", "[[", "11", "1,", "a ", "a:", "''", '""', "->", "a."]
-    )
-]
-TOKENS += [
-    "²",
-    "٣",
-    "ß",
-    "İ",
-    "e\u0301",
-    "\xa0",
-    "\x85",
-    "\x1c",
-    "\ufeff",
-    "\\ud800",
-    "1e999",
-    "nan",
-    "null",
-    "[]",
-    "{}",
-]
-TOKENS += [
-    "-1",
-    "1/0",
-    "9" * 30,
-    "1-2",
-    "1.1",
-    '""',
-    "'=",
-    "Total",
-    "text",
-    "label",
-    "id",
-    "title",
-    "# ",
-    " -> ",
-    "\\\n",
-]
+RUNS = ["  ", "\t\t", "\n\n", "((", "[[", "11", "1,", "a ", "a:", "''", '""', "->", "a."]
+TOKENS = [run + "\x01" for run in RUNS]
+TOKENS += ["²", "٣", "ß", "İ", "e\u0301", "\xa0", "\x85", "\x1c", "\ufeff", "\\ud800", "# ", " -> ", "\\\n"]
+TOKENS += ["1e999", "nan", "null", "[]", "{}", "-1", "1/0", "9" * 30, "1-2", "1.1", '""', "'="]
+TOKENS += ["Total", "text", "label", "id", "title"]
 
 
 def read(data):

@@ -65,7 +65,7 @@ def test_the_answers_are_the_models_own(through, nlp):
     texts = ["the owl hunts\nmice", "", "refund my cafe\u0301 bill"]
     lines = [json.dumps({"Body": text}) for text in texts]
     crf, lm, classifier = (syntagma.load(COMMANDS[field][1]) for field in list(COMMANDS)[1:])
-    words = [text.replace("e\u0301", "é").split() for text in texts]
+    words = [text.split() for text in texts]
     assert [(r["words"], r["tags"]) for r in records(through("tags", lines))] == [
         (w, crf.tag(w)) for w in words
     ]
