@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import signal
+from multiprocessing.reduction import ForkingPickler
 from pathlib import Path
 
 import pytest
@@ -134,6 +135,16 @@ def test_a_lost_scheduler_stops_the_run(tmp_path, monkeypatch):
     assert tree("out") == {} and job.run(EXAMPLES / "stories", "out") == (3, 0, {})
 
 
+def test_multiprocessing_sends_only_the_built_in_pipeline_by_name(nlp):
+    def passed(model):
+        return ForkingPickler.loads(ForkingPickler.dumps(model))
+
+    assert len(ForkingPickler.dumps(nlp)) < 200 and passed(nlp) is passed(nlp)
+    assert (passed(nlp).english_only, passed(syntagma.load()).english_only) == (False, True)
+    other = syntagma.load(SAVED / "pipeline.model")
+    assert passed(other).info() == other.info() != nlp.info()
+
+
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_the_manual_s_recipe_opens_a_model_once_in_each_process(method, tmp_path, monkeypatch):
     page = (EXAMPLES.parent / "docs/corpora.md").read_text("utf-8")
@@ -148,3 +159,5 @@ def test_the_manual_s_recipe_opens_a_model_once_in_each_process(method, tmp_path
     with multiprocessing.get_context(method).Pool(1) as pool:
         assert pool.map_async(module.names, batches, chunksize=1).get(120) == expected
         assert pool.apply(module.loads) == 1
+        documents = pool.map_async(syntagma.load(), TEXTS[:3]).get(120)
+    assert [[entity.text for entity in each.entities] for each in documents] == [["Maria", "London"], [], []]

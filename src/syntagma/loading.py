@@ -1,15 +1,19 @@
 """Open any kind of model."""
 
 import re
+from functools import cache
+from multiprocessing.reduction import ForkingPickler
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
+from weakref import WeakSet
 
 from syntagma.core.errors import ModelError
 from syntagma.core.files import PathLike, held, name_of, plain_name, read_chunks, reading
 from syntagma.core.modelfile import ModelFile
 
 ENGLISH = Path(__file__).parent / "models" / "english.model"
+_built_in: WeakSet[Any] = WeakSet()  # the pipelines that were opened from it
 
 # The class of each kind of model, imported only when a file of that kind is opened.
 KINDS = {
@@ -56,9 +60,7 @@ def load(path: PathLike | None = None, *, any_language: bool = False) -> Any:
     A file that is not a whole, sound model raises `ModelError`.
     """
     if path is None or (path == "english" and not Path(path).is_file()):
-        english = load(ENGLISH)
-        english.english_only = not any_language
-        return english
+        return _english(any_language)
     if _is_on_hub(path) or Path(path, "config.json").is_file():
         return resolve_name("syntagma.generation.causal:CausalModel").load(path)
     path = held(path)
@@ -78,6 +80,24 @@ def load(path: PathLike | None = None, *, any_language: bool = False) -> Any:
     kinds = (kind for kind, opening in _OPENINGS.items() if re.match(opening, text))
     kind = FOREIGN.get(suffix) or next(kinds, None)
     return _class_of(kind).read(path) if kind else _load_saved(path)
+
+
+def _english(any_language: bool) -> Any:
+    english = load(ENGLISH)
+    english.english_only = not any_language
+    _built_in.add(english)
+    ForkingPickler.register(type(english), _sent)
+    return english
+
+
+def _sent(pipeline: Any) -> Any:
+    """`multiprocessing` pickles a task's function with each task, so the built-in model goes by name."""
+    return (_kept, (not pipeline.english_only,)) if pipeline in _built_in else pipeline.__reduce__()
+
+
+@cache
+def _kept(any_language: bool) -> Any:
+    return _english(any_language)
 
 
 def _is_on_hub(path: PathLike) -> bool:
