@@ -1,5 +1,6 @@
 """Training that goes on from a checkpoint ends as an unbroken run does, and does no step twice."""
 
+import errno
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,10 @@ from cases.classifiers import LABELS, TEXTS
 from cases.parsing import NON_PROJECTIVE, conllu
 from cases.parsing import TREES as PARSES
 from cases.vectors import SENTENCES
+from syntagma.core import drafts
+from syntagma.core.progress import track
+
+NETWORK = "classifier texts.tsv --method cnn --dimensions 8 --filters 4 --epochs 6"
 
 # Each command, and the saves after which it is interrupted in turn.
 TRAININGS = {
@@ -108,8 +113,45 @@ def test_a_chosen_folder_stays_and_a_damaged_checkpoint_is_named(train, checkpoi
     with checkpointing() as saves:
         train("vectors text.txt --checkpoints kept")
     saves[-1].write_bytes(saves[-1].read_bytes()[:-1])
-    with pytest.raises(syntagma.ModelError, match=rf"{saves[-1].name}: .*damaged"):
+    with pytest.raises(syntagma.ModelError, match=rf"{saves[-1].name}: .*damaged. Delete it"):
         train("vectors text.txt --checkpoints kept")
+
+
+def test_a_changed_weight_in_a_networks_checkpoint_is_noticed(train, checkpointing):
+    torch = pytest.importorskip("torch")
+    with checkpointing(1) as saves:
+        train(NETWORK)
+    weight = next(iter(torch.load(saves[0])[1].values())).numpy()
+    saves[0].write_bytes(saves[0].read_bytes().replace(weight.tobytes(), (weight + 1).tobytes()))
+    with pytest.raises(syntagma.ModelError, match="damaged"):
+        train(NETWORK)
+
+
+def test_a_disk_that_fills_under_a_networks_checkpoint_is_named(train, checkpointing, monkeypatch):
+    pytest.importorskip("torch")
+
+    def full(_, data):
+        if len(data) > 50_000:  # in the middle of a tensor
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return len(data)
+
+    monkeypatch.setattr(drafts._Draft, "write", full)
+    with checkpointing(), pytest.raises(OSError, match="No space"):
+        train(f"{NETWORK} --dimensions 2000")
+
+
+def test_a_place_that_cannot_hold_checkpoints_is_refused_at_once(train):
+    with pytest.raises(syntagma.SyntagmaError, match=r"text\.txt is not a folder"):
+        train("tagger trees.conllu --checkpoints text.txt/kept")
+
+
+def test_a_model_may_be_saved_again_beside_its_checkpoints(train):
+    assert train("tagger trees.conllu --checkpoints .") == train("tagger trees.conllu --checkpoints .")
+
+
+def test_progress_says_how_much_a_checkpoint_holds(capsys):
+    assert list(track(range(4), "Moves", True, done=3)) == [3]
+    assert capsys.readouterr().err.startswith("Moves: 75% is in a checkpoint\nMoves, the rest: 100%")
 
 
 @pytest.mark.parametrize(

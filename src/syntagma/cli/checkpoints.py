@@ -26,6 +26,6 @@ def checkpoint_folder(chosen: str | None, output: str) -> Iterator[str | None]:
     folder = Path(f"{path.resolve()}.checkpoints")
     yield str(folder)
     for file in folder.glob("*.checkpoint"):
-        file.unlink()
+        file.unlink(missing_ok=True)
     with suppress(OSError):  # it was never needed, or holds a file of the user's
         folder.rmdir()

@@ -36,8 +36,12 @@ class Command(TyperCommand):
         for file in ctx.params.get("files") or ():
             if file != "-":
                 Path(file).lstat()  # a broken link is reported when its turn comes
-        no_paths = {"method", *(each.name for each in self.params if each.metavar == "COLUMN")}
-        others = {name: value for name, value in ctx.params.items() if name not in no_paths}
+        no_inputs = {
+            "method",
+            "checkpoints",
+            *(each.name for each in self.params if each.metavar == "COLUMN"),
+        }
+        others = {name: value for name, value in ctx.params.items() if name not in no_inputs}
         output, plot = others.pop("output", "-"), others.pop("plot", None)
         _check_output(output, "-o", others.values())
         if Path(output).is_dir() and _saves_one_model(ctx):

@@ -5,6 +5,7 @@ never picks it up, and one that differs only in a later stage still uses the ear
 """
 
 import hashlib
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from typing import IO
 import numpy as np
 
 from syntagma.core.arrays import Array
+from syntagma.core.errors import ModelError, SyntagmaError
 from syntagma.core.files import PathLike, writing
 from syntagma.core.modelfile import ModelFile
 
@@ -28,6 +30,14 @@ class Checkpoints:
 
     folder: PathLike | None = None
     digest: bytes = b""
+
+    def __post_init__(self) -> None:
+        if self.folder:  # it is made at the first save, which may be a long way off
+            folder = Path(self.folder).absolute()
+            nearest = next(path for path in (folder, *folder.parents) if path.exists())
+            if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+                cause = f"{nearest} is not a folder that can be written to"
+                raise SyntagmaError(f"{self.folder}: {cause}. Keep the checkpoints in another.")
 
     def given(self, *inputs: object) -> "Checkpoints":
         """Return the checkpoints of work that also depends on these arrays, or values with a full `repr`."""
@@ -68,6 +78,18 @@ class Stage:
             yield file
         self._next = start + max(INTERVAL, (time.monotonic() - start) / _SHARE)
 
+    @contextmanager
+    def loading(self) -> Iterator[Path]:
+        """Yield the file, and blame it for what goes wrong in the block."""
+        assert self.path is not None
+        try:
+            yield self.path
+        except (MemoryError, PermissionError):
+            raise
+        except Exception as error:  # each kind of file, and what is in it, has errors of its own
+            mend = "Delete it, and run the same again"
+            raise ModelError(self.path, "this checkpoint is damaged", mend) from error
+
     def save(self, arrays: dict[str, Array]) -> None:
         """Keep some arrays, if there is a folder to keep them in."""
         if self.path:
@@ -75,5 +97,8 @@ class Stage:
                 file.writelines(ModelFile("checkpoint", 1, {}, {}, arrays).pieces())
 
     def load(self) -> dict[str, Array] | None:
-        """Return what `save` kept."""
-        return ModelFile.read(self.saved).arrays if self.saved else None
+        """Return what `save` kept. The file stays open for as long as these arrays live."""
+        if not self.saved:
+            return None
+        with self.loading() as path:
+            return ModelFile.read(path).arrays

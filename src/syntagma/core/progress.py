@@ -14,9 +14,16 @@ _tracked: list[str] = []  # the titles of the work that `track` is showing
 _inputs: list[tuple[str, IO[bytes]]] = []  # those that are open, with their names
 
 
-def track(steps: Sequence[T], title: str, show: bool) -> Iterator[T]:
-    """Yield the steps. If `show`, draw a bar on a terminal; in a log, write a line now and then."""
-    if not show:
+def track(steps: Sequence[T], title: str, show: bool, done: int = 0) -> Iterator[T]:
+    """Yield the steps. If `show`, draw a bar on a terminal; in a log, write a line now and then.
+
+    The first few may be `done` already, in a checkpoint.
+    """
+    if done:
+        if show:
+            print(f"{title}: {done / len(steps):.0%} is in a checkpoint", file=sys.stderr)
+        steps, title = steps[done:], f"{title}, the rest"
+    if not show or not len(steps):
         yield from steps
         return
     with _listed(_tracked, title):

@@ -23,7 +23,7 @@ def remaining(
         first, rng.bit_generator.state = json.loads(saved.pop("place").tobytes())
         for name, array in named.items():
             array[...] = saved.pop(name)
-    for done, step in enumerate(track(steps[first:], title, show), first + 1):
+    for done, step in enumerate(track(steps, title, show, first), first + 1):
         yield step
         if stage.is_due:
             place = json.dumps([done, rng.bit_generator.state]).encode()

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TypeVar
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 import torch
@@ -11,7 +11,6 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from syntagma.core.checkpoints import Stage
-from syntagma.core.errors import ModelError
 from syntagma.core.progress import track
 from syntagma.core.threads import thread_count
 from syntagma.neural.layers import Dense, Output
@@ -55,10 +54,10 @@ def optimise(
     peaks = [group["lr"] for optimiser in optimisers for group in optimiser.param_groups]
     warm_up = len(batches) // (10 if pretrained else 30) + 1
     stage, rng = resume or (Stage(None), np.random.default_rng(0))
-    done = _restore(stage.saved, network, optimisers, rng) if stage.saved else 0
+    done = _restore(stage, network, optimisers, rng) if stage.saved else 0
     groups = [group for optimiser in optimisers for group in optimiser.param_groups]
     network.train()
-    for step in track(range(done, len(batches)), title, progress):
+    for step in track(range(len(batches)), title, progress, done):
         with torch.autocast("cpu", torch.bfloat16, enabled=BFLOAT16):
             value = loss(batches[step])
         torch.autograd.backward(value)
@@ -96,17 +95,21 @@ def _keep(
     stage: Stage, done: int, network: nn.Module, optimisers: list[Optimizer], rng: np.random.Generator
 ) -> None:
     states = [optimiser.state_dict() for optimiser in optimisers]
+    kept = done, network.state_dict(), states, rng.bit_generator.state, torch.get_rng_state()
     with stage.saving() as file:
-        torch.save((done, network.state_dict(), states, rng.bit_generator.state, torch.get_rng_state()), file)
+        try:
+            torch.save(kept, file)
+        except RuntimeError as error:  # PyTorch hides a full disk, or Ctrl-C, behind an error of its own
+            raise (error.__context__ or error) from None
 
 
-def _restore(path: Path, network: nn.Module, optimisers: list[Optimizer], rng: np.random.Generator) -> int:
+def _restore(stage: Stage, network: nn.Module, optimisers: list[Optimizer], rng: np.random.Generator) -> int:
     """Put everything back as `_keep` found it, and return the number of steps that were done."""
-    try:
+    with stage.loading() as path, ZipFile(path) as archive:
+        if member := archive.testzip():  # PyTorch writes checksums, but does not read them
+            raise BadZipFile(member)
         done, weights, states, rng.bit_generator.state, noise = torch.load(path, weights_only=True)
         network.load_state_dict(weights)
-    except Exception as error:  # the archive and its contents have errors of their own
-        raise ModelError(path, "this checkpoint is damaged", "Delete it, and run the same again") from error
     for optimiser, state in zip(optimisers, states, strict=False):
         optimiser.load_state_dict(state)
     torch.set_rng_state(noise)

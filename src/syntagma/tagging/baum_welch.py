@@ -91,7 +91,7 @@ class Fit:
         if saved := stage.load():
             fit = Fit(replace(self.moves, values=saved["moves"]), saved["emissions"], [])
             logs = saved["logs"].tolist()
-        for step in track(range(len(logs), iterations + 1), "Baum-Welch", progress):
+        for step in track(range(iterations + 1), "Baum-Welch", progress, len(logs)):
             if stage.is_due:
                 stage.save({"moves": fit.moves.values, "emissions": fit.emissions, "logs": np.array(logs)})
             lattice = lattice._replace(scores=fit.emissions[is_open])
