@@ -23,7 +23,7 @@ def train(
         str | None, option("NAME", "A transformer to learn from, by its Hugging Face name or its folder.")
     ] = None,
     unlabelled: Annotated[
-        list[str] | None, option("TEXT...", "Files of plain text for the teacher to label.")
+        list[str] | None, option("TEXT...", "Files or folders of text for the teacher to label.")
     ] = None,
     epochs: Annotated[
         int | None, option("N", "Passes over the data; by default, to suit its size.", least=1)

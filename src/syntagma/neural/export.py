@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import onnxscript  # noqa: F401, which PyTorch would find missing only after training
 import torch
 from torch import Tensor, nn
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 import torch
 
-from syntagma.core.arrays import Ints, group_of, offsets_at, offsets_of, ranges, runs
+from syntagma.core.arrays import Bools, Ints, group_of, offsets_at, offsets_of, ranges, runs
 from syntagma.core.strings import Strings
 from syntagma.decode.chain import best_paths
 from syntagma.decode.tree import best_trees
@@ -22,9 +22,9 @@ def label(teacher: Teacher, forms: Strings, gaps: Ints) -> Lessons:
     pieces, targets = teacher.pieces(forms, gaps), np.full((4, len(gaps)), IGNORED)
     paragraphs, opens = offsets_at(np.roll(gaps, 1) == PARAGRAPH), np.zeros(len(gaps), bool)
     starts, ends = paragraphs[:-1], paragraphs[1:]
+    sizes = offsets_of((pieces >= 0).sum(axis=1))
     while len(starts):
         stops = np.minimum(ends, starts + PASSAGE)
-        sizes = offsets_of((pieces >= 0).sum(axis=1))
         order = np.argsort(sizes[stops] - sizes[starts], kind="stable")
         for first, stop in runs(offsets_of((stops - starts)[order]), _BATCH):
             batch = order[first:stop]
@@ -37,7 +37,7 @@ def label(teacher: Teacher, forms: Strings, gaps: Ints) -> Lessons:
 
 
 @torch.inference_mode()
-def _read(teacher: Teacher, pieces: Ints, gaps: Ints, passages: Ints) -> tuple[Ints, Ints]:
+def _read(teacher: Teacher, pieces: Ints, gaps: Ints, passages: Ints) -> tuple[Bools, Ints]:
     """Return which words of some passages open a sentence, and their targets."""
     words, is_word, (*_, distances, _) = padded(passages, np.arange(len(passages) - 1))
     x, real, length = teacher.encode(pieces[words], is_word), is_word.ravel(), is_word.shape[1]

@@ -4,11 +4,13 @@ It reads passages of running text, not single sentences. So one pass gives it bo
 their analyses, and it can tell a name's type from the sentences around.
 """
 
+import os
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from syntagma.core.arrays import Ints, group_of, lengths_of, position_in_group
+from syntagma.core.arrays import Bools, Ints, group_of, lengths_of, position_in_group
 from syntagma.core.checkpoints import Stage
 from syntagma.core.errors import ModelError
 from syntagma.core.files import PathLike
@@ -35,8 +37,9 @@ class Teacher(nn.Module):
         super().__init__()
         self.labels = labels
         self.encoder, self.tokenizer = open_pretrained(name, "AutoModel", "a text encoder", _LAYERS)
-        config, marks = self.encoder.config, (self.tokenizer.cls_token_id, self.tokenizer.sep_token_id)
-        if None in marks or getattr(config, "max_position_embeddings", 0) < 512:
+        config = self.encoder.config
+        marks = [getattr(self.tokenizer, f"{mark}_token_id") for mark in ("cls", "sep", "pad", "unk")]
+        if None in marks or getattr(config, "max_position_embeddings", 0) < 512 or not self._looks_ahead():
             cause = "this is not an encoder of the BERT family with room for 512 tokens"
             raise ModelError(name, cause, "Give one such as FacebookAI/xlm-roberta-base")
         self.encoder.get_input_embeddings().requires_grad_(False)
@@ -44,10 +47,17 @@ class Teacher(nn.Module):
         self.scorer = Scorer(config.hidden_size, _ARC, _RELATION, labels)
         self.labeller = Labeller(_RELATION, len(labels.relations), 0.1)
 
+    @torch.no_grad()
+    def _looks_ahead(self) -> bool:
+        """Say whether a token's vector depends on the next token, as a decoder's does not."""
+        first, second = self.tokenizer.cls_token_id, self.tokenizer.sep_token_id
+        states = self.encoder(torch.tensor([[first, first], [first, second]]))[0]
+        return not torch.allclose(states[0, 0], states[1, 0], atol=1e-5)
+
     def pieces(self, forms: Strings, gaps: Ints) -> Ints:
         """Return (words, 3): the ids of a word's first two subwords and its last, or -1 if it has fewer."""
         spaced = ~np.isin(np.roll(gaps, 1), (TIGHT, INSIDE))
-        types, which = Strings.join(Strings.repeat(" ", len(forms)).where(spaced), forms).types()
+        types, which = Strings.join(Strings.repeat(" ", len(forms)).where(spaced), forms.composed()).types()
         types, table = [form.translate(_TYPED) for form in types], np.full((len(types), 3), -1)
         for row, ids in zip(
             table, self.tokenizer(types, add_special_tokens=False, verbose=False).input_ids, strict=True
@@ -56,7 +66,7 @@ class Teacher(nn.Module):
             row[: len(kept)] = kept
         return table[which]
 
-    def encode(self, pieces: Ints, is_word: Ints) -> Tensor:
+    def encode(self, pieces: Ints, is_word: Bools) -> Tensor:
         """Return a vector for each place of some padded passages, from the word's first and last subword."""
         counts = (pieces >= 0).sum(axis=1).reshape(is_word.shape) * is_word
         last, sizes = counts.cumsum(axis=1), counts.sum(axis=1, keepdims=True)
@@ -71,6 +81,8 @@ class Teacher(nn.Module):
 
     def fit(self, lessons: Lessons, stage: Stage, rng: np.random.Generator, progress: bool) -> None:
         """Fine-tune on a treebank, cut into other passages in each epoch."""
+        for capacity in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+            os.environ.setdefault(capacity, "32")  # or kernels for shapes that never recur take gigabytes
         sentence, position = group_of(lessons.offsets), position_in_group(lessons.offsets)
         last, steps = lessons.offsets[1:] - 1, []
         for _ in range(int(np.clip(round(_STEPS * _BATCH / len(sentence)), *_EPOCHS))):

@@ -10,6 +10,7 @@ import numpy as np
 from syntagma.core.arrays import Ints
 from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.corpus import Corpus
+from syntagma.core.errors import OptionError
 from syntagma.core.files import PathLike
 from syntagma.core.strings import Strings
 from syntagma.formats.conllu import gaps_of, lay_out
@@ -48,6 +49,8 @@ def train_parts(
     progress: bool,
 ) -> tuple[tuple[Segmenter, Analyser, Lemmatiser | None], dict[str, Any]]:
     """Return the parts of a pipeline, and a record of how they were trained."""
+    if epochs is not None and epochs < 1:
+        raise OptionError(f"epochs is {epochs}, which is out of range. Give 1 or more.")
     rng, characters, labels = np.random.default_rng(seed), Characters.current(), labels_of(treebank)
     typeset = replace(treebank, corpus=_typeset(treebank.corpus, rng))
     lessons, trees = Lessons.of(typeset, labels), typeset.trees
@@ -81,12 +84,13 @@ def train_parts(
         Examples.of(part, labels, vocabulary, characters) for part in (lessons, Lessons.of(held_out, labels))
     )
     running = epoch[lessons.targets[HEAD, lessons.offsets[epoch]] != IGNORED]  # entity files show no spacing
-    stage = checkpoints.given(seed, recipe, labels, *lessons.pack().values()).stage
+    kept = checkpoints.given(seed, recipe, labels, *lessons.pack().values())
     with session(seed, threads):
         embeddings, analyser = fit_analyser(
-            examples, epoch, dev, vocabulary, labels, recipe, stage("network"), rng, progress
+            examples, epoch, dev, vocabulary, labels, recipe, kept.stage("network"), rng, progress
         )
-        splitter = fit_splitter(examples, running, embeddings, lighter, stage("splitter"), rng, progress)
+        stage = kept.given(embeddings.levels).stage("splitter")  # they differ if the network was redone
+        splitter = fit_splitter(examples, running, embeddings, lighter, stage, rng, progress)
     lemmatiser = fit_lemmatiser(trees.words(), lessons, labels, characters, rng)
     record = {"version": version("syntagma"), "training": record | asdict(recipe) | {"seed": seed}}
     return (Segmenter(characters, tokenizer, expander, embeddings, splitter), analyser, lemmatiser), record
