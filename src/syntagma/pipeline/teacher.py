@@ -82,7 +82,7 @@ class Teacher(nn.Module):
     def fit(self, lessons: Lessons, stage: Stage, rng: np.random.Generator, progress: bool) -> None:
         """Fine-tune on a treebank, cut into other passages in each epoch."""
         for capacity in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-            os.environ.setdefault(capacity, "32")  # or kernels for shapes that never recur take gigabytes
+            os.environ.setdefault(capacity, "64")  # or kernels for shapes that never recur take gigabytes
         sentence, position = group_of(lessons.offsets), position_in_group(lessons.offsets)
         last, steps = lessons.offsets[1:] - 1, []
         for _ in range(int(np.clip(round(_STEPS * _BATCH / len(sentence)), *_EPOCHS))):
