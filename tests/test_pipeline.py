@@ -1,5 +1,7 @@
 """The built-in pipeline through the Python API."""
 
+import copy
+import gc
 import math
 import multiprocessing
 import pickle
@@ -7,6 +9,9 @@ import shutil
 import subprocess
 import sys
 import unicodedata
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import count, islice
 
 import numpy as np
@@ -35,6 +40,13 @@ FRENCH = (  # half of its letters are in words that English shares
     "La question de la situation économique est importante pour le gouvernement et pour la population. "
     "Les experts de la commission pensent que ce plan est possible, mais le budget ne suffit pas depuis "
     "des années. Le président a annoncé une série de mesures dans le cadre de la réforme du transport. "
+)
+GERMAN = "Was will sie also in der Stadt? Niemand weiß genau, warum sie gestern plötzlich abgereist ist. "
+DUTCH = "Toen ik op het station aankwam, was de trein al weg. Ik had hem graag gezien, want het was laat. "
+SPANISH = "Me senté en un banco al lado de una señora mayor, que leía el periódico y no me vio llegar. "
+CLINICAL = (  # few of its letters are in words that the model knows
+    "Patient presents with intermittent dyspnea and bilateral pedal edema. History of hyperlipidemia. "
+    "Denies hemoptysis or syncope. Afebrile, tachycardic, bibasilar crackles. Continue metoprolol. "
 )
 
 
@@ -314,6 +326,25 @@ def test_a_short_texts_document_is_pickled_without_the_rest_of_its_block(nlp):
     assert results(pickle.loads(pickle.dumps(last))) == results(nlp("She didn't."))
 
 
+def test_a_copied_document_lets_go_of_its_block(nlp):
+    *_, last = nlp.pipe([STORY * 50, "She didn't."], threads=1)
+    block = weakref.ref(last.corpus.kind.base)
+    copies = copy.deepcopy(last), replace(last, corpus=replace(last.corpus))
+    assert [results(each) for each in copies] == [results(nlp("She didn't."))] * 2
+    kept = copies[0]
+    del _, last, copies
+    gc.collect()
+    assert block() is None and kept.words[0].text == "She"
+
+
+def test_threads_may_be_the_first_to_read_a_blocks_columns(nlp):
+    texts = [STORY, "She didn't.", "", "Rain fell on Leeds."]
+    expected = [results(nlp(text)) for text in texts]
+    with ThreadPoolExecutor(4) as pool:
+        for _ in range(5):
+            assert list(pool.map(results, list(nlp.pipe(texts)) * 2)) == expected * 2
+
+
 def test_tokenize_gives_the_words_of_each_line(nlp):
     assert list(nlp.tokenize(["I can't. No.", "", "Yes"])) == [
         ["I", "ca", "n't", ".", "No", "."],
@@ -327,6 +358,9 @@ def test_tokenize_gives_the_words_of_each_line(nlp):
     [
         PORTUGUESE * 7,
         FRENCH * 9,
+        GERMAN * 15,
+        DUTCH * 15,
+        SPANISH * 15,
         PORTUGUESE.upper() * 7,
         "Дождь затопил дорогу. " * 70,
         "大雨淹没了通往城里的道路。" * 40,
@@ -343,6 +377,7 @@ def test_english_with_names_numbers_or_a_quotation_is_not_refused():
     for text in (
         STORY.upper() * 9,
         STORY * 5 + PORTUGUESE,
+        CLINICAL * 20,
         "Zbigniew Wrzesniewski, 1042, 77.5\n" * 200,
         PORTUGUESE,
     ):
