@@ -97,12 +97,13 @@ class _Lists(dict[str, list[Any]]):
         return values
 
     def _texts(self) -> list[str]:
-        whole, forms = self.text, self.corpus.form
+        whole = self.text
         texts = [whole[start:end] for start, end in zip(self["start"], self["end"], strict=True)]
         parts = np.equal(self.corpus.kind, Row.PART.value).nonzero()[0]
-        for row, form in zip(parts.tolist(), forms[parts], strict=True):
-            if unicodedata.normalize("NFC", texts[row]) != form:
-                texts[row] = form
+        if len(parts):
+            for row, form in zip(parts.tolist(), self.corpus.form[parts], strict=True):
+                if unicodedata.normalize("NFC", texts[row]) != form:
+                    texts[row] = form
         return texts
 
 
@@ -263,8 +264,11 @@ class Sentence:
     @property
     def entities(self) -> list[Entity]:
         """Its named entities, from the `NER` attributes in MISC."""
-        document, words, entities = self.document, self.words, []
-        cells = [document._lists["misc"][word.row] for word in words]
+        document, misc = self.document, self.document._lists["misc"]
+        if "NER=" not in "".join(misc[self.rows.start : self.rows.stop]):
+            return []
+        words, entities = self.words, []
+        cells = [misc[word.row] for word in words]
         tags = [("NER=" in cell and attribute(cell, "NER")) or "O" for cell in cells]
         for first, stop, label in spans_of(tags):
             inside = tuple(words[first:stop])

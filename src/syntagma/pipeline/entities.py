@@ -20,12 +20,13 @@ def best_tags(batches: list[tuple[Ints, Floats]], offsets: Ints, labels: Labels)
     words, scores = map(np.concatenate, zip(*batches, strict=True))
     rows, firsts, stops = np.empty_like(words), offsets[:-1], offsets[1:]
     rows[words], tags[words] = word, scores.argmax(axis=1)
-    entering = move[tags[word - 1], tags[word]]
+    best = tags[:-1]
+    entering = move[tags[word - 1], best]
     entering[firsts] = start[tags[firsts]]
     clashes = np.add.reduceat(entering, firsts) + end[tags[stops - 1]] < 0
     if clashes.any():
         searched = ranges(firsts[clashes], stops[clashes])
         emit = scores[rows[searched]].astype(np.float64)
         tags[searched] = best_paths(emit, offsets_of((stops - firsts)[clashes]), start, move, end)
-    sure[word] = np.exp(scores[rows, tags[word]], dtype=np.float64).clip(max=1)
+    sure[:-1] = np.minimum(np.exp(scores[rows, best], dtype=np.float64), 1)
     return tags, sure
