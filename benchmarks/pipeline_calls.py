@@ -28,18 +28,26 @@ def batches(path):
     return {size: seconds(nlp.pipe(texts, batch_size=size)) for size in (16, 64, 256)}
 
 
+def read_ours(document):
+    words = [(w.text, w.upos, w.lemma, w.head, w.deprel) for w in document.words]
+    return words, [(entity.text, entity.label) for entity in document.entities]
+
+
+def read_spacy(document):
+    words = [(t.text, t.pos_, t.lemma_, t.head.i, t.dep_) for t in document]
+    return words, [(entity.text, entity.label_) for entity in document.ents]
+
+
 def sentences(path):
     """Seconds for a call on one sentence of 10 to 25 words. No sentence is given twice."""
     ours, theirs = syntagma.load(), spacy_peer.load()
     found = (sentence for part in ours.stream(path, only="tokens") for sentence in part.sentences)
     texts = list(dict.fromkeys(sentence.text for sentence in found if 10 <= len(sentence.words) <= 25))
-    calls = {
-        "ours": lambda text: [(w.upos, w.lemma, w.head, w.deprel) for w in ours(text).words],
-        "spacy": lambda text: [(t.pos_, t.lemma_, t.head.i, t.dep_) for t in theirs(text)],
-    }
+    calls = {"ours": lambda text: read_ours(ours(text)), "spacy": lambda text: read_spacy(theirs(text))}
     # They take turns, so that both meet the machine in the same state. The first turn warms them up.
     turns = [{name: seconds(map(call, texts[i:1000:10])) for name, call in calls.items()} for i in range(7)]
-    return {name: sum(turn[name] for turn in turns[1:]) / 600 for name in calls}
+    count = sum(len(texts[i:1000:10]) for i in range(1, 7))
+    return {name: sum(turn[name] for turn in turns[1:]) / count for name in calls}
 
 
 def tokens(path):
