@@ -41,7 +41,8 @@ class Lemmatiser:
         rules = rewriter.choose(rewriter.keys_of(forms), features)
         cased = [rewriter.apply(forms, rules, np.full(len(forms), casing)).hashes() for casing in CASINGS]
         correct = np.stack(cased, axis=1) == lemmas.hashes()[:, None]
-        return Lemmatiser(rewriter, Ranker.train(Choices.among(len(CASINGS), features), correct.ravel(), rng))
+        caser = Ranker.train(Choices.among(len(CASINGS), features), correct.ravel(), rng, bits=18)
+        return Lemmatiser(rewriter, caser)
 
     def __call__(self, words: Words, tags: Ints, upos: Ints) -> tuple[Strings, Ints]:
         """Return each word's lemma, and the rule that made it. Each distinct form and tag is worked once."""

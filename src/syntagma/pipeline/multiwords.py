@@ -28,7 +28,7 @@ class Expander:
         tokens: Strings, gaps: Ints, expansions: Strings, characters: Characters, rng: np.random.Generator
     ) -> "Expander":
         features = _in_context(Words.of(tokens, characters), gaps, np.arange(len(tokens)))
-        return Expander(Rewriter.train(tokens, expansions, features, characters, rng))
+        return Expander(Rewriter.train(tokens, expansions, features, characters, rng, bits=18))
 
     def __call__(self, tokens: Words, gaps: Ints) -> tuple[Ints, Words, Ints]:
         """Return the tokens' offsets among the words, the words, and the gap that follows each."""

@@ -21,9 +21,9 @@ from syntagma.pipeline.fit_analyser import fit_analyser
 from syntagma.pipeline.fit_lemmas import fit_lemmatiser
 from syntagma.pipeline.fit_splitter import fit_splitter
 from syntagma.pipeline.lemmas import Lemmatiser
-from syntagma.pipeline.lessons import HEAD, IGNORED, Lessons, labels_of, token_offsets_of, vary_gaps
+from syntagma.pipeline.lessons import Lessons, labels_of, token_offsets_of, vary_gaps
 from syntagma.pipeline.multiwords import Expander
-from syntagma.pipeline.recipe import recipe_for
+from syntagma.pipeline.recipe import Recipe, recipe_for
 from syntagma.pipeline.segmenter import Segmenter, find_words
 from syntagma.pipeline.splitter import PARAGRAPH
 from syntagma.pipeline.tidy import tidy
@@ -35,6 +35,8 @@ from syntagma.text.characters import Characters
 _TYPESET = (("--", "—"), ("--", "–"), ("-", "–"), ("...", "…"))
 
 _GOLD = 2  # times that an epoch shows the treebank, when there are a teacher's labels too
+_GOLD_ENDS, _TAUGHT_ENDS = 8, 4  # the same for the splitter, and the treebanks' worth of labels that it sees
+_RUN = 50  # sentences of the teacher's that the splitter sees together
 
 
 def train_parts(
@@ -83,7 +85,9 @@ def train_parts(
     examples, dev = (
         Examples.of(part, labels, vocabulary, characters) for part in (lessons, Lessons.of(held_out, labels))
     )
-    running = epoch[lessons.targets[HEAD, lessons.offsets[epoch]] != IGNORED]  # entity files show no spacing
+    running = np.arange(treebank.parsed)  # entity files show no spacing
+    if teacher is not None:
+        running, lighter = _mostly_gold(running, epoch[epoch >= len(treebank.corpus)], lighter)
     kept = checkpoints.given(seed, recipe, labels, *lessons.pack().values())
     with session(seed, threads):
         embeddings, analyser = fit_analyser(
@@ -94,6 +98,14 @@ def train_parts(
     lemmatiser = fit_lemmatiser(trees.words(), lessons, labels, characters, rng)
     record = {"version": version("syntagma"), "training": record | asdict(recipe) | {"seed": seed}}
     return (Segmenter(characters, tokenizer, expander, embeddings, splitter), analyser, lemmatiser), record
+
+
+def _mostly_gold(gold: Ints, taught: Ints, recipe: Recipe) -> tuple[Ints, Recipe]:
+    """Return the splitter's sentences and settings. Plain text's easy ends would drown the hard ones."""
+    step = -(-len(taught) // (_TAUGHT_ENDS * len(gold)))
+    sample = taught[np.arange(len(taught)) // _RUN % step == 0]
+    settings = replace(recipe, epochs=min(recipe.epochs, 3), batch=min(recipe.batch, 2000), forget=0.1)
+    return np.append(np.tile(gold, _GOLD_ENDS), sample), settings
 
 
 def _typeset(corpus: Corpus, rng: np.random.Generator) -> Corpus:

@@ -38,13 +38,16 @@ class Ranker:
 
     @staticmethod
     def train(
-        choices: Choices, correct: Bools, rng: np.random.Generator, items: Ints | None = None
+        choices: Choices, correct: Bools, rng: np.random.Generator, items: Ints | None = None, bits: int = 20
     ) -> "Ranker":
-        """Fit by AdaGrad. Several candidates may be `correct`; repeats in `items` give more weight."""
+        """Fit by AdaGrad. Several candidates may be `correct`; repeats in `items` give more weight.
+
+        There are at most `2 ** bits` weights.
+        """
         items = np.arange(len(choices.features)) if items is None else items
         sizes = lengths_of(choices.offsets)
         items = items[sizes[items] > 1]
-        size = 1 << min(max((len(items) * choices.features.shape[1]).bit_length(), 16), 20)
+        size = 1 << min(max((len(items) * choices.features.shape[1]).bit_length(), 16), bits)
         weights, squares = np.zeros(size, np.float32), np.full(size, 0.1, np.float32)
         scratch = np.empty(sizes.max(initial=0))
         for _ in range(8):

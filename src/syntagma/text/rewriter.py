@@ -59,7 +59,12 @@ class Rewriter:
 
     @staticmethod
     def train(
-        words: Strings, targets: Strings, features: Hashes, characters: Characters, rng: np.random.Generator
+        words: Strings,
+        targets: Strings,
+        features: Hashes,
+        characters: Characters,
+        rng: np.random.Generator,
+        bits: int = 20,
     ) -> "Rewriter":
         """Learn to turn each word into its target, up to case, given its features."""
         pair = combine(words.hashes(), targets.hashes())
@@ -74,7 +79,7 @@ class Rewriter:
         results = rewriter.apply(words[item], choices.candidates, np.full(len(item), LOWER))
         correct = describe(results, FORM, characters)[:, 0] == describe(targets, FORM, characters)[item, 0]
         items = np.arange(len(kept)).repeat(1 + np.log2(counts).astype(np.int64))
-        return replace(rewriter, ranker=Ranker.train(choices, correct, rng, items))
+        return replace(rewriter, ranker=Ranker.train(choices, correct, rng, items, bits))
 
     def keys_of(self, words: Strings) -> Ints:
         """Return each word's key under each template, or -1. Its rules are those of its keys."""
