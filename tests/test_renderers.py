@@ -177,10 +177,10 @@ def test_evidence_adds_up_to_the_lead_of_the_words():
 
 
 def test_documents_and_trees_draw_themselves(nlp, invoke, tmp_path):
-    document = nlp("Rain fell in London. " * 23)
+    document = nlp("The rain fell in London. " * 23)
     assert document._repr_html_().count("<svg") == 20 and "not drawn: 3" in document._repr_html_()
     labels = texts(document.sentences[0]._repr_html_(), "text")
-    assert {"Rain", "NOUN", "nsubj", "root", "LOC"} <= {*labels}
+    assert {"rain", "NOUN", "nsubj", "root", "LOC"} <= {*labels}
     assert sorted(texts(parse_trees("(S (NP <owls>) hunt)")[0]._repr_html_(), "text")) == sorted(
         ["S", "NP", "<owls>", "hunt"]
     )
