@@ -25,7 +25,7 @@ class _Rounded(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         levels, steps = _rounded(x.flatten(0, -2))
         products = torch._int_mm(levels, self.levels.T).float().mul_(steps)
-        return torch.addcmul(self.bias, products, self.steps, out=products).unflatten(0, x.shape[:-1])
+        return torch.addcmul(self.bias, products, self.steps, out=products).view(*x.shape[:-1], -1)
 
 
 def _rounded(rows: Tensor) -> tuple[Tensor, Tensor]:

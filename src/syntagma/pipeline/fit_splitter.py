@@ -30,7 +30,7 @@ def fit_splitter(
     progress: bool,
 ) -> Splitter:
     """Train on the examples, of which `epoch` lists the sentences in the order of their text."""
-    lessons, seed = examples.lessons, rng.integers(1 << 62)
+    lessons, seed = examples.lessons, int(rng.integers(1 << 62))
     offsets, relations = lessons.offsets, (lessons.targets[RELATION] + 1).clip(0)
     network = SplitterNetwork(int(relations.max()) + 1, recipe.dropout)
 
