@@ -122,7 +122,7 @@ def attempt(job: Job, batch: Batch) -> list[Outcome]:
         raise
     except SyntagmaError as error:
         if len(batch.parts) == 1:
-            return [Outcome(fault=copy(error))]
+            return [Outcome(fault=_bare(error))]
         outcomes = [attempt(job, batch._replace(parts=[part]))[0] for part in batch.parts]
         if not any(outcome.fault for outcome in outcomes):  # as when short texts are foreign only together
             raise
@@ -259,9 +259,16 @@ def _gathered(items: Iterable[_Item], most: int) -> Iterator[list[_Item]]:
         yield group
 
 
+def _bare(error: SyntagmaError) -> SyntagmaError:
+    """Return a copy with no traceback, whose frames hold the file's text. Under Dask a copy keeps it."""
+    bare = copy(error).with_traceback(None)
+    bare.__cause__ = bare.__context__ = None
+    return bare
+
+
 def _named(error: SyntagmaError | OSError, source: Source) -> SyntagmaError:
-    """Return an error that names the source. A copy has no traceback, whose frames hold the file's text."""
+    """Return an error that names the source."""
     if isinstance(error, OSError):
         file = error.filename2 or error.filename or source.name
         error = SyntagmaError(f"{file}: {error.strerror or error}.")
-    return copy(error) if str(error).startswith(source.name) else SyntagmaError(f"{source.name}: {error}")
+    return _bare(error) if str(error).startswith(source.name) else SyntagmaError(f"{source.name}: {error}")
