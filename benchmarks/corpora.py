@@ -1,4 +1,4 @@
-"""What folders, JSON Lines and reruns cost, beside one big file of the same text. A few minutes.
+"""What folders, JSON Lines and reruns cost, beside one big file of the same text. About a minute.
 
 python benchmarks/corpora.py [MEGABYTES [CORES]]
 """
@@ -26,13 +26,14 @@ def write_inputs(folder, megabytes):
             size += file.write(f"{text}\n\n")
 
 
-megabytes, cores = map(int, [*sys.argv[1:], *("20", "2")[len(sys.argv) - 1 :]])
+megabytes, cores = map(int, [*sys.argv[1:], *("7", "2")[len(sys.argv) - 1 :]])
 with tempfile.TemporaryDirectory() as name:
     folder = Path(name)
     write_inputs(folder, megabytes)
 
-    def annotate(source, output, *options):
-        return run([*SYNTAGMA, "annotate", folder / source, "-o", f"{folder}/{output}", *options], cores)
+    def annotate(source, output):
+        options = "-o", f"{folder}/{output}", "--any-language"  # one blog post is in Spanish
+        return run([*SYNTAGMA, "annotate", folder / source, *options], cores)
 
     annotate("small/000000.txt", "warm.conllu")
     big = annotate("big.txt", "big.conllu")

@@ -31,7 +31,7 @@ def measure(folder):
         " ".join(word.form for word in each.words) for each in nlp(text.read_text()[:200_000]).sentences
     ]
     udpipe = len(" ".join(sentences).split()) / udpipe_peer.parse(models, "\n".join(sentences), 5)[1]
-    ours, spacy = run(annotate(text, 1)).seconds, run([*SPACY, text, "/dev/null", 256]).seconds
+    ours, spacy = run(annotate(text, 1)).seconds, run([*SPACY, text, "/dev/null", 64]).seconds
     las = 100 * nlp.evaluate(data("ud/en_ewt-ud-dev.conllu.xz"))["las"]
     return las, spacy / ours, udpipe / (words_in(text) / spacy)
 
