@@ -18,7 +18,7 @@ import syntagma
 
 PICTURE = Path(__file__).parents[1] / "docs/pictures/accuracy-speed.svg"
 
-# Published LAS on EWT's test set from raw text. spaCy's makers publish Stanza's speed beside that of their
+# Published LAS on EWT's test set from raw text. Stanza's speed is published beside that of spaCy's
 # large model, which is taken here to be as fast as the small one.
 UDPIPE_LAS, STANZA_LAS, STANZA_SPEED = 78.6, 86.8, 878 / 10_014
 
