@@ -12,16 +12,9 @@ from hypothesis import strategies as st
 import syntagma
 from syntagma.parsing import search
 from syntagma.parsing.system import PLACES, VIEW, Configurations, arcs_of, legal, oracle
+from tree_oracle import ancestors, is_tree
 
 RAIN = "Rain flooded the road to town", [2, 0, 4, 2, 6, 4], "nsubj root det obj case nmod"
-
-
-def ancestors(heads, word):
-    seen = []
-    while word and word not in seen:
-        seen.append(word)
-        word = heads[word - 1]
-    return [*seen, word]
 
 
 def crossing(heads):
@@ -35,7 +28,7 @@ def crossing(heads):
 @cache
 def all_trees(n):
     every = product(range(n + 1), repeat=n)
-    return [heads for heads in every if all(ancestors(heads, w)[-1] == 0 for w in range(1, n + 1))]
+    return [heads for heads in every if is_tree(heads)]
 
 
 @st.composite

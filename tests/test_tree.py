@@ -10,18 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from syntagma.decode.tree import best_trees
-
-
-def ancestors(heads, word):
-    seen = []
-    while word and word not in seen:
-        seen.append(word)
-        word = heads[word - 1]
-    return [*seen, word]
-
-
-def is_tree(heads):
-    return all(ancestors(heads, word)[-1] == 0 for word in range(1, len(heads) + 1))
+from tree_oracle import ancestors, is_tree
 
 
 def non_projective(heads):

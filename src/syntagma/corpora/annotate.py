@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass
 from itertools import islice, pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from syntagma.core.document import Document
 from syntagma.core.errors import OptionError, SyntagmaError
@@ -56,7 +56,7 @@ class AnnotateJob(Job):
     text: str | None = None
 
     def __post_init__(self) -> None:
-        if self.input not in (None, "text", "lines", "conllu"):
+        if self.input not in (None, *get_args(Input)):
             raise OptionError(f"input must be text, lines or conllu, not {self.input!r}.")
         if self.input == "conllu" and self.text:
             raise OptionError("CoNLL-U has no fields to choose from. Leave out --text.")

@@ -12,11 +12,11 @@ import numpy as np
 
 from syntagma.classify.costs import Costs, cost_matrix
 from syntagma.classify.output import Amounts, Labels
-from syntagma.core.arrays import Doubles
+from syntagma.core.arrays import Doubles, offsets_of
 from syntagma.core.errors import FormatError, OptionError, SyntagmaError
 from syntagma.core.files import PathLike, plain_name
 from syntagma.corpora.job import Batch, Job, Outcome
-from syntagma.corpora.lines import Lines, cut, edges_of, extended, read_numbered, write_answers
+from syntagma.corpora.lines import Lines, cut, extended, read_numbered, write_answers
 from syntagma.corpora.sources import Source, holds_records
 from syntagma.formats.examples import Columns, Wanted, listed, without_header
 from syntagma.formats.lines import saved_lines
@@ -136,7 +136,7 @@ class ClassifyJob(Job):
 
     def work(self, batch: Batch) -> list[Outcome]:
         holders, parts = zip(*map(self._opened, batch.parts), strict=True)
-        rows, edges = self._joined(parts), edges_of(map(len, parts))
+        rows, edges = self._joined(parts), offsets_of(list(map(len, parts))).tolist()
         if batch.style == _LABELS:
             return list(
                 map(Outcome, cut("".join(self.model.in_batches(self._answers.lines, rows, 1)), edges))

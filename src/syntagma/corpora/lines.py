@@ -4,11 +4,12 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from syntagma.core.arrays import offsets_of
 from syntagma.core.errors import FormatError, OptionError, SyntagmaError
 from syntagma.core.files import PathLike, name_of
 from syntagma.corpora.job import Batch, Job, Outcome
@@ -42,11 +43,6 @@ def read_numbered(path: PathLike, size: int) -> Iterator[Lines]:
         yield Lines(name_of(path), numbers, text)
 
 
-def edges_of(sizes: Iterable[int]) -> list[int]:
-    """Return where each part of a batch begins, and then where the last ends."""
-    return list(accumulate(sizes, initial=0))
-
-
 def cut(text: str, edges: list[int], *, blank: bool = False) -> list[str]:
     """Part a batch's answers at these edges. Each answer is a line, or ends with a `blank` one.
 
@@ -70,7 +66,7 @@ class Sentences:
 
     def __init__(self, parts: list[Lines], tokenizer: "Annotator | None", threads: int | None) -> None:
         self._parts, self._tokenizer, self.threads = parts, tokenizer, threads
-        self.edges = edges_of(len(part.numbers) for part in parts)
+        self.edges: list[int] = offsets_of([len(part.numbers) for part in parts]).tolist()
         self.faults: dict[int, SyntagmaError] = {}  # the first of each part, among those that stop nothing
 
     @cached_property

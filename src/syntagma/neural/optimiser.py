@@ -41,7 +41,7 @@ def optimise(
     adam_rates: tuple[float, float] = (0.003, 0.006),
     *,
     pretrained: nn.Module | None = None,
-    resume: tuple[Stage, np.random.Generator] | None = None,
+    resume: tuple[Stage, np.random.Generator],
 ) -> None:
     """Take one step for each batch, at rates that rise quickly and then fall to zero.
 
@@ -53,7 +53,7 @@ def optimise(
     optimisers = _optimisers(network, pretrained, rate, decay, adam_rates)
     peaks = [group["lr"] for optimiser in optimisers for group in optimiser.param_groups]
     warm_up = len(batches) // (10 if pretrained else 30) + 1
-    stage, rng = resume or (Stage(None), np.random.default_rng(0))
+    stage, rng = resume
     done = _restore(stage, network, optimisers, rng) if stage.saved else 0
     groups = [group for optimiser in optimisers for group in optimiser.param_groups]
     network.train()

@@ -12,10 +12,10 @@ from syntagma.neural.embeddings import Embeddings
 from syntagma.neural.export import export
 from syntagma.neural.optimiser import optimise
 from syntagma.pipeline.examples import Examples
-from syntagma.pipeline.lessons import IGNORED, RELATION, vary_gaps
+from syntagma.pipeline.lessons import RELATION, with_ends
 from syntagma.pipeline.networks import SplitterNetwork, summed_loss
 from syntagma.pipeline.recipe import Recipe
-from syntagma.pipeline.splitter import PARAGRAPH, Splitter, splitter_inputs
+from syntagma.pipeline.splitter import Splitter, splitter_inputs
 
 _SAMPLE = 20_000  # words on which ranges are measured for export
 
@@ -40,10 +40,7 @@ def fit_splitter(
         own = np.random.default_rng([seed, number])  # a resumed run comes here at another step
         order = own.permutation(epoch) if number % 2 else epoch
         words, last = ranges(offsets[order], offsets[order + 1]), lengths_of(offsets)[order].cumsum() - 1
-        after, ends = lessons.gaps[words], np.zeros(len(words), np.int64)
-        after[last], ends[last] = vary_gaps(after[last], own), 1
-        ends[after >= PARAGRAPH] = IGNORED  # a paragraph's end or a token's inside leaves no choice
-        return words, after, ends
+        return words, *with_ends(lessons.gaps[words], last, own)
 
     def inputs(words: Ints, after: Ints) -> tuple[Tensor, ...]:
         vectors = embeddings(examples.noisy_rows(words, recipe.forget, rng))

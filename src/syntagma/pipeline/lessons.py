@@ -85,6 +85,14 @@ def vary_gaps(gaps: Ints, rng: np.random.Generator) -> Ints:
     return np.where(chance > 0.95, PARAGRAPH, np.where(spaced, SPACED, gaps))
 
 
+def with_ends(gaps: Ints, last: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """Return running text's gaps, varied after the `last` words of sentences, and which words are those."""
+    gaps, ends = gaps.copy(), np.zeros(len(gaps), np.int64)
+    gaps[last], ends[last] = vary_gaps(gaps[last], rng), 1
+    ends[gaps >= PARAGRAPH] = IGNORED  # a paragraph's end or a token's inside leaves no choice
+    return gaps, ends
+
+
 def _tags(words: Corpus) -> Strings:
     return Strings.join(words.upos, "\t", words.xpos, "\t", words.feats)
 

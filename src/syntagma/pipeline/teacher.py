@@ -20,7 +20,7 @@ from syntagma.neural.layers import Dropout, Output, normalise
 from syntagma.neural.layout import padded, shuffled_batches
 from syntagma.neural.optimiser import optimise
 from syntagma.pipeline.labels import Labels
-from syntagma.pipeline.lessons import HEAD, IGNORED, Lessons, vary_gaps
+from syntagma.pipeline.lessons import HEAD, IGNORED, Lessons, with_ends
 from syntagma.pipeline.networks import Labeller, Scorer, at_heads, summed_loss
 from syntagma.pipeline.splitter import INSIDE, PARAGRAPH, TIGHT
 
@@ -86,9 +86,7 @@ class Teacher(nn.Module):
         sentence, position = group_of(lessons.offsets), position_in_group(lessons.offsets)
         last, steps = lessons.offsets[1:] - 1, []
         for _ in range(int(np.clip(round(_STEPS * _BATCH / len(sentence)), *_EPOCHS))):
-            gaps, ends = lessons.gaps.copy(), np.zeros(len(sentence), np.int64)
-            gaps[last], ends[last] = vary_gaps(gaps[last], rng), 1
-            ends[gaps >= PARAGRAPH] = IGNORED
+            gaps, ends = with_ends(lessons.gaps, last, rng)
             passages = _passages(lessons.offsets, gaps)
             epoch = self.pieces(lessons.forms, gaps), ends, passages
             fits = lengths_of(passages) <= PASSAGE

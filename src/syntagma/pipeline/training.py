@@ -58,7 +58,7 @@ def train_parts(
     lessons, trees = Lessons.of(typeset, labels), typeset.trees
     gaps = np.append(gaps_of(trees)[:-1], PARAGRAPH)
     tokenizer = _train_tokenizer(trees, gaps, characters, rng)
-    expander = _train_expander(trees, gaps, token_offsets_of(trees), characters, rng)
+    expander = _train_expander(trees, gaps, characters, rng)
     record: dict[str, Any] = {
         "files": treebank.files,
         "sentences": len(treebank.corpus),
@@ -132,10 +132,8 @@ def _train_tokenizer(
     return Tokenizer.train(tidy(document.text, characters), starts, characters, rng)
 
 
-def _train_expander(
-    corpus: Corpus, gaps: Ints, token_offsets: Ints, characters: Characters, rng: np.random.Generator
-) -> Expander:
+def _train_expander(corpus: Corpus, gaps: Ints, characters: Characters, rng: np.random.Generator) -> Expander:
     tokens = corpus.form[corpus.is_token]
-    spelled = Strings.join(corpus.form[corpus.is_word], "\t").grouped(token_offsets)
+    spelled = Strings.join(corpus.form[corpus.is_word], "\t").grouped(token_offsets_of(corpus))
     expansions = Strings(spelled.codes, spelled.starts, spelled.ends - 1)
     return Expander.train(tokens, gaps, expansions, characters, rng)
