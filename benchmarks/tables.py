@@ -1,0 +1,59 @@
+"""Results as Markdown, and their place in docs/performance.md."""
+
+import re
+import textwrap
+from pathlib import Path
+
+PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
+HEADER = (
+    "| Job | As | Peer | Time | Times as fast | Two threads | Peak MB | Quality |\n"
+    "|---|---|---|---|---|---|---|---|"
+)
+
+
+def duration(seconds):
+    unit, size = next(
+        pair for pair in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 0)) if seconds >= pair[1]
+    )
+    return f"{_rounded(seconds / (size or 1e-9))} {unit}"
+
+
+def _rounded(number):
+    return f"{number:,.0f}" if number >= 10 else f"{number:.1f}" if number >= 1 else f"{number:.2g}"
+
+
+def row(result, note=""):
+    """Return one line of a table. In each pair, ours comes first."""
+    race, ours, theirs = result.race, result.ours[1], result.theirs[1]
+    ratio = _rounded(result.ratio)
+    cells = (
+        race.job,
+        "command" if ours.command else "API",
+        result.peer,
+        f"{duration(ours.seconds)} / {duration(theirs.seconds)}",
+        f"**{ratio}**{note}" if result.missed else ratio,
+        " / ".join(duration(side[2].seconds) for side in (result.ours, result.theirs) if 2 in side)
+        if 2 in result.ours
+        else "",
+        f"{ours.megabytes:,.0f} / {theirs.megabytes:,.0f}",
+        f"{race.judge[0]} {ours.quality:.4g} / {theirs.quality:.4g}" if race.judge else "",
+    )
+    return f"| {' | '.join(cells)} |"
+
+
+def table(results):
+    """Return a table, and under it what stops each race that misses its target."""
+    limits = list(dict.fromkeys(each.race.limit for each in results if each.missed and each.race.limit))
+    notes = {limit: number for number, limit in enumerate(limits, 1)}
+    rows = [row(each, f" ({notes[each.race.limit]})" if each.race.limit in notes else "") for each in results]
+    reasons = [textwrap.fill(f"{n}. {limit}", 125, subsequent_indent="   ") for limit, n in notes.items()]
+    return "\n".join([HEADER, *rows, *[""][: len(reasons)], *reasons])
+
+
+def write(name, results, page=PAGE):
+    """Replace what stands between `<!-- name -->` and `<!-- end -->`."""
+    place = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
+    text, found = place.subn(lambda _: f"{table(results)}\n", page.read_text("utf-8"))
+    if found != 1:
+        raise ValueError(f"{page} needs one place for the table {name}")
+    page.write_text(text, "utf-8")
