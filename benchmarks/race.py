@@ -17,6 +17,8 @@ ROUNDS = 9  # at most, and two at least
 ENOUGH = 3  # seconds of a race, after which no round starts
 ONCE = 8  # seconds; a peer that takes longer runs only once
 
+START = "A command spends its first few tenths of a second on [starting](#starting) Python, NumPy and Numba."
+
 
 @dataclass
 class Race:
