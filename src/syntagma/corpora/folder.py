@@ -26,7 +26,8 @@ from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.files import PathLike, Scratch, is_compressed, name_of, plain_name, writing
 from syntagma.core.model import Model
 from syntagma.corpora.job import Job
-from syntagma.corpora.sources import Source, files_in, find_sources, identity_of, refuse_replacing
+from syntagma.corpora.overwriting import identity_of, refuse_replacing
+from syntagma.corpora.sources import Source, files_in, find_sources
 
 _LEDGER = "ledger.jsonl"
 # Only these suffixes give way to the output's, since others may be all that tells files apart: wsj.0001
@@ -48,7 +49,7 @@ class Folder:
         found = find_sources(inputs, skipped=identity_of(path))
         self.sources = [source._replace(style=job.style_for([source.path], "")) for source in found]
         self._outputs = _output_names(self.sources, job)
-        refuse_replacing(self.sources, (path / name for name in self._outputs.values()))
+        refuse_replacing((source.path for source in found), (path / name for name in self._outputs.values()))
         self._settings = _digest([syntagma.__version__, job])
         self._recipes: dict[Source, str] = {}  # of the outputs that are being made
         self._entries: dict[str, _Entry] = {}  # of earlier runs, until this one confirms or replaces them

@@ -21,7 +21,8 @@ from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.files import PathLike, each_path
 from syntagma.core.progress import track
 from syntagma.core.threads import map_in_order
-from syntagma.corpora.sources import Source, find_sources, holds_records, refuse_replacing
+from syntagma.corpora.overwriting import refuse_replacing
+from syntagma.corpora.sources import Source, find_sources, holds_records
 
 _MANY = 20  # files, from which progress is counted in them; with fewer, each one's is of more use
 
@@ -147,7 +148,7 @@ class _Run:
 
     def into_file(self, paths: list[PathLike], output: PathLike) -> Report:
         sources = find_sources(paths)
-        refuse_replacing(sources, [output])
+        refuse_replacing((source.path for source in sources), [output])
         style = self.job.style_for([source.path for source in sources], output)
         sources = [source._replace(style=style) for source in sources]
         with closing(self._outcomes(self._tracked(sources, output))) as outcomes:

@@ -1,16 +1,14 @@
 """Which files a run reads: those that are named, and those inside the folders that are named."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import File, PathLike, name_of, plain_name
+from syntagma.corpora.overwriting import Identity, identity_of
 from syntagma.formats.conllu import DocumentIds
-
-Identity = tuple[int, int]  # a file's device and inode, which all its names share
 
 
 class Source(NamedTuple):
@@ -67,22 +65,6 @@ def _walk(top: Path, place: Path, closed: set[Identity | None]) -> Iterator[Path
             yield from _walk(top, place / entry.name, closed | {identity})
         elif os.path.isfile(entry) or not os.path.exists(entry):  # noqa: PTH110, PTH113, and no pipe
             yield place / entry.name
-
-
-def identity_of(path: PathLike | int) -> Identity | None:
-    """Return which file a path or a descriptor leads to, if any."""
-    with suppress(OSError):
-        status = os.stat(path)  # noqa: PTH116
-        return status.st_dev, status.st_ino
-    return None
-
-
-def refuse_replacing(sources: Iterable[Source], outputs: Iterable[PathLike]) -> None:
-    """Stop if an output is one of the inputs, as standard output may be when the shell has redirected it."""
-    written = {identity_of(1 if output == "-" else output) for output in outputs} - {None}
-    for source in sources if written else ():
-        if identity_of(source.path) in written and Path(source.path).is_file():
-            raise SyntagmaError(f"{source.name}: the output would replace an input. Write it somewhere else.")
 
 
 def holds_records(path: PathLike, text: object = None) -> bool:
