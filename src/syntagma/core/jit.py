@@ -1,20 +1,18 @@
 """The one way to compile a kernel.
 
-Numba's cache watches only the kernel's own file, so kernels that call each other, and the
-constants that they read, must share a file. Arrays passed in should be writable, C-contiguous and
-of the annotated type: anything else compiles a second version. Only a function whose values saved
-models fix, such as `text.features.form_of`, may be called from another file's kernels.
+A kernel may call those of other files, and read the constants of its own: see `kernel_cache`. Arrays passed
+in should be writable, C-contiguous and of the annotated type: anything else compiles a second version.
 """
 
+import json
 import logging
-import sys
 from collections.abc import Callable
-from contextlib import suppress
-from importlib import import_module
 from typing import Any, TypeVar, cast
 
-from numba import njit
-from numba.core import caching, event
+from numba import njit, typeof
+from numba.core import event
+
+from syntagma.core.kernel_cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -30,7 +28,7 @@ class _Notice(event.Listener):  # type: ignore[misc]
         if not self.given and module.startswith("syntagma."):
             self.given = True
             message = "syntagma: compiling for this machine, which takes some seconds"
-            once = isinstance(compiled._cache, _Cache)
+            once = getattr(compiled._cache, "codec", None)
             message += (
                 " and is done once." if once else ". To do it only once, name a folder in NUMBA_CACHE_DIR."
             )
@@ -42,30 +40,11 @@ class _Notice(event.Listener):  # type: ignore[misc]
 
 event.register("numba:compile", _Notice())
 
-# Numba imports all of scipy.linalg, a quarter of a command's start, to choose how to compile `np.convolve`.
-# No kernel of ours calls that. A user's might, so only the command line is spared it.
-_BLAS = "scipy.linalg.cython_blas"
-if "syntagma.cli" in sys.modules and _BLAS not in sys.modules:
-    sys.modules[_BLAS] = cast(Any, None)
-    import_module("numba.np.arraymath")
-    del sys.modules[_BLAS]
-
-
-class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    """What `cache=True` gives, but a full disk does not stop the kernel from running."""
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        try:
-            super().save_overload(signature, compiled)
-        except OSError:
-            with suppress(OSError):
-                self.flush()  # the index is written first, and may now name an older version's code
-
 
 def _compile(function: F, **options: Any) -> F:
-    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
-    with suppress(RuntimeError):  # there is nowhere to write the cache
-        compiled._cache = _Cache(function)
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled = njit(**options)(function)
+    compiled._cache = KernelCache(function, json.dumps(options, default=sorted))
     return cast(F, compiled)
 
 
@@ -80,5 +59,14 @@ def vector_kernel(function: F) -> F:
 
 
 def inline(function: F) -> F:
-    """A helper that is pasted into the kernels of its file."""
+    """A helper that is pasted into the kernels that call it."""
     return _compile(function, inline="always")
+
+
+def direct(compiled: F, *like: object) -> F:
+    """Return a kernel's version for arguments of these types, for calls that take about a microsecond.
+
+    Choosing the version is most of the cost of a call: 0.1 µs an array, and 1.5 µs a `str`. Here nothing
+    checks an array's type, so give only arrays that the caller made. The result cannot be pickled.
+    """
+    return cast(F, cast(Any, compiled).compile(tuple(map(typeof, like))))

@@ -1,7 +1,4 @@
-"""Processor instructions that Numba does not offer, for use inside kernels.
-
-Numba's cache does not watch this file, so a change here needs a change in the kernels' files too.
-"""
+"""Processor instructions that Numba does not offer, for use inside kernels."""
 
 from typing import Any
 
