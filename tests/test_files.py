@@ -234,6 +234,8 @@ def test_a_model_on_standard_input(save, invoke):
     syntagma.NgramModel.train(TEXT.splitlines()).export("a.arpa")
     piped = invoke("score", "-", save("a.txt", TEXT), stdin=Path("a.arpa").read_bytes())
     assert piped.stdout == invoke("score", "a.arpa", "a.txt").stdout != ""
+    table = b'# typed\nkind = "hmm"\nstart = { A = 1 }\n[transitions]\n[emissions]\nA = { owl = 0.1 }\n'
+    assert float(invoke("score", "-", save("b.txt", "owl\n"), stdin=table).stdout) == pytest.approx(-1)
 
 
 @pytest.mark.parametrize(

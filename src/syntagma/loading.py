@@ -50,6 +50,7 @@ _OPENINGS = {
     "vectors": r"\d+ \d+\s*\n\S+[ \t]-?\d|\S+([ \t]-?\d+\.\d+([eE]-?\d+)?){2}",  # word2vec's, or GloVe's
     "grammar": r"(?ms).*?^[ \t]*[^\s#]{1,200}?[ \t]*(-+>|[–—=]>|::=|[→⟶⇒])",
 }
+_TYPED = r"""(?im)^[ \t]*kind[ \t]*=[ \t]*["']"""
 
 
 def load(path: PathLike | None = None, *, any_language: bool = False) -> Any:
@@ -72,11 +73,11 @@ def load(path: PathLike | None = None, *, any_language: bool = False) -> Any:
         cause = "this is a KenLM binary, which only KenLM reads"
         raise ModelError(name_of(path), cause, "Give the ARPA file that it was built from")
     suffix = plain_name(path).suffix.lower()
-    if suffix == ".toml":
-        return _load_typed(path)
     if start.startswith((b"\xff\xfe", b"\xfe\xff")):  # UTF-16, which is refused unless it was named
         next(read_chunks(path), "")
     text = start.decode(path.encoding, errors="replace").removeprefix("\ufeff")
+    if suffix == ".toml" or re.search(_TYPED, text):
+        return _load_typed(path)
     kinds = (kind for kind, opening in _OPENINGS.items() if re.match(opening, text))
     kind = FOREIGN.get(suffix) or next(kinds, None)
     return _class_of(kind).read(path) if kind else _load_saved(path)

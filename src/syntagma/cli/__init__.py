@@ -8,9 +8,11 @@ import os
 import sys
 from collections.abc import Sequence
 from pkgutil import resolve_name
+from typing import Annotated
 
 import typer
 
+import syntagma
 from syntagma.cli.guard import Command
 from syntagma.cli.interrupts import interruptible
 from syntagma.cli.reading import with_reading_options
@@ -49,6 +51,26 @@ COMMANDS = {
     "train recommender": "unsupervised:train",
 }
 
+_FIRST_STEPS = """\b
+Try:  echo "Heavy rain flooded the road." | syntagma annotate
+      syntagma train classifier --help
+
+The manual is in docs/ of the source, and the files that it uses are in examples/."""
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"syntagma {syntagma.__version__}")
+        raise typer.Exit
+
+
+def _top(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Fast statistical NLP for ordinary CPUs, that shows its work."""
+
 
 def application(arguments: Sequence[str] = ()) -> typer.Typer:
     """Return the command line, with only the command that the arguments name if they name one."""
@@ -58,7 +80,7 @@ def application(arguments: Sequence[str] = ()) -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    app.callback(help="Fast statistical NLP for ordinary CPUs, that shows its work.")(lambda: None)
+    app.callback(epilog=_FIRST_STEPS)(_top)
     train = typer.Typer(help="Train a model on your own data.", no_args_is_help=True)
     app.add_typer(train, name="train")
     named = [name for name in COMMANDS if name.split() == list(arguments[: len(name.split())])]

@@ -15,6 +15,7 @@ from typing import IO
 
 import numpy as np
 
+from syntagma import __version__
 from syntagma.core.arrays import Array
 from syntagma.core.errors import ModelError, SyntagmaError
 from syntagma.core.files import PathLike, writing
@@ -29,7 +30,7 @@ class Checkpoints:
     """The checkpoints in a folder; with no folder, nothing is kept."""
 
     folder: PathLike | None = None
-    digest: bytes = b""
+    digest: bytes = __version__.encode()  # another version may train in another way
 
     def __post_init__(self) -> None:
         if self.folder:  # it is made at the first save, which may be a long way off

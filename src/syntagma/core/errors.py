@@ -48,7 +48,10 @@ def needs_extra(extra: str, job: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise SyntagmaError(
-            f"{job} needs {error.name}, which is not installed. "
-            f'In syntagma\'s source folder, run: pip install ".[{extra}]"'
-        ) from error
+        from importlib.metadata import requires
+
+        # Naming the packages works however syntagma was installed: from a clone, a wheel or a git URL.
+        listed = (each.partition(";") for each in requires("syntagma") or ())
+        wanted = " ".join(f'"{package}"' for package, _, marker in listed if extra in marker)
+        cause = f"{job} needs the extra `{extra}`, and {error.name} is not installed"
+        raise SyntagmaError(f"{cause}. Run: pip install {wanted}") from error

@@ -28,10 +28,10 @@ class _Notice(event.Listener):  # type: ignore[misc]
         if not self.given and module.startswith("syntagma."):
             self.given = True
             message = "syntagma: compiling for this machine, which takes some seconds"
-            once = getattr(compiled._cache, "codec", None)
-            message += (
-                " and is done once." if once else ". To do it only once, name a folder in NUMBA_CACHE_DIR."
-            )
+            if getattr(compiled._cache, "codec", None):
+                message += " the first time that each kind of work is done."
+            else:
+                message += ". To do it only once, name a folder in NUMBA_CACHE_DIR."
             logging.getLogger("syntagma").warning(message)
 
     def on_end(self, compilation: Any) -> None:
