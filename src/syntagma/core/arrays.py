@@ -9,7 +9,7 @@ Group `g` of a ragged array is `values[offsets[g]:offsets[g + 1]]`.
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,6 +21,7 @@ Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Hashes = NDArray[np.uint64]
 Ints = NDArray[np.int64]
+S = TypeVar("S", list[Any], tuple[Any, ...], str, Array)
 
 
 def offsets_of(lengths: ArrayLike) -> Ints:
@@ -49,6 +50,36 @@ def group_of(offsets: Ints) -> Ints:
 def position_in_group(offsets: Ints) -> Ints:
     """Return, for each value, how many values precede it in its group."""
     return np.arange(offsets[-1]) - offsets[:-1].repeat(lengths_of(offsets))
+
+
+def grouped(values: S, offsets: Ints) -> list[S]:
+    """Return each group's values.
+
+    >>> grouped("abc", np.array([0, 2, 2, 3]))
+    ['ab', '', 'c']
+    """
+    return [values[start:stop] for start, stop in pairwise(offsets.tolist())]
+
+
+def sums(values: Array, offsets: Ints) -> Doubles:
+    """Return the sum of each group.
+
+    >>> sums(np.array([1, 2, 4]), np.array([0, 2, 2, 3])).tolist()
+    [3.0, 0.0, 4.0]
+    """
+    return np.bincount(group_of(offsets), values, len(offsets) - 1).astype(np.float64, copy=False)
+
+
+def best_first(scores: Array, places: Ints, k: int) -> Ints:
+    """Return the `k` of these places that have the highest scores; in a tie, the earlier.
+
+    >>> best_first(np.array([9, 1, 5, 7, 5]), np.arange(1, 5), 2).tolist()
+    [3, 2]
+    """
+    if 0 < k < len(places):
+        kept = scores[places]
+        places = places[kept >= np.partition(kept, -k)[-k]]
+    return places[np.argsort(-scores[places], kind="stable")[:k]]
 
 
 def runs(offsets: Ints, size: int) -> Iterator[tuple[int, int]]:

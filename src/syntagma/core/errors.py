@@ -1,7 +1,10 @@
 """Errors that a user can mend. Each says what is wrong, where, and what to do about it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class SyntagmaError(ValueError):
@@ -40,6 +43,20 @@ class OptionError(SyntagmaError):
 
 class LanguageError(SyntagmaError):
     """The built-in English pipeline was given text in another language."""
+
+
+def warn(message: str) -> None:
+    """Say something that does not stop the work, through the logger `syntagma`."""
+    import logging
+
+    logging.getLogger("syntagma").warning("syntagma: %s", message)
+
+
+def several(items: Iterable[T], what: str) -> Iterable[T]:
+    """Return the items, unless they are one string, whose letters would be taken for them."""
+    if isinstance(items, str | bytes):
+        raise SyntagmaError(f"this is one string, and a list of {what} is needed. Put it in a list.")
+    return items
 
 
 @contextmanager

@@ -5,13 +5,13 @@ in should be writable, C-contiguous and of the annotated type: anything else com
 """
 
 import json
-import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from numba import njit, typeof
 from numba.core import event
 
+from syntagma.core.errors import warn
 from syntagma.core.kernel_cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -27,12 +27,12 @@ class _Notice(event.Listener):  # type: ignore[misc]
         module = compiled.py_func.__module__ or ""  # users' own kernels come here too
         if not self.given and module.startswith("syntagma."):
             self.given = True
-            message = "syntagma: compiling for this machine, which takes some seconds"
+            message = "compiling for this machine, which takes some seconds"
             if getattr(compiled._cache, "codec", None):
                 message += " the first time that each kind of work is done."
             else:
                 message += ". To do it only once, name a folder in NUMBA_CACHE_DIR."
-            logging.getLogger("syntagma").warning(message)
+            warn(message)
 
     def on_end(self, compilation: Any) -> None:
         pass

@@ -2,9 +2,11 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
+
+from syntagma.core.errors import OptionError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -17,7 +19,7 @@ def thread_count(threads: int | None) -> int:
     if threads is None:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     if threads < 1:
-        raise ValueError(f"threads must be 1 or more, not {threads}")
+        raise OptionError(f"threads must be 1 or more, not {threads}.")
     return threads
 
 
@@ -35,7 +37,7 @@ def map_in_order(function: Callable[[T], R], items: Iterable[T], threads: int | 
     [1, 3, 2]
     """
     threads = thread_count(threads)
-    if threads == 1:
+    if threads == 1 or (isinstance(items, Sized) and len(items) < 2):
         yield from map(function, items)
         return
     pool = ThreadPoolExecutor(threads)
