@@ -1,7 +1,7 @@
-"""python-crfsuite as a command, with the same features as syntagma's built-in templates.
+"""python-crfsuite, with the same features as syntagma's built-in templates.
 
-    crfsuite_peer.py train DATA MODEL ITERATIONS C1 C2     prints the seconds from words to model
-    crfsuite_peer.py tag MODEL TEXT
+    python -m benchmarks.peers.crfsuite train DATA MODEL
+    python -m benchmarks.peers.crfsuite tag MODEL TEXT
 
 Features are lists of strings, which python-crfsuite takes faster than dictionaries, and each word
 type is described only once.
@@ -9,7 +9,6 @@ type is described only once.
 
 import re
 import sys
-import time
 from functools import cache
 from pathlib import Path
 
@@ -23,6 +22,7 @@ CLASSES = str.maketrans(
     }
 )
 RUNS = re.compile(r"(?<=XX)X+|(?<=xx)x+|(?<=dddd)d+")
+EDGE = [], ["-edge"], ["+edge"], "", ""
 
 
 def describe(word):
@@ -36,64 +36,62 @@ def describe(word):
     return own, ["-l=" + lower, "-s=" + lower[-2:]], ["+l=" + lower, "+s=" + lower[-2:]], lower, shape[:1]
 
 
-EDGE = [], ["-edge"], ["+edge"], "", ""
-
-
-def features(words, describe):
-    padded = [EDGE, EDGE, *map(describe, words), EDGE, EDGE]
-    return [
-        [
-            *b[0],
-            *a[1],
-            *c[2],
-            f"ab={a[3]} {b[3]}",
-            f"bc={b[3]} {c[3]}",
-            f"i={a[4]} {b[4]} {c[4]}",
-            "--" + far[3],
-            "++" + on[3],
+def features(sentences):
+    """Yield the features of each sentence's words."""
+    described = cache(describe)
+    for words in sentences:
+        padded = [EDGE, EDGE, *map(described, words), EDGE, EDGE]
+        yield [
+            [
+                *b[0],
+                *a[1],
+                *c[2],
+                f"ab={a[3]} {b[3]}",
+                f"bc={b[3]} {c[3]}",
+                f"i={a[4]} {b[4]} {c[4]}",
+                "--" + far[3],
+                "++" + on[3],
+            ]
+            for far, a, b, c, on in zip(*(padded[at:] for at in range(5)), strict=False)
         ]
-        for far, a, b, c, on in zip(*(padded[at:] for at in range(5)), strict=False)
-    ]
 
 
-def read(path):
-    """Yield the words and the tags of each sentence in a file of two columns."""
-    for block in Path(path).read_text(encoding="utf-8").split("\n\n")[:-1]:
-        yield tuple(zip(*(line.split("\t") for line in block.split("\n")), strict=True))
+def train(sentences, tags, path, algorithm="pa", iterations=10, **penalties):
+    """Passive-aggressive is the trainer that is soonest near its best accuracy."""
+    trainer = pycrfsuite.Trainer(algorithm, {"max_iterations": iterations, **penalties}, verbose=False)
+    for items, row in zip(features(sentences), tags, strict=True):
+        trainer.append(items, row)
+    trainer.train(str(path))
+    return path
 
 
-def tagger(model):
-    """Return a function from sentences to tags."""
-    loaded = pycrfsuite.Tagger()
-    loaded.open(str(model))
-
-    def tag_many(sentences):
-        describer = cache(describe)
-        return [loaded.tag(features(words, describer)) for words in sentences]
-
-    return tag_many
+def load(path):
+    tagger = pycrfsuite.Tagger()
+    tagger.open(str(path))
+    return tagger
 
 
-def train(data, model, iterations, c1, c2):
-    trainer, describer = pycrfsuite.Trainer("lbfgs", verbose=False), cache(describe)
-    trainer.set_params({"max_iterations": int(iterations), "c1": float(c1), "c2": float(c2)})
-    start = time.perf_counter()
-    for words, tags in read(data):
-        trainer.append(features(words, describer), tags)
-    trainer.train(model)
-    print(time.perf_counter() - start)
+def tag_many(tagger, sentences):
+    return list(map(tagger.tag, features(sentences)))
 
 
-def tag(model, text):
-    loaded, describer = pycrfsuite.Tagger(), cache(describe)
-    loaded.open(model)
-    with Path(text).open(encoding="utf-8") as lines:
-        for words in map(str.split, lines):
-            tags = loaded.tag(features(words, describer))
-            sys.stdout.write(
-                "".join([f"{word}\t{tag}\n" for word, tag in zip(words, tags, strict=True)]) + "\n"
-            )
+def annotate(tagger, sentences):
+    """Return the probability of each word's tag."""
+    paths = map(tagger.tag, features(sentences))
+    return [[tagger.marginal(tag, at) for at, tag in enumerate(tags)] for tags in paths]
+
+
+def train_file(data, path):
+    blocks = Path(data).read_text("utf-8").split("\n\n")[:-1]
+    columns = (zip(*(line.split("\t") for line in block.split("\n")), strict=True) for block in blocks)
+    train(*zip(*columns, strict=True), path)
+
+
+def tag_file(path, text):
+    sentences = list(map(str.split, Path(text).read_text("utf-8").split("\n")[:-1]))
+    for words, tags in zip(sentences, map(load(path).tag, features(sentences)), strict=True):
+        sys.stdout.write("".join([f"{word}\t{tag}\n" for word, tag in zip(words, tags, strict=True)]) + "\n")
 
 
 if __name__ == "__main__":
-    {"train": train, "tag": tag}[sys.argv[1]](*sys.argv[2:])
+    {"train": train_file, "tag": tag_file}[sys.argv[1]](*sys.argv[2:])
