@@ -44,9 +44,9 @@ def parse(model, lines, beam=1):
     return udpipe.Pipeline(model, "horizontal", DEFAULT, f"beam_search={beam}", "conllu").process(lines)
 
 
-def annotate(model, text):
+def annotate(model, text, beam=5):
     """Do everything to raw text."""
-    return udpipe.Pipeline(model, "tokenize", DEFAULT, DEFAULT, "conllu").process(text)
+    return udpipe.Pipeline(model, "tokenize", DEFAULT, f"beam_search={beam}", "conllu").process(text)
 
 
 def evaluate(model, treebank):
