@@ -1,4 +1,4 @@
-"""What a person at a terminal gets: completion, and a sign of progress."""
+"""What a person at a terminal gets: help, completion, advice on a slip, and a sign of progress."""
 
 import io
 import time
@@ -6,9 +6,57 @@ from contextlib import redirect_stderr
 
 import pytest
 
-from following import bash
+import syntagma
+from following import ROOT, bash
+from syntagma.cli.common import format_report
 from syntagma.core.files import reading
 from syntagma.core.progress import pulse, track
+
+
+def test_the_version_and_a_first_step(invoke):
+    assert invoke("--version").stdout == f"syntagma {syntagma.__version__}\n"
+    assert "| syntagma annotate\n" in invoke("--help").stdout
+
+
+def test_help_shows_no_python_types(invoke):
+    shown = invoke("classify", "--help").stdout
+    assert "  FILE   Files or folders" in shown and "str" not in shown
+
+
+@pytest.mark.parametrize(
+    ("given", "advice"),
+    [
+        ("Rain fell on Leeds.", r"pipe it in: echo TEXT \| .*annotate"),
+        ("Rain fell. " * 500, "pipe it in"),
+        ("my notes.txt", "No such file or directory: "),
+        (ROOT / "tests/saved/crf.model", "It is a model"),
+        ("a.pdf", "It is a PDF"),
+        ("a.docx", "Save a document as plain text"),
+    ],
+    ids=range(6),
+)
+def test_what_is_given_in_place_of_a_text_file_is_named(given, advice, invoke, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.pdf").write_bytes(b"%PDF-1.4\n%\xe2\xe3\xcf\xd3\n\0")
+    (tmp_path / "a.docx").write_bytes(b"PK\3\4\x14\0\6\0\xdf")
+    with pytest.raises((syntagma.SyntagmaError, OSError), match=advice):
+        invoke("annotate", given)
+
+
+def test_a_folder_is_refused_before_any_work_where_one_file_is_written(invoke, tmp_path):
+    with pytest.raises(syntagma.SyntagmaError, match="this is a folder"):
+        invoke("evaluate", "lost.model", "lost.txt", "-o", tmp_path)
+
+
+def test_long_keys_do_not_push_other_values_away():
+    report = {"accuracy": 0.5, "f1": 1, "confused": {"x" * 40: 2, "y": 3}}
+    assert format_report(report).splitlines() == [
+        "accuracy  0.5000",
+        "f1        1",
+        "confused",
+        f"  {'x' * 40}  2",
+        f"  {'y':40}  3",
+    ]
 
 
 def complete(line):
@@ -68,6 +116,15 @@ def test_a_log_gets_only_the_slowest_pulse():
         with pulse(longest=0.01):
             compute(log.getvalue)
     assert log.getvalue().startswith("Still working after ")
+
+
+def test_a_log_hears_only_of_steps_that_take_long(monkeypatch, capsys):
+    now = [0]
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+    for seconds in 1, 20:
+        for _ in track(range(3), "Trials", True):
+            now[0] += seconds
+    assert capsys.readouterr().err == "Trials: 67% after 40 s\nTrials: 100% after 60 s\n"
 
 
 def test_there_is_no_pulse_under_a_bar_or_while_waiting(monkeypatch):

@@ -12,6 +12,7 @@ import syntagma
 from syntagma.core.errors import ModelError
 
 _WIDEST = 25  # labels in a confusion table; past this, only the commonest mistakes are listed
+_LONG_KEY = 32  # characters; the values beside a longer key line up only with those of its own group
 
 Files = Annotated[
     list[str] | None,
@@ -114,7 +115,7 @@ def format_report(report: Mapping[str, Any], style: str = "table") -> str:
         return json.dumps(_finite(report), ensure_ascii=False) + "\n"
     grids = {key: value for key, value in report.items() if _is_grid(key, value)}
     rows = list(_rows({key: value for key, value in report.items() if key not in grids}, ""))
-    width = max(len(key) for key, _ in rows)
+    width = max((len(key) for key, _ in rows if len(key) <= _LONG_KEY), default=0)
     lines = [f"{key:<{width}}  {value}" for key, value in rows]
     for key, grid in grids.items():
         lines += ["", *_aligned(_confusion(grid) if key == "confusion" else _grid(key, grid))]
@@ -158,12 +159,13 @@ def _aligned(table: list[list[Any]]) -> Iterator[str]:
 
 
 def _rows(report: Mapping[str, Any], indent: str) -> Iterator[tuple[str, str]]:
+    width = max(map(len, report), default=0)
     for key, value in report.items():
         if isinstance(value, Mapping):
             yield indent + key, ""
             yield from _rows(value, indent + "  ")
         else:
-            yield indent + key, _cell(value)
+            yield indent + key.ljust(width), _cell(value)
 
 
 def _cell(value: Any) -> str:

@@ -19,7 +19,7 @@ _HELP = {
 }
 _NO_FILES = {"similarity"}
 _NO_TABLES = {"annotate", "tag", "parse", "score", "similar", "embed", "explain", "export", "info"}
-_NO_TABLES |= {*_NO_FILES, "train pipeline", "train parser", "train grammar"}
+_NO_TABLES |= {*_NO_FILES, "train parser", "train grammar"}
 
 
 def with_reading_options(name: str, function: Callable[..., None]) -> Callable[..., None]:

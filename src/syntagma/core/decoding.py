@@ -48,7 +48,11 @@ def decoded(pieces: Iterable[bytes], encoding: str, name: str) -> Iterator[str]:
 
 def _misfit(name: str, line: int, encoding: str, sign: str, data: bytes) -> FormatError:
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-        mend = "If it is a workbook, save it as .xlsx, and give it where a table is taken"
+        mend = "Save a document as plain text; or a workbook as .xlsx, and give it where a table is taken"
+    elif data.startswith((b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"GIF8")):
+        mend = "It is a PDF or a picture: leave it out, or save its words in a text file"
+    elif data[7:10] == b'\0{"':  # a header's length in 8 bytes, and then its JSON
+        mend = "It is a model, which `annotate` takes after -m, and other commands before their input"
     elif sign == "byte 0x00" and 100 * data.count(0) < len(data):
         mend = "Remove that byte, or if the file is UTF-16, give --encoding utf-16"
     elif encoding == "utf-16" and "BOM" in sign:

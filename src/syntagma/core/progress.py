@@ -10,6 +10,8 @@ from typing import IO, TypeVar
 
 T = TypeVar("T")
 
+_LOG_PAUSE = 30  # seconds between the lines of `track` in a log; shorter work writes none
+
 _tracked: list[str] = []  # the titles of the work that `track` is showing
 _inputs: list[tuple[str, IO[bytes]]] = []  # those that are open, with their names
 
@@ -43,7 +45,7 @@ def _with_lines(steps: Sequence[T], title: str) -> Iterable[T]:
     start = shown = time.monotonic()
     for done, step in enumerate(steps, 1):
         yield step
-        if done == len(steps) or time.monotonic() - shown > 30:
+        if time.monotonic() - shown > _LOG_PAUSE or (done == len(steps) and shown > start):
             shown = time.monotonic()
             print(f"{title}: {done / len(steps):.0%} after {shown - start:.0f} s", file=sys.stderr)
 
