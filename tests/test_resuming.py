@@ -149,7 +149,8 @@ def test_a_model_may_be_saved_again_beside_its_checkpoints(train):
     assert train("tagger trees.conllu --checkpoints .") == train("tagger trees.conllu --checkpoints .")
 
 
-def test_progress_says_how_much_a_checkpoint_holds(capsys):
+def test_progress_says_how_much_a_checkpoint_holds(capsys, monkeypatch):
+    monkeypatch.setattr("syntagma.core.progress._LOG_PAUSE", -1)
     assert list(track(range(4), "Moves", True, done=3)) == [3]
     assert capsys.readouterr().err.startswith("Moves: 75% is in a checkpoint\nMoves, the rest: 100%")
 

@@ -3,13 +3,15 @@
 import inspect
 import json
 import math
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
 import syntagma
-from syntagma.core.errors import ModelError
+from syntagma.core.errors import ModelError, SyntagmaError
 
 _WIDEST = 25  # labels in a confusion table; past this, only the commonest mistakes are listed
 _LONG_KEY = 32  # characters; the values beside a longer key line up only with those of its own group
@@ -100,6 +102,21 @@ def call_with(function: Callable[..., Any], why: str, *arguments: Any, **options
     given = {name: value for name, value in options.items() if value is not None and value is not False}
     refuse_options(why, **{name: True for name in given if name not in known and name != "threads"})
     return function(*arguments, **{name: value for name, value in given.items() if name in known})
+
+
+def finish(
+    model: Any, data: Iterable[str], save: Callable[[], None], score: Callable[[], dict[str, Any]] | None
+) -> None:
+    """Note a trained model's data and dev scores, and save it even if the scoring fails."""
+    model.provenance = {**model.provenance, "data": [Path(path).name for path in data]}
+    try:
+        if score:
+            model.provenance["dev"] = _finite(score())
+            print(format_report({"dev": model.provenance["dev"]}), end="", file=sys.stderr)
+    except SyntagmaError as error:
+        raise SyntagmaError(f"{error} The model is saved, without dev scores.") from None
+    finally:
+        save()
 
 
 def write(texts: Iterable[str], output: str) -> None:
