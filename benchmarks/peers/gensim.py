@@ -1,16 +1,21 @@
-"""gensim's word2vec at its fastest, from `corpus_file`. It prints the seconds that training took.
+"""gensim's word2vec at its fastest, from `corpus_file`. syntagma's rate suits it better than its own.
 
-python benchmarks/gensim_peer.py TEXT OUTPUT.bin skip-gram|cbow RATE THREADS
+python -m benchmarks.peers.gensim train TEXT OUTPUT.bin skip-gram|cbow
+python -m benchmarks.peers.gensim similar VECTORS.kv WORD
 """
 
 import sys
-import time
+
+from gensim.models import KeyedVectors, Word2Vec
+
+
+def train(text, method, threads=1):
+    return Word2Vec(corpus_file=str(text), sg=method == "skip-gram", alpha=0.05, workers=threads).wv
+
 
 if __name__ == "__main__":
-    from gensim.models import Word2Vec
-
-    text, output, method, rate, threads = sys.argv[1:]
-    start = time.perf_counter()
-    model = Word2Vec(corpus_file=text, sg=method == "skip-gram", alpha=float(rate), workers=int(threads))
-    print(time.perf_counter() - start)
-    model.wv.save_word2vec_format(output, binary=True)
+    match sys.argv[1:]:
+        case "train", text, output, method:
+            train(text, method).save_word2vec_format(output, binary=True)
+        case "similar", vectors, word:
+            print(KeyedVectors.load(vectors, mmap="r").most_similar(word))
