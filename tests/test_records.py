@@ -132,6 +132,22 @@ def test_parts(read, tmp_path):
     assert len(read("")) == len(read("text,label\n")) == 0
 
 
+@pytest.mark.parametrize(("name", "line"), [("a.jsonl", '{"text": "a"}\n'), ("a", "__label__x a\n")])
+def test_blank_lines_do_not_count_towards_a_part(read, tmp_path, name, line):
+    read("\n\n\n" + line + "\n" * 5 + line * 2 + "\n" * 5, name)
+    assert [part.lines for part in read_tables(tmp_path / name, 2)] == [[4, 10], [11]]
+
+
+def test_a_long_table_keeps_its_rows_and_lines(read):
+    table = read(saved([["text", "label"], *ROWS * 400]))
+    assert (rows_of(table), table.lines[-1]) == (ROWS * 400, 1601)
+
+
+def test_columns_of_one_name_all_reach_json(read):
+    written = read("text,note,note,note_2\na,b,c,d\n").format("a.jsonl")
+    assert json.loads(written) == {"text": "a", "note": "b", "note_3": "c", "note_2": "d"}
+
+
 def test_added_columns_overwrite_nothing(read):
     assert read("text,Label\na,x\n").with_columns(label=["y"]).format() == "text,Label,label_2\na,x,y\n"
 

@@ -10,10 +10,9 @@ import numpy as np
 
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike
-from syntagma.formats.cells import as_text, numbers_of
-from syntagma.formats.examples import is_bookkeeping, with_header
-from syntagma.formats.records import TEXT_NAMES, Column, Table, read_table
-from syntagma.text.accents import composed
+from syntagma.formats.cells import as_texts, composed_cells, numbers_of
+from syntagma.formats.examples import is_bookkeeping
+from syntagma.formats.records import TEXT_NAMES, Column, Table, read_table, with_header
 
 _OTHER_NAMES = re.compile(
     rf"({'|'.join(TEXT_NAMES)}|item|unit|row|note|doc|sample|example|case|instance|question"
@@ -88,7 +87,7 @@ def _alike(table: Table, cells: dict[int, list[str]], answers: dict[int, set[str
 
 def _strings(table: Table, at: int) -> list[str]:
     """Return a column by its place, since names may be missing or the same."""
-    return list(map(composed, map(as_text, table.columns[at])))
+    return composed_cells(as_texts(table.columns[at]))
 
 
 def _counts_rows(cells: list[str]) -> bool:

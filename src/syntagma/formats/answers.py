@@ -9,11 +9,19 @@ import numpy as np
 from syntagma.core.arrays import Doubles
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike, can_reread, name_of, plain_name
-from syntagma.formats.cells import numbers_of, unmarked
+from syntagma.formats.cells import composed_cells, numbers_of, unmarked
 from syntagma.formats.dialect import is_number
-from syntagma.formats.examples import Columns, is_bookkeeping, without_header
+from syntagma.formats.examples import Columns, is_bookkeeping
 from syntagma.formats.lines import read_lines, saved_lines
-from syntagma.formats.records import LABEL_NAMES, TEXT_NAMES, Column, Table, is_table, read_table
+from syntagma.formats.records import (
+    LABEL_NAMES,
+    TEXT_NAMES,
+    Column,
+    Table,
+    is_table,
+    read_table,
+    without_header,
+)
 from syntagma.text.accents import composed
 
 _ANSWER_NAMES = (*LABEL_NAMES, "prediction", "predicted", "pred", "answer", "truth", "y", "score", "rating")
@@ -38,7 +46,7 @@ class Answers:
 
     def labels(self) -> list[str]:
         """Return the answers, none of which may be blank."""
-        labels = list(map(composed, map(str.strip, self.table.strings(self.column))))
+        labels = composed_cells(list(map(str.strip, self.table.strings(self.column))))
         if "" in labels:
             mend = "Give it one, or leave the row out of both files"
             raise self.table.error(labels.index(""), "this row has no answer", mend)

@@ -4,11 +4,14 @@ import json
 import math
 import re
 from collections.abc import Iterable, Sequence
+from itertools import compress, count, repeat
+from operator import contains
 from typing import Any
 
 import numpy as np
 
 from syntagma.core.arrays import Doubles
+from syntagma.text.accents import composed, is_composed
 
 _FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠].*)", re.DOTALL)
 _INERT = re.compile(r"[+\-]?([\d.,]+([eE][+\-]?\d+)?|inf)|[=+\-@]+")  # a number, or signs and nothing else
@@ -45,12 +48,14 @@ def as_cell(text: str, separator: str) -> str:
 
 def as_cells(texts: Sequence[str], separator: str) -> list[str]:
     """Apply `as_cell` to a column, passing quickly over the cells that cannot need it."""
-    return [
-        text
-        if text[:1].isalnum() and text.isprintable() and not ('"' in text or separator in text or "=" in text)
-        else as_cell(text, separator)
-        for text in texts
-    ]
+    cells, joined = list(texts), "".join(texts)
+    marks = filter(joined.__contains__, f'"\n\r={separator}')
+    odd = {at for mark in marks for at in compress(count(), map(contains, texts, repeat(mark)))}
+    if not joined.isalnum():
+        odd.update(at for at, text in enumerate(texts) if text and not text[0].isalnum())
+    for at in odd:
+        cells[at] = as_cell(cells[at], separator)
+    return cells
 
 
 def unmarked(cells: list[str]) -> list[str]:
@@ -59,7 +64,9 @@ def unmarked(cells: list[str]) -> list[str]:
     >>> unmarked(["'@ann", "'tis"])
     ['@ann', "'tis"]
     """
-    return [cell[1:] if cell[:1] == "'" and _is_formula(cell) else cell for cell in cells]
+    if "'" not in "".join(cells):
+        return cells
+    return [cell[1:] if "'" in cell and cell[0] == "'" and _is_formula(cell) else cell for cell in cells]
 
 
 def _is_formula(text: str) -> bool:
@@ -72,6 +79,16 @@ def as_text(cell: Any) -> str:
     if isinstance(cell, str):
         return cell
     return "" if cell is None or cell is ... else json.dumps(cell, ensure_ascii=False)
+
+
+def as_texts(cells: list[Any]) -> list[str]:
+    """Apply `as_text` to a column."""
+    return cells if set(map(type, cells)) <= {str} else list(map(as_text, cells))
+
+
+def composed_cells(cells: list[str]) -> list[str]:
+    """Join each letter of a column to its accents."""
+    return cells if is_composed("\n".join(cells)) else list(map(composed, cells))
 
 
 def numbers_of(cells: Sequence[str], *, decimal_comma: bool = False) -> Doubles:
@@ -92,7 +109,7 @@ def numbers_of(cells: Sequence[str], *, decimal_comma: bool = False) -> Doubles:
         if len(shown := decimal_marks(cells) or set("," * decimal_comma)) == 1:
             plain = {ord(other): None for other in ".," + _SPACES} | {ord(mark := shown.pop()): "."}
             cells = [cell.translate(plain) if _WRITTEN[mark](cell) else cell for cell in cells]
-    values = np.fromiter(map(_number, cells), np.float64, len(cells))
+    values = np.fromiter(map(number_of, cells), np.float64, len(cells))
     return np.where(np.isfinite(values), values, np.nan)
 
 
@@ -102,7 +119,8 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
     return {marks[0] for marks in fits if len(marks) == 1}
 
 
-def _number(cell: str) -> float:
+def number_of(cell: str) -> float:
+    """Read a number that has no mark but a decimal point, or give NaN."""
     try:
         return float(cell.replace("−", "-"))
     except ValueError:

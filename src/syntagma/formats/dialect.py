@@ -39,9 +39,8 @@ def dialect_of(lines: list[str], usual: str, names: Collection[str]) -> Dialect:
     if stated := re.fullmatch(r'"?sep=(.)"?\s*', lines[0] if lines else ""):  # a first line that Excel reads
         separator, lines = stated[1], ["\n", *lines[1:]]
     else:
-        separator = max(
-            dict.fromkeys(usual + "\t;,|"), key=lambda each: _regularity(lines, each, usual, names)
-        )
+        marks = dict.fromkeys([usual, *filter("".join(lines[:_ROWS]).__contains__, "\t;,|")])
+        separator = max(marks, key=lambda each: _regularity(lines, each, usual, names))
     quoted = separator != "\t" or _tabs_are_quoted(lines)
     return Dialect(separator, quoted, *layout_of(_rows(lines, separator, quoted), names, bool(stated)))
 
@@ -80,7 +79,7 @@ def _above_data(rows: list[tuple[list[str], int]], width: int) -> int:
 def _rows(lines: list[str], separator: str, quoted: bool) -> Iterator[tuple[list[str], int]]:
     """Yield the rows that hold anything, each with its last line."""
     reader = row_reader(lines, separator, quoted, strict=False)
-    return ((row, reader.line_num) for row in reader if any(map(str.strip, row)))
+    return ((row, reader.line_num) for row in reader if "".join(row).strip())
 
 
 def _width(rows: list[list[str]]) -> int:
@@ -103,7 +102,7 @@ def _regularity(lines: list[str], separator: str, usual: str, names: Collection[
 
 def _tabs_are_quoted(lines: list[str]) -> bool:
     """Spreadsheets quote cells between tabs; in most data sets a quotation mark is only text."""
-    if not any(line.startswith('"') or '\t"' in line for line in lines):
+    if not any('"' in line and (line[0] == '"' or '\t"' in line) for line in lines):
         return False
     reader = row_reader(lines, "\t", quoted=True)
     try:
@@ -126,12 +125,11 @@ def _is_title(row: list[str], width: int) -> bool:
 
 
 def _is_header(row: list[str], below: list[list[str]], names: Collection[str]) -> bool:
+    if all(cell.strip().casefold() in names for cell in row if cell.strip()):
+        return True
     columns = [[each[at].strip() for each in below if at < len(each)] for at in range(len(row))]
     cells = [(cell.strip(), column) for cell, column in zip(row, columns, strict=True) if cell.strip()]
-    known = [cell.casefold() in names for cell, _ in cells]
-    if all(known) or any(
-        named and cell not in column for named, (cell, column) in zip(known, cells, strict=True)
-    ):
+    if any(cell.casefold() in names and cell not in column for cell, column in cells):
         return True
     if any(is_number(cell) or cell in column for cell, column in cells):
         return False

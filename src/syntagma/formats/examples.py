@@ -9,7 +9,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,17 +16,16 @@ import numpy as np
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike, each_path
 from syntagma.formats.dialect import is_number
-from syntagma.formats.records import LABEL_NAMES, TEXT_NAMES, Column, Table, read_table
+from syntagma.formats.records import LABEL_NAMES, TEXT_NAMES, Column, Table, read_table, without_header
+from syntagma.formats.records import with_header as with_header
 from syntagma.text.rows import LARGEST, Rows
 from syntagma.text.spellings import similar_labels
 
 Wanted = Column | Sequence[Column] | None
 
 _SAMPLE = 1000  # rows that show what a column holds
-_SLIPS, _RARER = (
-    3,
-    10,
-)  # a slip of a label has at most so many rows, and its usual spelling so many times more
+# A slip of a label has at most so many rows, and its usual spelling so many times more.
+_SLIPS, _RARER = 3, 10
 # The name of a column that only says which row this is, or when it was made.
 is_bookkeeping = re.compile(
     r"(?i:(.*[ _.-])?(id|uuid|idx|index|no\.?|number|date|time|datetime|timestamp)|created(_at)?|#"
@@ -179,19 +177,6 @@ def listed(wanted: Wanted) -> list[Column]:
     return [] if wanted is None else [wanted] if isinstance(wanted, str | int) else list(wanted)
 
 
-def with_header(table: Table) -> Table:
-    """Make the header of what was taken for the first row."""
-    header, columns = [cells[0].strip() for cells in table.columns], [cells[1:] for cells in table.columns]
-    return replace(table, header=header, columns=columns, lines=table.lines[1:])
-
-
-def without_header(table: Table) -> Table:
-    """Make a row of what was taken for the header."""
-    header, line = [str(at + 1) for at in range(len(table.header))], max(min(table.lines, default=2) - 1, 1)
-    columns = [[name, *cells] for name, cells in zip(table.header, table.columns, strict=True)]
-    return replace(table, header=header, columns=columns, lines=[line, *table.lines])
-
-
 def _begins_with_example(table: Table, names: list[str], known: Collection[str]) -> bool:
     """A short text and a label that does not recur pass for a header, since nothing below them says not."""
     usual = [name.casefold() for name in (*names, *TEXT_NAMES, *LABEL_NAMES)]
@@ -214,7 +199,7 @@ def _examples(table: Table, columns: Columns, numeric: bool, skip_unlabelled: bo
         count = f"{len(blank):,} of {len(table):,} rows {'has' if len(blank) == 1 else 'have'}"
         cause = f"{count} no label in column {columns.label!r}"
         if not skip_unlabelled or len(blank) == len(table):
-            mend = "Label such rows, or leave them out (in training, with --skip-unlabelled)"
+            mend = "Label such rows, or leave them out with --skip-unlabelled"
             raise table.error(blank[0], f"{cause}, and this is the first", mend)
         notes.append(f"{table.name}: {cause}; left out, from line {table.lines[blank[0]]} on.")
         kept = [row for row, cell in enumerate(cells) if cell.strip()]

@@ -2,11 +2,11 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, repeat
 
-from syntagma.core.errors import FormatError
-from syntagma.core.files import PathLike, name_of, read_chunks
+from syntagma.core.errors import FormatError, OptionError
+from syntagma.core.files import PathLike, name_of, read_chunks, writing
 from syntagma.formats.sheets import is_workbook, read_sheet
 from syntagma.text.accents import composed
 from syntagma.text.spaces import split_words
@@ -44,7 +44,7 @@ def read_blocks(path: PathLike, size: int = 1 << 18, *, cut_at: str = "\n") -> I
 
 def saved_lines(path: PathLike) -> Iterator[str]:
     """Yield a file's lines as they are, with their ends. A workbook has a line for each row."""
-    return chain.from_iterable(map(io.StringIO, _blocks(path)))
+    return chain.from_iterable(map(io.StringIO, text_blocks(path)))
 
 
 def read_lines(path: PathLike, *, compose: bool = True) -> Iterator[str]:
@@ -52,17 +52,33 @@ def read_lines(path: PathLike, *, compose: bool = True) -> Iterator[str]:
 
     Text for a model is not to be composed here: the model knows how it spells, and may repeat the words.
     """
-    blocks = map(composed, _blocks(path)) if compose else _blocks(path)
+    return lines_in(map(composed, text_blocks(path)) if compose else text_blocks(path))
+
+
+def lines_in(blocks: Iterable[str]) -> Iterator[str]:
+    """Yield the lines of blocks that each end with a line break."""
     return chain.from_iterable(block[:-1].split("\n") for block in blocks)
 
 
-def _blocks(path: PathLike) -> Iterator[str]:
+def text_blocks(path: PathLike) -> Iterator[str]:
+    """Yield the `saved_blocks`, or a workbook's rows with tabs between their cells."""
     if is_workbook(path):
         _, first, rows = read_sheet(path)
         yield from repeat("\n", first - 1)
         yield from ("\t".join(_BREAKS.sub(" ", cell) for cell in row) + "\n" for row in rows)
     else:
         yield from saved_blocks(path)
+
+
+def write_texts(texts: Iterable[str], path: PathLike) -> None:
+    """Write text as it comes."""
+    if is_workbook(path):
+        raise OptionError(
+            f"{path}: this result is not a table, so it cannot be a workbook. Give another name."
+        )
+    with writing(path) as file:
+        for text in texts:
+            file.write(text.encode(errors="backslashreplace"))
 
 
 def read_lexicon(path: PathLike) -> dict[str, list[str]]:

@@ -12,13 +12,14 @@ any size, the order of keys, escapes and spacing all stay as they were.
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, count
+from itertools import chain
 from typing import Any, NamedTuple
 
 from syntagma.core.errors import FormatError, SyntagmaError
 from syntagma.core.files import PathLike, name_of
+from syntagma.formats.json_records import parse_lines
 from syntagma.formats.lines import saved_lines
-from syntagma.formats.records import TEXT_NAMES, Table
+from syntagma.formats.records import TEXT_NAMES, Table, free_name
 
 _OPENING = 1 << 18  # characters that show which fields a file has
 _SPACE = " \t\n\r"
@@ -43,24 +44,10 @@ class Records(NamedTuple):
 
     def parse(self) -> "Parsed":
         """Read each line that is not blank."""
-        parsed = Parsed(self, [], [], [])
-        for number, line in enumerate(self.lines, self.line):
-            if line := line.strip(_SPACE):
-                if number == 1 and line.startswith("["):
-                    mend = "Put one object on each line, as `jq -c '.[]'` does"
-                    raise FormatError(self.name, 1, "this is a JSON array, not JSON Lines", mend)
-                try:
-                    record = _decoder.decode(line)
-                except (ValueError, RecursionError) as error:
-                    cause = f"this is not JSON ({getattr(error, 'msg', 'it is nested too deeply')})"
-                    raise FormatError(self.name, number, cause, "Put one whole object on each line") from None
-                if not isinstance(record, dict):
-                    mend = 'Put one on each line, as in {"text": "..."}'
-                    raise FormatError(self.name, number, "this record is not an object", mend)
-                parsed.numbers.append(number)
-                parsed.lines.append(line)
-                parsed.objects.append(record)
-        return parsed
+        if self.line == 1 and "".join(self.lines[:1]).lstrip().startswith("["):
+            mend = "Put one object on each line, as `jq -c '.[]'` does"
+            raise FormatError(self.name, 1, "this is a JSON array, not JSON Lines", mend)
+        return Parsed(self, *parse_lines(self.name, self.line, self.lines, _decoder))
 
 
 class Parsed(NamedTuple):
@@ -99,7 +86,7 @@ class Parsed(NamedTuple):
 
         A name that the file's opening has taken gets a number, so that it means one thing in all records.
         """
-        fields, names = self.source.fields, [self._free(name) for name in added]
+        fields, names = self.source.fields, [free_name(name, self.source.taken) for name in added]
         template = "%s%s" + ", ".join(f'"{name}": %s' for name in names) + "}\n"
         lines, ours, nulls = [], set(names), ("null",) * len(names)
         rows = zip(*added.values(), strict=True)
@@ -110,10 +97,6 @@ class Parsed(NamedTuple):
             blank = need_text and all(record.get(field) is None for field in fields)
             lines.append(template % (line[:-1], ", " if record else "", *(nulls if blank else row)))
         return "".join(lines)
-
-    def _free(self, name: str) -> str:
-        choices = chain([name], (f"{name}_{number}" for number in count(2)))
-        return next(choice for choice in choices if choice not in self.source.taken)
 
 
 def read_records(

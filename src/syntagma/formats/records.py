@@ -11,23 +11,24 @@ No signal;1,5;repair
 
 import csv
 import json
-import logging
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, chain, compress, islice
+from itertools import accumulate, chain, compress, count, islice
+from json.encoder import encode_basestring
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
 from syntagma.core.arrays import Doubles
-from syntagma.core.errors import FormatError, OptionError, SyntagmaError
+from syntagma.core.errors import FormatError, OptionError, SyntagmaError, warn
 from syntagma.core.files import PathLike, name_of, plain_name
-from syntagma.formats.cells import as_cells, as_text, decimal_marks, numbers_of, unmarked
+from syntagma.formats.cells import as_cells, as_text, as_texts, decimal_marks, numbers_of, unmarked
 from syntagma.formats.dialect import Dialect, dialect_of, is_number, layout_of, row_reader
+from syntagma.formats.json_records import Objects, is_json, parse_array, parse_lines
 from syntagma.formats.lines import saved_lines
 from syntagma.formats.sheets import Sheet, is_workbook, read_sheet
 from syntagma.formats.totals import is_total
@@ -41,8 +42,9 @@ SEPARATORS[".xlsx"] = "\t"  # as its rows are shown
 
 ABSENT: Any = ...  # the cell of a JSON record that lacks the key
 _SAMPLE = 20_000  # lines that show how a file was saved
-_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
-_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
+_RUN = 500  # rows that are split at once; more would set off the garbage collector
+_LABEL = re.compile(r"__label__(?<!\S__label__)(\S+)")
+_spell = json.JSONEncoder(ensure_ascii=False).encode
 
 Column = str | int  # a name in any letter case, or a number counted from 1
 
@@ -104,8 +106,7 @@ class Table:
 
     def strings(self, column: Column) -> list[str]:
         """Return a column as text. What is null or absent is empty."""
-        cells = self.columns[self.find(column)]
-        return cells if set(map(type, cells)) <= {str} else list(map(as_text, cells))
+        return as_texts(self.columns[self.find(column)])
 
     def numbers(self, column: Column, *, blanks: bool = False) -> Doubles:
         """Return a column of finite numbers; with `blanks`, an empty cell is NaN."""
@@ -138,9 +139,7 @@ class Table:
         """Add columns. A name that is taken gets a number, as in `label_2`, so nothing is overwritten."""
         header = list(self.header)
         for name in columns:
-            taken = {each.casefold() for each in header}
-            choices = (name, *(f"{name}_{number}" for number in range(2, len(header) + 2)))
-            header.append(next(choice for choice in choices if choice.casefold() not in taken))
+            header.append(free_name(name, {each.casefold() for each in header}))
         return replace(self, header=header, columns=[*self.columns, *map(list, columns.values())])
 
     def format(self, output: PathLike = "-", *, header: bool = True) -> str:
@@ -150,14 +149,40 @@ class Table:
         separator = SEPARATORS.get(plain_name(output).suffix.lower(), self.separator)
         if separator == "," and self.separator == ";":
             separator = ";"  # the CSV that this user's spreadsheet opens
-        rows: Iterable[Sequence[Any]] = zip(*self.columns, strict=True)
         if separator is None:
-            pairs = (zip(self.header, row, strict=True) for row in rows)
-            records = ({key: cell for key, cell in row if cell is not ABSENT} for row in pairs)
-            return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+            pairs = map(_members, self._keys(), self.columns)
+            return "".join([f"{{{row[2:]}}}\n" for row in map("".join, zip(*pairs, strict=True))])
         rows = zip(*(_written(column, separator) for column in self.columns), strict=True)
-        rows = chain([as_cells(self.header, separator)], rows) if header else rows
-        return "".join((separator.join(row) or '""') + "\n" for row in rows)
+        lines = map(separator.join, chain([as_cells(self.header, separator)] * header, rows))
+        return "\n".join([*(line or '""' for line in lines), ""])
+
+    def _keys(self) -> Iterator[str]:
+        """An object cannot hold two columns of one name, so the later gets a number."""
+        taken, used = {name.casefold() for name in self.header}, set()
+        for name in self.header:
+            key = free_name(name, taken) if name in used else name
+            taken.add(key.casefold())
+            used.add(key)
+            yield key
+
+
+def free_name(name: str, taken: Collection[str]) -> str:
+    """Return the name, or if its lower case is taken, the first of `name_2` and so on that is not."""
+    choices = chain([name], (f"{name}_{number}" for number in count(2)))
+    return next(choice for choice in choices if choice.casefold() not in taken)
+
+
+def with_header(table: Table) -> Table:
+    """Make the header of what was taken for the first row."""
+    header, columns = [cells[0].strip() for cells in table.columns], [cells[1:] for cells in table.columns]
+    return replace(table, header=header, columns=columns, lines=table.lines[1:])
+
+
+def without_header(table: Table) -> Table:
+    """Make a row of what was taken for the header."""
+    header, line = [str(at + 1) for at in range(len(table.header))], max(min(table.lines, default=2) - 1, 1)
+    columns = [[name, *cells] for name, cells in zip(table.header, table.columns, strict=True)]
+    return replace(table, header=header, columns=columns, lines=[line, *table.lines])
 
 
 def _folded(name: str) -> str:
@@ -190,31 +215,64 @@ def read_tables(
     lines = chain(sample, rest)
     first = next((line.strip() for line in sample if line.strip()), "")
     usual = SEPARATORS.get(plain_name(path).suffix.lower(), "")
-    if usual is None or (not usual and _JSON.match("".join(line[:200] for line in sample[:20]))):
-        records = _json_array(name, lines) if first.startswith("[") else _json_lines(name, lines)
-        return (_from_records(name, part) for part in _parts(records, rows))
+    if usual is None or (not usual and is_json("".join(line[:200] for line in sample[:20]))):
+        return _from_array(name, lines, rows) if first.startswith("[") else _from_json(name, lines, rows)
     if not usual and _LABEL.search(first):
-        parts = _parts(_fasttext(name, lines), rows)
-        return (replace(_from_records(name, part), separator="\t") for part in parts)
-    return _without_total(_delimited(name, lines, dialect_of(sample, usual or "\t", known), rows))
+        return (_from_fasttext(name, *run) for run in _runs(lines, rows))
+    parts = _delimited(name, lines, dialect_of(sample, usual or "\t", known), rows or _RUN)
+    return _without_total(parts if rows else iter([_joined(parts)]))
 
 
-Numbered = Iterator[tuple[int, Any]]  # records, each with the line on which it begins
+def _runs(lines: Iterator[str], size: int | None) -> Iterator[tuple[int, list[str]]]:
+    """Yield at least one run, with its first line's number. Blank lines do not count towards its `size`."""
+    first = 1
+    while True:
+        run = more = list(islice(lines, size))
+        while size and (blanks := sum(map(str.isspace, more))):
+            run += (more := list(islice(lines, blanks)))
+        if first > 1 and not any(map(str.strip, run)):
+            return
+        yield first, run
+        first += len(run) or 1
 
 
-def _parts(records: Numbered, rows: int | None) -> Iterator[list[tuple[int, Any]]]:
-    yield list(islice(records, rows))
-    while part := list(islice(records, rows)):
-        yield part
+def _from_json(name: str, lines: Iterator[str], size: int | None) -> Iterator[Table]:
+    for first, run in _runs(lines, size):
+        numbers, _, objects = parse_lines(name, first, run)
+        yield _from_objects(name, objects, numbers)
 
 
-def _from_records(name: str, part: list[tuple[int, Any]]) -> Table:
-    for line, record in part:
-        if not isinstance(record, dict):
-            raise FormatError(name, line, "this record is not an object", 'Write it as {"text": "..."}')
-    header = list(dict.fromkeys(chain.from_iterable(record for _, record in part)))
-    columns = [[record.get(key, ABSENT) for _, record in part] for key in header]
-    return Table(name, header, columns, [line for line, _ in part], None)
+def _from_array(name: str, lines: Iterator[str], size: int | None) -> Iterator[Table]:
+    objects = parse_array(name, "".join(lines))
+    for start in range(0, len(objects) or 1, size or len(objects) or 1):
+        part = objects[start : size and start + size]
+        yield _from_objects(name, part, list(range(start + 1, start + len(part) + 1)))
+
+
+def _from_objects(name: str, objects: Objects, numbers: list[int]) -> Table:
+    header = list(dict.fromkeys(chain.from_iterable(objects)))
+    return Table(name, header, [[each.get(key, ABSENT) for each in objects] for key in header], numbers, None)
+
+
+def _from_fasttext(name: str, first: int, lines: list[str]) -> Table:
+    labels, texts, numbers = [], [], []
+    for number, pieces in enumerate(map(_LABEL.split, lines), first):
+        if len(pieces) > 3 and (found := len(set(pieces[1::2]))) > 1:
+            raise FormatError(name, number, f"this text has {found} labels", "Keep one")
+        if (text := "".join(pieces[::2]).strip()) or len(pieces) > 1:
+            labels.append(pieces[1] if len(pieces) > 1 else "")
+            texts.append(text)
+            numbers.append(number)
+    return Table(name, ["label", "text"], [labels, texts], numbers, "\t")
+
+
+def _joined(parts: Iterator[Table]) -> Table:
+    whole, lines = next(parts), list[int]()
+    for part in parts:
+        lines += part.lines
+        for cells, more in zip(whole.columns, part.columns, strict=True):
+            cells += more
+    return replace(whole, lines=[*whole.lines, *lines])
 
 
 def _from_sheet(name: str, sheet: Sheet, known: set[str], size: int | None) -> Iterator[Table]:
@@ -228,7 +286,7 @@ def _from_sheet(name: str, sheet: Sheet, known: set[str], size: int | None) -> I
             yield table
 
 
-def _delimited(name: str, lines: Iterable[str], dialect: Dialect, size: int | None) -> Iterator[Table]:
+def _delimited(name: str, lines: Iterable[str], dialect: Dialect, size: int) -> Iterator[Table]:
     reader = row_reader(islice(lines, dialect.skip, None), dialect.separator, dialect.quoted)
     while True:
         first = dialect.skip + reader.line_num + 1
@@ -252,20 +310,21 @@ def _from_rows(name: str, rows: list[list[str]], starts: Sequence[int], dialect:
     """Leave out empty rows, a Markdown fence and the header where files were joined; fill up short rows."""
     width = dialect.width
     header = list(dialect.header or map(str, range(1, width + 1)))
-    again = header if dialect.header and width > 1 else None
     blanks = [at for at, row in enumerate(rows) if row == [""]] if width == 1 and dialect.quoted else []
-    for at in [at for at, row in enumerate(rows) if len(row) != width]:
+    for at in compress(count(), map(width.__ne__, map(len, rows))):
         if any(map(str.strip, rows[at][width:])):
             cause = f"this row has {len(rows[at])} cells, and the table has {width} columns"
-            raise FormatError(
-                name, starts[at], cause, "Put double quotes round a cell that holds the separator"
-            )
+            mend = "Put double quotes round a cell that holds the separator"
+            raise FormatError(name, starts[at], cause, mend)
         rows[at] = (rows[at] + [""] * width)[:width]
-    kept = [row != again and (row[0].strip() or "".join(row).strip()) not in ("", "```") for row in rows]
-    for at in blanks:  # which were written as ""
-        kept[at] = True
-    columns = [list(compress(map(itemgetter(at), rows), kept)) for at in range(width)]
-    return Table(name, header, columns, list(compress(starts, kept)), dialect.separator)
+    if not {"", "```", *header[:1]}.isdisjoint(map(str.strip, map(itemgetter(0), rows))):
+        again = header if dialect.header and width > 1 else None
+        kept = [row != again and (row[0].strip() or "".join(row).strip()) not in ("", "```") for row in rows]
+        for at in blanks:  # which were written as ""
+            kept[at] = True
+        rows, starts = list(compress(rows, kept)), list(compress(starts, kept))
+    columns = [list(map(itemgetter(at), rows)) for at in range(width)]
+    return Table(name, header, columns, list(starts), dialect.separator)
 
 
 def _without_total(parts: Iterator[Table]) -> Iterator[Table]:
@@ -280,7 +339,7 @@ def _without_total(parts: Iterator[Table]) -> Iterator[Table]:
                 earlier, parts = table, chain([following], parts)
                 continue
             note = f"{table.name}:{table.lines[-1]}: this row sums those above it, and is left out."
-            logging.getLogger("syntagma").warning(note)
+            warn(note)
             table = replace(table, columns=[cells[:-1] for cells in table.columns], lines=table.lines[:-1])
         if len(table) or earlier is None:
             yield (earlier := table)
@@ -291,31 +350,12 @@ def _starts(rows: list[list[str]], first: int) -> list[int]:
     return list(accumulate((1 + "".join(row).count("\n") for row in rows), initial=first))
 
 
-def _json_lines(name: str, lines: Iterable[str]) -> Numbered:
-    return (
-        (number, _parse(name, number, line.rstrip())) for number, line in enumerate(lines, 1) if line.strip()
-    )
-
-
-def _json_array(name: str, lines: Iterable[str]) -> Numbered:
-    return enumerate(_parse(name, 1, "".join(lines)), 1)
-
-
-def _parse(name: str, line: int, text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        cause = f"this is not JSON ({getattr(error, 'msg', 'it cannot be read')})"
-        line += getattr(error, "lineno", 1) - 1
-        raise FormatError(name, line, cause, "Put one whole object on each line") from None
-
-
-def _fasttext(name: str, lines: Iterable[str]) -> Numbered:
-    for number, line in enumerate(lines, 1):
-        if len(labels := set(_LABEL.findall(line))) > 1:
-            raise FormatError(name, number, f"this text has {len(labels)} labels", "Keep one")
-        if line.strip():
-            yield number, {"label": "".join(labels), "text": _LABEL.sub("", line).strip()}
+def _members(key: str, cells: list[Any]) -> Iterable[str]:
+    """Write each cell as a member of an object, after a comma."""
+    opening = f", {_spell(key)}: "
+    if set(map(type, cells)) <= {str}:
+        return map(opening.__add__, map(encode_basestring, cells))
+    return ["" if cell is ABSENT else opening + _spell(cell) for cell in cells]
 
 
 def _written(cells: list[Any], separator: str) -> list[str]:

@@ -57,6 +57,11 @@ class Typed:
                 mend = "Type plain spaces and straight quotes, and leave out any code fence"
             raise FormatError(name, line, cause, mend) from None
 
+    @property
+    def kind(self) -> str:
+        """The kind of model or problem that the file names, or "" if it names none."""
+        return str(self.data.get("kind", "")).lower().replace("_", "-")
+
     def error(self, entry: Sequence[Key], cause: str, mend: str) -> SyntagmaError:
         """Return an error that names an entry and the line on which it stands."""
         name = "".join(f".{key}" if isinstance(key, str) else f"[{key + 1}]" for key in entry)[1:]
