@@ -9,6 +9,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from importlib import import_module
 from itertools import islice
 from os import PathLike
@@ -18,7 +19,8 @@ from syntagma.core.errors import FormatError, SyntagmaError
 from syntagma.core.files import can_reread, name_of
 from syntagma.formats.lines import read_lines
 
-_TOKENS = re.compile(r"\([ \t]*[^() \t-\r]*|\)|[^() \t-\r]+").findall
+# An opening bracket with its label, or a whole tag with its word; a closing bracket; a word.
+_TOKENS = re.compile(r"\([ \t]*+[^() \t-\r]*+(?: [^() \t-\r]++\))?|\)|[^() \t-\r]+").findall
 _COMMENTS = ("#", "%", ";", "*x*")
 _OPENING = re.compile(r"\(\s*\(\S|\([^\s()/]+(\s+\(| [^()]*\)$)", re.MULTILINE)
 _FAILED = ("", "()", "(())")  # what parsers write for a sentence with no parse
@@ -113,12 +115,17 @@ def _trees(lines: Iterable[str], name: str) -> Iterator[Tree]:
     """Brackets with no label may wrap a tree, and comments may stand between trees."""
     labels: list[str] = []
     children: list[list[Tree | str]] = []
-    began = 0
+    began, tag = 0, cache(_tag)  # trees share each tag over a word
     for number, line in enumerate(lines, 1):
         if not labels and line.lstrip().startswith(_COMMENTS):
             continue
         for token in _TOKENS(line):
-            if token[0] == "(":
+            if token[0] == "(" and token[-1] == ")":
+                if labels:
+                    children[-1].append(tag(token))
+                else:
+                    yield tag(token)
+            elif token[0] == "(":
                 label = token[1:].lstrip(" \t")
                 if labels and not label and labels[-1]:
                     cause = f"a bracket with no label opens inside the tree that began on line {began}"
@@ -140,6 +147,11 @@ def _trees(lines: Iterable[str], name: str) -> Iterator[Tree]:
                 yield tree
     if labels:
         raise FormatError(name, began, "the tree that begins here is never closed", "Add the missing )")
+
+
+def _tag(token: str) -> Tree:
+    label, _, word = token[1:-1].lstrip(" \t").partition(" ")
+    return Tree(label, (word,))
 
 
 def _closed(label: str, children: list[Tree | str]) -> Tree | None:

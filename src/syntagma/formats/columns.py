@@ -9,17 +9,21 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby, islice, pairwise
+from functools import lru_cache
+from itertools import chain, groupby, islice, tee
 from typing import NamedTuple
 
+import numpy as np
+
+from syntagma.core.arrays import grouped
 from syntagma.core.corpus import FIELDS, Corpus, attribute
 from syntagma.core.entities import is_entity_tag
 from syntagma.core.errors import FormatError, SyntagmaError
 from syntagma.core.files import PathLike, can_reread, name_of, plain_name
 from syntagma.core.strings import Strings
 from syntagma.formats.cells import unmarked
-from syntagma.formats.conllu import stream_conllu
-from syntagma.formats.lines import read_lines
+from syntagma.formats.conllu import stream_corpora
+from syntagma.formats.lines import lines_in, read_lines, text_blocks
 from syntagma.formats.records import is_table
 from syntagma.text.accents import composed, is_composed
 
@@ -33,6 +37,7 @@ _TAG_NAMES = ("tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "e
 _SENTENCE_NAME = re.compile(r"sent(ence)?[ _]?(#|id|idx|no|number)?")
 _GIVE_TAGS = "Give a word and its tag on each line, or a sentence a line as word/TAG"
 _NO_TAG = re.compile(r"[-_]?|-?\d*\.\d+(e-?\d+)?")
+_SPACED, _QUOTED = re.compile(r"[^ \t]+"), re.compile(r'"(""|[^"\t|])+"[\t|]')
 _DOUBLED = re.compile(r'"[^"\t]*(""[^"\t]*)+"\t')  # a word with a quote in it, as a spreadsheet writes that
 
 
@@ -46,30 +51,24 @@ def read_tagged(
     is a number from 1 or a name in the header, and is needed only if several columns could be meant.
     Without `column`, the `usual` one is taken if this file's layout has it.
     """
-    name, lines = name_of(path), read_lines(path, compose=False)
-    sample = list(islice(lines, _SAMPLE))
-    body = [line for line in sample if line.strip() and (line[0] != "#" or "\t" in line)]
-    lines = chain(sample, lines)
+    name, blocks, sample = name_of(path), text_blocks(path), list[str]()
+    while len(sample) < _SAMPLE and (block := next(blocks, "")):
+        sample += lines_in([block])
+    body = [line for line in sample[:_SAMPLE] if line.strip() and (line[0] != "#" or "\t" in line)]
+    lines = chain(sample, lines_in(blocks))
     if is_conllu(path, body):
-        documents = stream_conllu(path, chunks=_joined(lines))
-        words, tags = _from_conllu(
-            (document.corpus for document in documents), str(column or usual or "upos"), name
-        )
+        corpora = stream_corpora(path, chain(["\n".join([*sample, ""])], blocks))
+        words, tags = _from_conllu(corpora, str(column or usual or "upos"), name)
     elif _is_slashed(body):
         words, tags = _from_slashed(lines, name)
     else:
-        words, tags = _from_columns(_rows(lines, body, name), column, usual, name)
+        words, tags = _from_columns(lines, _Splitter(body, name), column, usual)
         if is_table(path):
             words, tags = list(map(unmarked, words)), list(map(unmarked, tags))
     if not words:
         raise SyntagmaError(f"{name}: there are no tagged words in it. Give a word and its tag on each line.")
     spelt = {tag: composed(tag) for tag in set(chain.from_iterable(tags)) if not is_composed(tag)}
     return words, [list(map(spelt.get, row, row)) for row in tags] if spelt else tags
-
-
-def _joined(lines: Iterator[str]) -> Iterator[str]:
-    while run := list(islice(lines, 20_000)):
-        yield "\n".join([*run, ""])
 
 
 def is_conllu(path: PathLike, lines: Iterable[str] | None = None) -> bool:
@@ -93,13 +92,14 @@ def _from_conllu(corpora: Iterable[Corpus], column: str, name: str) -> tuple[Sen
     unseen = set(keys)
     for corpus in map(Corpus.words, corpora):
         parts = [_field(corpus, key) for key in keys]
-        unseen -= {key for key, part in zip(keys, parts, strict=True) if set(part.types()[0]) - {"_"}}
+        unseen -= {
+            key for key, part in zip(keys, parts, strict=True) if key in unseen and any(map("_".__ne__, part))
+        }
         joined = Strings.join(*[piece for part in parts for piece in ("|", part)][1:])
         if column.upper() == "NER":
             joined = joined.map(lambda tag: "O" if tag == "_" else tag)
-        for sentences, values in ((words, corpus.form), (tags, joined)):
-            flat = list(map(sys.intern, values))
-            sentences += [flat[start:stop] for start, stop in pairwise(corpus.offsets.tolist())]
+        words += grouped(corpus.form.apply(sys.intern, object).tolist(), corpus.offsets)
+        tags += grouped(joined.apply(sys.intern, object).tolist(), corpus.offsets)
     if words and len(unseen) == len(keys) and column.upper() != "NER":
         mend = "Choose a column that is filled in, such as upos, xpos, feats or a key of MISC"
         raise SyntagmaError(f"{name}: no word has a value for {column!r}. {mend}.")
@@ -135,35 +135,46 @@ def _from_slashed(lines: Iterable[str], name: str) -> tuple[Sentences, Sentences
     return words, tags
 
 
-def _rows(lines: Iterable[str], sample: list[str], name: str) -> Iterator[_Row]:
-    """Split lines into cells, and drop comments: `#` lines above a sentence that are not shaped like rows."""
-    found = (mark for mark in "\t;,| " if 2 * sum(mark in line.strip(" ") for line in sample) > len(sample))
-    mark = next(found, "\t")
-    # In a table parted by tabs or spaces a quote is a word, unless a spreadsheet has quoted the cells.
-    quoted = mark in ";," or any(re.match(r'"(""|[^"\t|])+"[\t|]', line) for line in sample)
-    lone = mark not in ";," and any(line.startswith(f'"{mark}') for line in sample)
+class _Splitter:
+    """Splits a file's lines into cells, as a sample of them shows that it was saved."""
 
-    def split(line: str) -> list[str]:
-        if mark == " ":
-            return re.findall(r"[^ \t]+", line)
-        if '"' in line and not lone and (quoted or _DOUBLED.match(line)):
-            return next(csv.reader([line], delimiter=mark))
-        return line.split(mark)
+    def __init__(self, sample: list[str], name: str) -> None:
+        found = (
+            mark for mark in "\t;,| " if 2 * sum(mark in line.strip(" ") for line in sample) > len(sample)
+        )
+        self.name, self.mark = name, (mark := next(found, "\t"))
+        # In a table parted by tabs or spaces a quote is a word, unless a spreadsheet has quoted the cells.
+        self.quoted = mark in ";," or any(map(_QUOTED.match, sample))
+        self.lone = mark not in ";," and any(line.startswith(f'"{mark}') for line in sample)
+        widths = Counter(len(self._split(line)) for line in sample)
+        self.usual = {width for width, count in widths.items() if width > 1 and 20 * count > len(sample)}
 
-    widths = Counter(len(split(line)) for line in sample)
-    usual = {width for width, count in widths.items() if width > 1 and 20 * count > len(sample)}
-    inside = False
-    for number, line in enumerate(lines, 1):
-        try:
-            cells = list(map(str.strip, split(line)))
-        except csv.Error as error:
-            raise FormatError(
-                name, number, f"this is not a row ({error})", "Put one word on a line"
-            ) from None
-        if not inside and line.startswith("#") and (len(cells) not in usual or " = " in line):
-            continue
-        inside = any(cells) and cells[0].upper() != "-DOCSTART-"
-        yield number, cells if inside else []
+    def _split(self, line: str) -> list[str]:
+        if self.mark == " ":
+            return _SPACED.findall(line)
+        if '"' in line and not self.lone and (self.quoted or _DOUBLED.match(line)):
+            return next(csv.reader([line], delimiter=self.mark))
+        return line.split(self.mark)
+
+    def cells(self, line: str) -> list[str]:
+        """Return no cells for a line that parts sentences."""
+        cells = list(map(str.strip, self._split(line)))
+        return cells if any(cells) and cells[0].upper() != "-DOCSTART-" else []
+
+    def is_comment(self, line: str) -> bool:
+        """Say whether a line above a sentence begins with `#`, and is not shaped like a row."""
+        return line.startswith("#") and (" = " in line or len(self._split(line)) not in self.usual)
+
+    def rows(self, lines: Iterable[str]) -> Iterator[_Row]:
+        """Yield all but the comments."""
+        cells: list[str] = []
+        for number, line in enumerate(lines, 1):
+            if cells or not self.is_comment(line):
+                yield number, (cells := self.cells(line))
+
+
+class _RowError(Exception):
+    """The cause and the mend of a fault in a row, whose line only the caller knows."""
 
 
 class _Layout(NamedTuple):
@@ -174,48 +185,60 @@ class _Layout(NamedTuple):
     sentence: int | None  # a column whose value changes with the sentence
     widest: int  # a wider row has a separator inside a word
 
+    def entry(self, cells: list[str]) -> tuple[str, str, str]:
+        """Return a row's word, tag and sentence."""
+        word, tag, sentence, widest = self
+        if len(cells) <= max(word, tag) or not cells[tag]:
+            cause = f"{' '.join(cells).strip()[:40]!r} has no tag in column {tag + 1}"
+            raise _RowError(cause, "Tag it as the other words are, or remove the line")
+        if len(cells) > widest and any(cells[widest:]):
+            cause = f"this row has {len(cells)} columns, and the others have {widest}"
+            raise _RowError(cause, "If a word holds the separator, part the columns by tabs")
+        if not cells[word] and cells[tag] != "O":  # a blank outside any entity is just no word
+            raise _RowError(f"the tag {cells[tag]!r} has no word", "Add it, or remove the line")
+        named = cells[sentence] if sentence is not None and sentence < len(cells) else ""
+        return sys.intern(cells[word]), sys.intern(cells[tag]), named
+
 
 def _from_columns(
-    rows: Iterator[_Row], column: _Column, usual: _Column, name: str
+    lines: Iterator[str], splitter: _Splitter, column: _Column, usual: _Column
 ) -> tuple[Sentences, Sentences]:
-    sample = list(islice(rows, _SAMPLE))
-    header: list[str] = []
-    for at, (_, cells) in enumerate(sample[:10]):  # what stands above a header is a title
+    lines, ahead = tee(lines)
+    sample, header, skip = list(islice(splitter.rows(ahead), _SAMPLE)), list[str](), 0
+    del ahead  # or it would keep every line
+    for at, (number, cells) in enumerate(sample[:10]):  # what stands above a header is a title
         names = [cell.lower() for cell in cells]
-        if _WORD_NAMES.intersection(names) and {*_TAG_NAMES, str(column or usual).lower()}.intersection(
-            names
-        ):
-            header, sample = names, sample[at + 1 :]
+        if _WORD_NAMES & {*names} and {*_TAG_NAMES, str(column or usual).lower()} & {*names}:
+            header, sample, skip = names, sample[at + 1 :], number
             break
     if not any(cells for _, cells in sample):
         return [], []
-    word, tag, sentence, widest = _layout(sample, header, column, usual, name)
-    words: Sentences = [[]]
-    tags: Sentences = [[]]
-    current = ""
-    for number, cells in chain(sample, rows):
-        opens = sentence is not None and len(cells) > sentence and cells[sentence] not in ("", current)
-        if words[-1] and (opens or (not cells and sentence is None)):
-            words.append([])
-            tags.append([])
-        if not cells:
-            continue
-        if opens and sentence is not None:
-            current = cells[sentence]
-        if len(cells) <= max(word, tag) or not cells[tag]:
-            cause = f"{' '.join(cells).strip()[:40]!r} has no tag in column {tag + 1}"
-            raise FormatError(name, number, cause, "Tag it as the other words are, or remove the line")
-        if any(cells[widest:]):
-            cause = f"this row has {len(cells)} columns, and the others have {widest}"
-            raise FormatError(name, number, cause, "If a word holds the separator, part the columns by tabs")
-        if not cells[word] and cells[tag] != "O":  # a blank outside any entity is just no word
-            raise FormatError(
-                name, number, f"the tag {cells[tag]!r} has no word", "Add it, or remove the line"
-            )
-        if cells[word]:
-            words[-1].append(sys.intern(cells[word]))
-            tags[-1].append(sys.intern(cells[tag]))
-    return (words, tags) if words[-1] else (words[:-1], tags[:-1])
+    layout = _layout(sample, header, column, usual, splitter.name)
+
+    @lru_cache(1 << 16)  # most lines have come before
+    def entry(line: str) -> tuple[str, str, str] | None:
+        return layout.entry(cells) if (cells := splitter.cells(line)) else None
+
+    words, tags, offsets = list[str](), list[str](), [0]
+    found, current, number = None, "", skip
+    try:
+        for number, line in enumerate(islice(lines, skip, None), skip + 1):  # noqa: B007
+            if found is None and splitter.is_comment(line):
+                continue
+            if found := entry(line):
+                word, tag, sentence = found
+                if sentence and sentence != current:
+                    current = sentence
+                    offsets.append(len(words))
+                if word:
+                    words.append(word)
+                    tags.append(tag)
+            elif layout.sentence is None:
+                offsets.append(len(words))
+    except _RowError as error:
+        raise FormatError(splitter.name, number, *error.args) from None
+    edges = np.array(list(dict.fromkeys([*offsets, len(words)])))
+    return grouped(words, edges), grouped(tags, edges)
 
 
 def _is_prose(table: list[list[str]]) -> bool:

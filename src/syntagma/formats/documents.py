@@ -9,12 +9,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from importlib import import_module
-from itertools import count, pairwise, repeat
+from itertools import chain, count, pairwise, repeat
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from syntagma.core.arrays import Ints, group_of, position_in_group
+from syntagma.core.arrays import Ints, group_of, position_in_group, runs
 from syntagma.core.document import Document
 from syntagma.core.errors import OptionError
 from syntagma.core.files import PathLike, plain_name, writing
@@ -27,7 +27,7 @@ _MARK = f"n{os.urandom(6).hex()}"
 _TABLES = ("tsv", "csv", "xlsx")
 _DOCUMENT_ID = re.compile(r"^#\s*newdoc[ _]id *= *(.*)", re.MULTILINE)
 _SENTENCE_ID = re.compile(r"^#\s*sent_id *= *(.*)", re.MULTILINE)
-_RUN = 400  # sentences that are formatted at once, where a word takes hundreds of characters
+_RUN = 8000  # rows that are formatted at once, so that their text stays in the cache
 
 
 class Head(NamedTuple):
@@ -73,7 +73,7 @@ def style_of(path: PathLike, format: Format | None, usual: str = "conllu") -> st
     """Return the suffix of the format to write, which for a table also says how its cells are parted."""
     named = plain_name(path).suffix.lower()[1:]
     if format not in (None, "conllu", "jsonl", "table", "html"):
-        raise ValueError(f"format must be conllu, jsonl, table or html, not {format!r}")
+        raise OptionError(f"format must be conllu, jsonl, table or html, not {format!r}")
     if named == "xlsx" and format not in (None, "table"):
         raise OptionError(f"{path}: only a table can be a workbook. Give another name, or another format.")
     if format == "table":
@@ -110,10 +110,11 @@ def draft(document: Document, edges: Ints, heads: Sequence[Head], style: str) ->
         document = with_ids(document, openings[text].where(opens), _MARK)
     sentences: Iterable[str]
     if style == "conllu":
-        sentences = _rows(conllu_sentences(document.corpus))
+        sentences = chain.from_iterable(_rows(conllu_sentences(run.corpus)) for run, _ in _runs(document))
     elif style == "html":
         titles = Strings.of(head.title for head in heads)[text].where(opens)
-        sentences = map(import_module("syntagma.working.html").page_sentence, document.sentences, titles)
+        drawn = (sentence for run, _ in _runs(document) for sentence in run.sentences)
+        sentences = map(import_module("syntagma.working.html").page_sentence, drawn, titles)
     else:
         shifts = np.array([head.shift for head in heads])[text]
         sentences = _in_runs(document, *_ids(document, edges, heads), shifts, style)
@@ -135,18 +136,20 @@ def _in_runs(document: Document, owners: Strings, ids: Strings, shifts: Ints, st
     from syntagma.formats.jsonl import format_objects
     from syntagma.formats.table import format_rows
 
-    for start in range(0, len(document.corpus), _RUN):
-        run, at = (
-            replace(document, corpus=document.corpus.sentences(start, start + _RUN)),
-            slice(start, start + _RUN),
-        )
+    for run, at in _runs(document):
         if style == "jsonl":
             yield from _rows(format_objects(run, owners[at], ids[at], shifts[at]))
         else:
             yield from _rows(format_rows(run, owners[at], ids[at], style))
 
 
+def _runs(document: Document) -> Iterator[tuple[Document, slice]]:
+    for start, stop in runs(document.corpus.offsets, _RUN):
+        yield replace(document, corpus=document.corpus.sentences(start, stop)), slice(start, stop)
+
+
 def _rows(packed: Strings) -> Iterator[str]:
+    """Iterating over long rows would first copy them."""
     return map(decode(packed.codes).__getitem__, map(slice, packed.starts.tolist(), packed.ends.tolist()))
 
 

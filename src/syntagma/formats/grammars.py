@@ -16,13 +16,14 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from syntagma.core.errors import FormatError, ModelError, SyntagmaError
+from syntagma.text.spaces import split_words
 
 ROUNDING = Fraction(1, 1000)  # how far above 1 a symbol's rounded probabilities may come
 MOST_RULES = 1_000_000
 
 _ARROW = r"-+>|[–—=]>|::=|[→⟶⇒]"
 _QUOTED = r"""'[^']*'|"[^"]*"|‘[^’]*’|“[^”]*”"""
-_NAME = rf"""(?!//)(?:(?!{_ARROW})[^\s|;,\[\]()'"‘’“#])++(?:['’]+(?!\w))?"""
+_NAME = rf"""(?!//)(?:\w++|(?!{_ARROW})[^\s|;,\[\]()'"‘’“#])++(?:['’]+(?!\w))?"""
 _FEATURES = r"\[(?!\s*[-+]?[\d.])(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*\])*+\])*+\]"
 _SYMBOL = rf"{_NAME}(?:{_FEATURES}(?:/{_NAME}(?:{_FEATURES})?)?)?|(?<![^\s|])[,()](?![^\s|])"
 _OPENING = re.compile(rf"\s*({_SYMBOL})\s*(?:{_ARROW})")
@@ -95,7 +96,7 @@ def parse_grammar(text: str, name: str = "<string>") -> Written:
         held = line[:-1] if line.endswith("\\") and line[0] != "#" else ""
         if line and not held:
             reader.line = number
-            reader.read(line if line[0] == "#" else _FULL_STOP.sub("", line))
+            reader.read(line if line[0] == "#" or "." not in line else _FULL_STOP.sub("", line))
     return reader.checked()
 
 
@@ -137,7 +138,9 @@ class _Reader:
         probability = None
         tokens = iter(_TOKENS(text))
         for quoted, symbol, number, mark in tokens:
-            if mark == "|":
+            if symbol and probability is None:
+                body.append(symbol)
+            elif mark == "|":
                 self.add(self.head, body, probability)
                 body, probability = [], None
             elif mark == ";":
@@ -155,10 +158,8 @@ class _Reader:
             elif probability is not None:
                 raise self.error("the rule goes on after its probability", "Put | between alternatives")
             elif quoted:
-                body += map(Terminal, re.findall(r"[^ \t-\r]+", quoted[1:-1]))
+                body += map(Terminal, split_words(quoted[1:-1]))
                 self.quotes |= len(quoted) > 2
-            elif symbol:
-                body.append(symbol)
             else:
                 probability = self.number(number)
         self.add(self.head, body, probability)
@@ -189,7 +190,7 @@ class _Reader:
                 raise self.error("the entry has a second colon", "Give each entry a line of its own")
             for tag, probability in found:
                 self.entries.append(len(self.written.rules))
-                self.add(tag, list(map(Terminal, re.findall(r"[^ \t-\r]+", bare))), probability)
+                self.add(tag, list(map(Terminal, split_words(bare))), probability)
         self.head = ""
 
     def number(self, text: str) -> Fraction:
