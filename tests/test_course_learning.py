@@ -306,10 +306,22 @@ def test_a_hard_margin_meets_the_conditions_of_an_optimum(solve, pairs):
 
 def test_a_soft_margin(solve):
     """With both points inside the margin, each α is C. With a large C, the margin is the hard one."""
-    assert solve("40-svm", points=[0, 2], labels="- +", C=0.1)["Weights"].results["w"] == "0.2"
+    assert solve("40-svm", points=[0, 2], labels="- +", C=0.1)["Weights"].results["w"] == "1/5"
     assert solve("40-svm", C=100).answer == "w = 1, b = -1"
     with pytest.raises(SyntagmaError, match="cannot be parted"):
         solve("40-svm", points=[0, 1, 2], labels="- + -")
+
+
+@given(PAIRS, st.randoms(), st.sampled_from(["1/100", "1/2", "1", "30"]))
+def test_a_soft_margin_meets_the_conditions_of_an_optimum(solve, pairs, random, cost):
+    labels = [random.choice([1, -1]) for _ in pairs]
+    assume(len(set(labels)) == 2)
+    working = solve("40-svm", points=pairs, labels=labels, C=cost)
+    margins, alphas = (np.array(column(working["Points"], name)) for name in ("y (w·x + b)", "α"))
+    w, b = alphas * labels @ pairs, working["Weights"].results["b"]
+    assert 0 <= alphas.min() <= alphas.max() <= F(cost) and alphas @ labels == 0
+    assert margins.tolist() == ((pairs @ w + b) * labels).tolist()
+    assert working.score == alphas.sum() - w @ w / 2  # the dual reaches the primal only at the optimum
 
 
 def test_the_best_prediction(solve):

@@ -20,9 +20,10 @@ from syntagma import Working
 from syntagma.formats.brackets import Tree, parse_trees
 from syntagma.text.spaces import split_words
 from syntagma.working.draw import draw, draw_step
-from syntagma.working.drawing import WIDTH
+from syntagma.working.drawing import WIDTH, Drawing, Line
 from syntagma.working.model import RENDERERS, Entry, Step
 from syntagma.working.pictures import Arcs, Evidence, Phrases, Spans
+from syntagma.working.svg import inline
 
 ROOT = Path(__file__).parents[1]
 HMM = ROOT / "examples/code_switching.toml"
@@ -138,9 +139,9 @@ def test_in_a_browser_nothing_overlaps_or_is_cut_off_and_a_dark_page_has_light_i
 
 def pointed_at(drawing, line, words):
     """Return the words nearest to the two ends of a line."""
-    labels = [label for label in drawing.labels if label.text in words]
+    labels = [(x, text) for x, _, text, _ in drawing.labels if text in words]
     ends = line.points[0], line.points[-1]
-    return tuple(min(labels, key=lambda label: abs(label.x - x)).text for x, _ in ends)
+    return tuple(min(labels, key=lambda label: abs(label[0] - x))[1] for x, _ in ends)
 
 
 @pytest.mark.parametrize("words", [["a", "b", "c", "d", "e"], HEBREW])
@@ -149,7 +150,7 @@ def test_arcs_lead_from_heads_to_dependents_in_the_order_of_reading(words):
     [drawing] = draw(Arcs(words, heads))
     arcs = {(words[(head or at) - 1], words[at - 1]) for at, head in enumerate(heads, 1)}
     assert {pointed_at(drawing, line, words) for line in drawing.lines} == arcs
-    in_order = [label.text for label in sorted(drawing.labels) if label.text in words]
+    in_order = [text for _, _, text, _ in sorted(drawing.labels) if text in words]
     assert in_order == (words[::-1] if words is HEBREW else words)
 
 
@@ -161,9 +162,20 @@ def test_however_arcs_wrap_each_word_gets_one_arrow(heads):
     assert arrows == sum(head != at for at, head in enumerate(heads, 1))
 
 
+def test_a_bent_line_and_its_arrow_end_where_they_should():
+    points = [(10, 50), (10, 6), (19.5, 6), (19.5, 50)]
+    line, head = re.findall(' d="([^"]*)"', inline(Drawing(30, 60, lines=[Line(points, arrow=True)])))
+
+    def end_of(path):
+        ends = [move.split()[-2:] for move in re.split("[Mmlq]", path)[1:]]
+        return tuple(sum(map(float, axis)) for axis in zip(*ends, strict=True))
+
+    assert end_of(line) == end_of(head.partition("l")[0]) == points[-1] and line.count("q") == 2
+
+
 def test_the_trellis_marks_the_best_path():
     [drawing], _ = draw_step(syntagma.load(HMM).explain("pie a la carte")[VITERBI])
-    states = {label.y: label.text for label in drawing.labels if label.text in ("E", "F")}
+    states = {y: text for _, y, text, _ in drawing.labels if text in ("E", "F")}
     path = [[states[y] for _, y in line.points] for line in drawing.lines if line.chosen]
     assert path == [["E", "E"], ["E", "F"], ["F", "F"]]
 

@@ -108,11 +108,11 @@ def explain(
 def _refuse_problem(path: str) -> None:
     """Stop if a file that came with an INPUT is a problem, and no model."""
     if plain_name(path).suffix.lower() == ".toml":
-        from syntagma.course.problems import kind_of, problem_kinds
+        from syntagma.course.problems import problem_kinds
         from syntagma.formats.typed import Typed
         from syntagma.loading import TYPED_KINDS
 
-        if (kind := kind_of(Typed.read(path))) in problem_kinds() and kind not in TYPED_KINDS:
+        if (kind := Typed.read(path).kind) in problem_kinds() and kind not in TYPED_KINDS:
             mend = "Leave it out, and put what is given in the file"
             raise typer.BadParameter(f"a problem of kind {kind} takes none. {mend}.", param_hint="INPUT")
 

@@ -13,7 +13,6 @@ import numpy as np
 
 from syntagma.core.arrays import Array
 from syntagma.formats.typed import Key, Typed
-from syntagma.working.model import Step
 from syntagma.working.numbers import rounded, write_number
 
 MOST_POINTS, MOST_DIMENSIONS = 100, 10
@@ -119,9 +118,3 @@ def spell_sign(value: Any) -> str:
 def axes(count: int) -> list[str]:
     """Name the coordinates."""
     return [f"x{at}" for at in range(1, count + 1)]
-
-
-def square(title: str, names: Sequence[str], matrix: Array, note: str = "", given: bool = False) -> Step:
-    """Lay out a matrix whose rows and columns have the same names."""
-    rows = [(name, *row) for name, row in zip(names, matrix.tolist(), strict=True)]
-    return Step(title, note, ("", *names), rows, given=names if given else ())

@@ -14,15 +14,10 @@ def problem_kinds() -> list[str]:
     return [module.name.replace("_", "-") for module in iter_modules(kinds.__path__)]
 
 
-def kind_of(file: Typed) -> str:
-    """Return the kind that a file names."""
-    return str(file.data.get("kind", "")).lower().replace("_", "-")
-
-
 def solve(path: PathLike) -> Working:
     """Solve the problem in a TOML file, whose `kind` names the calculation."""
     file = Typed.read(path)
-    if (kind := kind_of(file)) not in problem_kinds():
+    if (kind := file.kind) not in problem_kinds():
         mend = f"Set kind to one of: {', '.join(problem_kinds())}"
         if not kind:
             raise ModelError(file.name, "it does not say what kind of problem it is", mend)

@@ -16,29 +16,27 @@ def draw_arcs(picture: Arcs) -> Iterator[Drawing]:
     """Draw arrows from heads to dependents, with tags and entities under the words."""
     words, n = picture.words, len(picture.words)
     tags, relations = picture.tags or [""] * n, picture.relations or [""] * n
+    needs = [measure(relation, SMALL) for relation in relations]
     widths = [
-        max(measure(word), measure(tag, SMALL), measure(relation, SMALL)) + 16
-        for word, tag, relation in zip(words, tags, relations, strict=True)
+        max(measure(word), measure(tag, SMALL), need) + 16
+        for word, tag, need in zip(words, tags, needs, strict=True)
     ]
     arcs = [(head - 1, word) for word, head in enumerate(picture.heads) if head and head - 1 != word]
     arcs.sort(key=lambda arc: abs(arc[0] - arc[1]))
     for head, word in arcs:
-        if abs(head - word) <= 2:
-            widths[head] = max(widths[head], measure(relations[word], SMALL) + 16)
+        if abs(head - word) <= 2 and widths[head] < needs[word] + 16:
+            widths[head] = needs[word] + 16
     for start, _, label in picture.entities:
         widths[start] = max(widths[start], measure(label, SMALL) + 16)
-    margin = max(_MARGIN, *(measure(name, SMALL) // 2 for name in relations)) if sum(widths) > WIDTH else 0
+    margin = max(_MARGIN, max(needs) // 2) if sum(widths) > WIDTH else 0
     for band in bands(widths, WIDTH - 2 * margin):
         first, stop = band.start, band.stop
         edges = list(accumulate(widths[first:stop], initial=margin))
         # Words on earlier lines are at place 0, the left edge, and those on later ones at the right edge.
         xs = [0, *((left + right) / 2 for left, right in pairwise(edges)), edges[-1] + margin]
-        here = [
-            (word, *(min(max(at - first + 1, 0), len(xs) - 1) for at in (head, word)))
-            for head, word in arcs
-            if min(head, word) < stop and max(head, word) >= first
-        ]
-        heights = list(levels(((min(a, b), max(a, b)) for _, a, b in here), len(xs)))
+        place = [0] * first + list(range(1, len(band) + 1)) + [len(band) + 1] * (n - stop)
+        here = [(word, a, b) for head, word in arcs if (a := place[head]) != (b := place[word])]
+        heights = list(levels([(a, b) if a < b else (b, a) for _, a, b in here], len(xs)))
         roots = [word for word, head in enumerate(picture.heads[first:stop], first) if head == 0]
         entities = [entity for entity in picture.entities if entity[0] < stop and entity[1] > first]
         # With no tree, there is room to draw one.
@@ -50,7 +48,7 @@ def draw_arcs(picture: Arcs) -> Iterator[Drawing]:
             start_x = xs[source] + leaves * (_STEM if source < target else -_STEM)
             points = [(start_x, base)] * leaves + [(start_x, y), (xs[target], y)]
             drawing.lines.append(Line(points + [(xs[target], base)] * arrives, arrives))
-            length, needed = start_x - xs[target], measure(relations[word], SMALL) + 8
+            length, needed = start_x - xs[target], needs[word] + 8
             if arrives:  # by its dependent, where no crossing arc is likely to be
                 x = xs[target] + math.copysign(min(needed + 8, abs(length)), length) / 2
                 drawing.write(x, y - 8, relations[word], SMALL)
@@ -59,9 +57,8 @@ def draw_arcs(picture: Arcs) -> Iterator[Drawing]:
         for word in roots:
             drawing.lines.append(Line([(x := xs[word - first + 1], 18), (x, base)], arrow=True))
             drawing.write(x, 9, relations[word] or "root", SMALL)
-        for word, x in zip(band, xs[1:], strict=False):
-            drawing.write(x, base + 14, words[word])
-            drawing.write(x, base + 34, tags[word], SMALL)
+        drawing.write_row(xs[1:-1], base + 14, words[first:stop])
+        drawing.write_row(xs[1:-1], base + 34, tags[first:stop], SMALL)
         for start, end, label in entities:
             left, right = edges[max(start - first, 0)], edges[min(end, stop) - first]
             drawing.boxes.append(

@@ -16,15 +16,7 @@ _LONGEST = 48  # characters in a label
 
 Colour = Literal["grey", "blue", "orange"]
 Point = tuple[float, float]
-
-
-class Label(NamedTuple):
-    """Text, centred on a point."""
-
-    x: float
-    y: float
-    text: str
-    size: int = LARGE
+Label = tuple[float, float, str, int]  # the point that a text is centred on, the text, and its size
 
 
 class Line(NamedTuple):
@@ -60,14 +52,18 @@ class Drawing:
     def write(self, x: float, y: float, text: str, size: int = LARGE) -> None:
         """Add a label."""
         if text:
-            self.labels.append(Label(x, y, _shown(text), size))
+            self.labels.append((x, y, _shown(text), size))
+
+    def write_row(self, xs: Sequence[float], y: float, texts: Sequence[str], size: int = LARGE) -> None:
+        """Add labels side by side."""
+        self.labels += [(x, y, _shown(text), size) for x, text in zip(xs, texts, strict=True) if text]
 
     def facing(self, leftward: bool) -> "Drawing":
         """Return it as it is, or its mirror image for a script that runs from right to left."""
         if not leftward:
             return self
         width = self.width
-        labels = [label._replace(x=width - label.x) for label in self.labels]
+        labels = [(width - x, y, text, size) for x, y, text, size in self.labels]
         lines = [line._replace(points=[(width - x, y) for x, y in line.points]) for line in self.lines]
         boxes = [box._replace(x=width - box.x) for box in self.boxes]
         return Drawing(width, self.height, labels, lines, boxes, leftward)

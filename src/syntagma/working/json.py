@@ -29,6 +29,10 @@ def render(working: Working) -> str:
 def _value(item: Any) -> Any:
     if item is None or isinstance(item, str | int):
         return item
+    if isinstance(item, float) and 1e-299 < abs(item) < 1e300:
+        return item
+    if type(item) in (list, tuple):
+        return [each if type(each) is str else _value(each) for each in item]
     if is_dataclass(item):
         kind = {"kind": type(item).__name__.lower()} if isinstance(item, Picture) else {}
         names = (field.name for field in fields(item) if field.name not in _FOR_EXERCISES)

@@ -24,13 +24,13 @@ def render(working: Working) -> str:
 
 def _step(step: Step, blank: bool) -> Iterator[str]:
     yield _text(step.note)
-    for columns, rows in folded(step, _WIDTH, blank=blank, widest=_WIDEST):
+    for columns, rows, texts in folded(step, _WIDTH, blank=blank, widest=_WIDEST):
         names = (_text(column.name) for column in columns)
         rules = ("---:" if column.numeric else ":---" for column in columns)
-        lines = [names, rules, *(map(_cell, row) for row in rows)]
+        lines = [names, rules, *(map(_cell, *pair) for pair in zip(rows, texts, strict=True))]
         yield "\n".join(f"| {' | '.join(line)} |" for line in lines)
     yield _text(step.omitted)
-    yield _list(f"{_text(name)}: {_cell(value)}" for name, value in step.results.items())
+    yield _list(f"{_text(name)}: {_cell(value, spell(value))}" for name, value in step.results.items())
     yield _text(step.finding)
 
 
@@ -38,10 +38,10 @@ def _list(items: Iterable[str]) -> str:
     return "\n".join(f"- {item}".rstrip() for item in items)
 
 
-def _cell(cell: Cell) -> str:
-    text = _text(spell(cell))
-    return f"**{text}**" if isinstance(cell, Entry) and cell.chosen else text
+def _cell(cell: Cell, text: str) -> str:
+    return f"**{_text(text)}**" if isinstance(cell, Entry) and cell.chosen else _text(text)
 
 
 def _text(text: str) -> str:
-    return _LIST_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", plain(text).strip()))
+    text = _MARKUP.sub(lambda mark: f"\\{mark[0]}", plain(text).strip())
+    return _LIST_NUMBER.sub(lambda item: f"{item[1]}\\{item[2]}", text)

@@ -24,6 +24,7 @@ from fractions import Fraction
 from importlib import import_module
 from typing import Any, Literal
 
+from syntagma.core.errors import OptionError
 from syntagma.working.pictures import Arcs, Picture
 
 Number = int | float | Fraction | Decimal  # a Decimal is rounded, but never underflows
@@ -129,7 +130,7 @@ class Working:
     def render(self, format: str = "text") -> str:
         """Write the working in one of the formats of `RENDERERS`."""
         if format not in RENDERERS:
-            raise ValueError(f"format must be one of {', '.join(RENDERERS)}, not {format!r}")
+            raise OptionError(f"format must be one of {', '.join(RENDERERS)}, not {format!r}")
         return str(import_module(f"syntagma.working.{format}").render(self))
 
     def __repr__(self) -> str:

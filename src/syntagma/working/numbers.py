@@ -26,6 +26,8 @@ def rounded(value: Number) -> Decimal:
 
 def write_number(value: Number) -> str:
     """Write a fraction exactly if it is short enough to read, and anything else to five figures."""
+    if isinstance(value, float):
+        return f"{value + 0.0:.5g}"
     if isinstance(value, int) or (
         isinstance(value, Fraction) and abs(value.numerator) < 10**9 and fits(value, 24)
     ):

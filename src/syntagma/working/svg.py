@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 from markupsafe import Markup, escape
 
-from syntagma.working.drawing import COLOURS, LARGE, SMALL, Drawing, Line, Point
+from syntagma.working.drawing import COLOURS, LARGE, SMALL, Drawing, Point
 from syntagma.working.scripts import LEFTWARD_RUN
 
 _CORNER, _HEAD = 8, 7  # the radius of a bend, and the length of an arrow's head
@@ -15,6 +16,7 @@ _THEME = (
     "<style>:root{color:#1f2328;background:#fff}"
     "@media(prefers-color-scheme:dark){:root{color:#e6edf3;background:#0d1117}}</style>"
 )
+_short = lru_cache(1 << 12)("{:g}".format)
 
 
 def inline(drawing: Drawing) -> Markup:
@@ -47,16 +49,25 @@ def _shapes(drawing: Drawing) -> Iterator[str]:
             f'rx="4" fill="#{COLOURS[colour]}" fill-opacity="{opacity:.2f}"/>'
         )
     for chosen, colour, thickness in ((False, "grey", 1.2), (True, "blue", 2.4)):
-        if lines := [line for line in drawing.lines if line.chosen == chosen]:
-            stroke = f'stroke="#{COLOURS[colour]}" stroke-width="{thickness}"'
-            yield f'<path d="{"".join(map(_path, lines))}" fill="none" {stroke}/>'
-            if heads := "".join(_head(*line.points[-2:]) for line in lines if line.arrow):
-                yield f'<path d="{heads}" fill="#{COLOURS[colour]}" {stroke} stroke-linejoin="round"/>'
+        paths, heads = [], []
+        for points, arrow, _ in (line for line in drawing.lines if line.chosen == chosen):
+            x, y = points[0]
+            start, (path, head) = f"M{_short(x)} {_short(y)}", _course(*[(a - x, b - y) for a, b in points])
+            paths.append(start + path)
+            if arrow:
+                heads.append(start + head)
+        stroke = f'stroke="#{COLOURS[colour]}" stroke-width="{thickness}"'
+        if paths:
+            yield f'<path d="{"".join(paths)}" fill="none" {stroke}/>'
+        if heads:
+            yield f'<path d="{"".join(heads)}" fill="#{COLOURS[colour]}" {stroke} stroke-linejoin="round"/>'
     for size in (LARGE, SMALL):
         yield f'<g font-size="{size}">'
-        for label in drawing.labels:
-            if label.size == size:
-                yield f'<text x="{label.x:g}" y="{label.y + size // 3:g}"{_content(label.text)}</text>'
+        yield from [
+            f'<text x="{_short(x)}" y="{_short(y + size // 3)}"{_content(text)}</text>'
+            for x, y, text, own in drawing.labels
+            if own == size
+        ]
         yield "</g>"
 
 
@@ -66,22 +77,27 @@ def _content(text: str) -> str:
     return f"{direction}>{escape(text)}"
 
 
-def _path(line: Line) -> str:
-    points = line.points
-    bends = (
-        "L{:g} {:g}Q{:g} {:g} {:g} {:g}".format(*_towards(at, before), *at, *_towards(at, after))
-        for before, at, after in zip(points, points[1:], points[2:], strict=False)
-    )
-    (x, y), (last_x, last_y) = points[0], points[-1]
-    return f"M{x:g} {y:g}{''.join(bends)}L{last_x:g} {last_y:g}"
+@lru_cache(1 << 15)
+def _course(*points: Point) -> tuple[str, str]:
+    """Return a line's path and its arrow's head, as moves from its start. Most shapes recur."""
+    legs = [(x - a, y - b) for (a, b), (x, y) in pairwise(points)]
+    cuts = [
+        (x * share, y * share) for x, y in legs for share in [min(_CORNER / (math.hypot(x, y) or 1), 0.5)]
+    ]
+    path = ""
+    for at, ((x, y), (a, b)) in enumerate(zip(legs, cuts, strict=True)):
+        bends = (at > 0) + (at + 1 < len(legs))
+        path += _bend(cuts[at - 1], cuts[at]) if at else ""
+        path += f"l{_short(x - bends * a)} {_short(y - bends * b)}"
+    (x, y), scale = legs[-1], -_HEAD / (math.hypot(*legs[-1]) or 1)
+    return path, f"m{_short(points[-1][0])} {_short(points[-1][1])}{_head(x * scale, y * scale)}"
 
 
-def _towards(start: Point, end: Point) -> Point:
-    share = min(_CORNER / math.dist(start, end), 0.5)
-    return start[0] + (end[0] - start[0]) * share, start[1] + (end[1] - start[1]) * share
+@lru_cache(1 << 8)
+def _bend(before: Point, after: Point) -> str:
+    return "q{:g} {:g} {:g} {:g}".format(*before, before[0] + after[0], before[1] + after[1])
 
 
-def _head(start: Point, tip: Point) -> str:
-    scale = _HEAD / math.dist(start, tip)
-    x, y = (start[0] - tip[0]) * scale, (start[1] - tip[1]) * scale
-    return f"M{tip[0]:g} {tip[1]:g}l{x + y / 3:.1f} {y - x / 3:.1f}l{-y / 1.5:.1f} {x / 1.5:.1f}z"
+@lru_cache(1 << 8)
+def _head(x: float, y: float) -> str:
+    return f"l{x + y / 3:.1f} {y - x / 3:.1f}l{-y / 1.5:.1f} {x / 1.5:.1f}z"

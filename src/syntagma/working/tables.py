@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import compress
+from types import NoneType
 from typing import Any, NamedTuple
-
-from rich.cells import cell_len
 
 from syntagma.working.model import Cell, Entry, Step
 from syntagma.working.numbers import write_number
-from syntagma.working.scripts import plain, shortened
+from syntagma.working.scripts import columns_of, plain, shortened
 
 _LONGEST = 1000  # characters of a cell
 _TO_WRITE_IN = 10  # the least width of an exercise's empty column
@@ -24,10 +25,11 @@ class Column(NamedTuple):
 
 
 class Table(NamedTuple):
-    """Some columns of a step's table."""
+    """Some columns of a step's table. Each cell is also in `texts`, as `spell` writes it."""
 
     columns: Sequence[Column]
     rows: Sequence[Sequence[Cell]]
+    texts: Sequence[Sequence[str]]
 
 
 def spell(cell: Cell) -> str:
@@ -46,12 +48,14 @@ def folded(step: Step, room: int, *, blank: bool, widest: int | None = None) -> 
     """
     if not step.rows:
         return
-    columns, length = [], _typeset_length if widest else cell_len
-    names, *body = ([_cut(cell) for cell in row] for row in (step.columns, *step.rows))
-    for name, cells in zip(names, zip(*body, strict=True), strict=True):
-        empty = blank and all(cell is None for cell in cells)
-        width = max(length(plain(name)), *map(length, map(spell, cells)), _TO_WRITE_IN * empty)
-        numeric = not (empty or any(isinstance(cell, str | Entry) for cell in cells))
+    columns, length = [], _typeset_length if widest else columns_of
+    body = [list(map(_cut, cells)) for cells in zip(*step.rows, strict=True)]
+    texts = [list(map(spell, cells)) for cells in body]
+    for name, cells, spelt in zip(map(_cut, step.columns), body, texts, strict=True):
+        kinds = set(map(type, cells))
+        empty = blank and kinds == {NoneType}
+        width = max(*map(length, {plain(name), *spelt}), _TO_WRITE_IN * empty)
+        numeric = not (empty or any(issubclass(kind, (str, Entry)) for kind in kinds))
         columns.append(Column(name, min(width, widest or room), numeric))
     folds = [[0]]
     for at in range(1, len(columns)):
@@ -59,15 +63,15 @@ def folded(step: Step, room: int, *, blank: bool, widest: int | None = None) -> 
             folds.append([0])
         folds[-1].append(at)
     for fold in folds:
-        rows = [[row[at] for at in fold] for row in body]
-        if folds[1:] and not blank:
-            rows = [row for row in rows if any(cell not in (None, "") for cell in row[1:])]
-        yield Table([columns[at] for at in fold], rows)
+        rows, lines = (list(zip(*(each[at] for at in fold), strict=True)) for each in (body, texts))
+        kept = [blank or not folds[1:] or any(line[1:]) for line in lines]
+        yield Table([columns[at] for at in fold], list(compress(rows, kept)), list(compress(lines, kept)))
 
 
 def _cut(cell: Any) -> Any:
     return shortened(cell, _LONGEST) if isinstance(cell, str) and len(cell) > _LONGEST else cell
 
 
+@lru_cache(1 << 12)
 def _typeset_length(text: str) -> int:
-    return cell_len(text) + (len(_BROAD.findall(text)) + 1) // 2 + 4 * len(_EXPONENT.findall(text))
+    return columns_of(text) + (len(_BROAD.findall(text)) + 1) // 2 + 4 * len(_EXPONENT.findall(text))

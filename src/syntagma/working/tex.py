@@ -9,6 +9,7 @@ $-\frac{2}{3}$ $1.5\times10^{-9}$
 import re
 import unicodedata
 from fractions import Fraction
+from functools import lru_cache
 
 from syntagma.working.model import Number
 from syntagma.working.numbers import write_number
@@ -42,11 +43,12 @@ _SPECIAL = {
 _LATIN = " -~\xa0-ĥĨ-ķĹ-ľŁ-ňŊ-ťŨ-žȘ-ț–—‘’‚“”„†‡•…‰‹›€™"  # what every engine's own fonts have
 _GREEK = "[Ά-ώἀ-ῼ]{3,}|[Ά-ώ][ά-ώ]"  # a word; a lone letter or two capitals are mathematics
 _FOREIGN = f"{_GREEK}|[^{_LATIN}{''.join(_MATHS)}]{{1,24}}"
-_PIECES = re.compile(f"({_FOREIGN})|.")
+_PIECES = re.compile(f"({_FOREIGN})|[^a-zA-Z0-9 .]")
 _UNBROKEN = re.compile("[!-~]{24}(?=[!-~])")
 _BREAK = "\0"  # which `plain` leaves in no text
 
 
+@lru_cache(1 << 12)
 def escape(text: str) -> str:
     """Write any text."""
     text = _UNBROKEN.sub(rf"\g<0>{_BREAK}", unicodedata.normalize("NFC", plain(text)))
@@ -62,9 +64,10 @@ def escape(text: str) -> str:
 def number(value: Number) -> str:
     """Write a number as every format does, but with a real fraction or power of ten."""
     text = write_number(value)
-    if isinstance(value, Fraction) and "/" in text:
+    if "/" in text and isinstance(value, Fraction):
         return rf"${'-' * (value < 0)}\frac{{{abs(value.numerator)}}}{{{value.denominator}}}$"
-    text = re.sub(r"e([-+]\d+)", lambda match: rf"\times10^{{{int(match[1])}}}", text)
+    mantissa, _, exponent = text.partition("e")
+    text = rf"{mantissa}\times10^{{{int(exponent)}}}" if exponent else text
     return "${}$".format(text.replace("≈", r"{\approx}").replace("inf", r"\infty"))
 
 

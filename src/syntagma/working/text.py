@@ -3,10 +3,8 @@
 import textwrap
 from collections.abc import Iterable, Iterator
 
-from rich.cells import cell_len
-
 from syntagma.working.model import Step, Working
-from syntagma.working.scripts import plain
+from syntagma.working.scripts import columns_of, plain
 from syntagma.working.tables import Table, folded, spell
 
 WIDTH = 110  # a wider table is folded, with its first column repeated
@@ -31,7 +29,7 @@ def _step(step: Step, blank: bool) -> Iterator[str]:
         yield from [""] * bool(number)
         yield _line(table, (plain(column.name) for column in table.columns))
         yield _line(table, ("-" * column.width for column in table.columns))
-        yield from (_line(table, map(spell, row)) for row in table.rows)
+        yield from (_line(table, row) for row in table.texts)
     yield from _wrap(step.omitted)
     for name, value in step.results.items():
         yield f"{plain(name)}: {spell(value)}"
@@ -42,10 +40,11 @@ def _line(table: Table, texts: Iterable[str]) -> str:
     """Pad each text to its column's width. Numbers go to the right."""
     cells = []
     for column, text in zip(table.columns, texts, strict=True):
-        gap = " " * (column.width - cell_len(text))
+        gap = " " * (column.width - columns_of(text))
         cells.append(gap + text if column.numeric else text + gap)
     return "  ".join(cells)
 
 
 def _wrap(text: str) -> list[str]:
-    return textwrap.wrap(plain(text), WIDTH - len(_INDENT))
+    text, room = plain(text), WIDTH - len(_INDENT)
+    return textwrap.wrap(text, room) if len(text) > room else [text] * bool(text.strip())

@@ -11,6 +11,7 @@ from syntagma.formats.typed import Typed
 from syntagma.generation.strategies import generate
 from syntagma.working.model import Cell, Step, Working
 from syntagma.working.numbers import write_number
+from syntagma.working.wording import winner
 
 Text = tuple[str, ...]
 Rows = dict[Text, dict[str, Fraction]]  # the next token's probabilities after each context
@@ -103,13 +104,12 @@ class _Model:
                 fate = "kept" if text in continued or text in finals else "dropped"
                 rows.append([" ".join(text), step + 1, p, price, fate])
         ties = [" ".join(text) for text in finals if self.price(text) == self.price(finals[0])]
-        best = ties[0] if len(ties) == 1 else f"a tie between {' and '.join(ties)}"
         return finals[0], Step(
             "Greedy search" if width == 1 else f"Beam of {width}",
             "Each step extends the kept texts by every token, multiplies, and keeps the likeliest.",
             ("text", "step", "last token", "probability", "fate"),
             rows,
-            {"best": best, "its probability": self.price(finals[0])},
+            {"best": winner(ties), "its probability": self.price(finals[0])},
             f"{weighed - len(rows):,} less likely texts are left out." * (weighed > len(rows)),
             telling=True,
             given=("step",),

@@ -15,6 +15,7 @@ from syntagma.decode.marginals import forward_backward
 from syntagma.formats.typed import Typed
 from syntagma.working.model import Cell, Step, Working
 from syntagma.working.numbers import ROUNDED, rounded, write_number
+from syntagma.working.wording import winner
 
 PATHS = 8
 MISSING = {
@@ -41,7 +42,7 @@ def solve(file: Typed) -> Working:
         return Working(title, cause, -math.inf, [(cause, -math.inf)], steps, conventions=conventions)
     paths, scores = top_paths(sentence.lattice, sentence.chain, PATHS + 1)
     ties = [sentence.spell(path) for path, score in zip(paths, scores, strict=True) if score == scores[0]]
-    answer = ties[0] if len(ties) == 1 else f"a tie between {' and '.join(ties[:PATHS])}"
+    answer = winner(ties, PATHS)
     answer += f"{' and more' * (len(ties) > PATHS)}, with score {write_number(scores[0])}"
     parts, note = sentence.factors(best), "Its score is the sum of these."
     steps.append(Step("Best path", note, ("term", "score"), parts, {"score": scores[0]}, telling=True))

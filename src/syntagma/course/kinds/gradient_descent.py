@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from syntagma.core.arrays import Array
-from syntagma.course.points import axes, exact, read_number, read_points, read_vector, spell, square
+from syntagma.course.points import axes, exact, read_number, read_points, read_vector, spell
 from syntagma.course.spectra import eigen
 from syntagma.course.tables import abridged
 from syntagma.formats.typed import Typed
 from syntagma.working.model import Step, Working
+from syntagma.working.wording import square
 
 MOST_STEPS = 100
 

@@ -3,11 +3,12 @@
 import numpy as np
 
 from syntagma.core.arrays import Array
-from syntagma.course.points import read_number, read_points, spell, square
+from syntagma.course.points import read_number, read_points, spell
 from syntagma.course.spectra import NOISE, eigen, is_semidefinite, rank
 from syntagma.formats.typed import Typed
 from syntagma.unsupervised.exact import centred_kernel
 from syntagma.working.model import Step, Working
+from syntagma.working.wording import square
 
 MOST_POINTS = 12
 _SETTINGS = {"linear": (), "polynomial": ("gamma", "degree"), "rbf": ("gamma",)}

@@ -11,6 +11,7 @@ from syntagma.decode.marginals import forward_backward
 from syntagma.formats.typed import Typed
 from syntagma.working.model import Step, Working
 from syntagma.working.numbers import write_number
+from syntagma.working.wording import winner
 
 MEASURES = {
     "posterior": "A tag is judged by its posterior: the share of all paths that give it to that word.",
@@ -40,7 +41,7 @@ def solve(file: Typed) -> Working:
     columns = ("position", "word", "tag", "transition", "emission", "product", "posterior")
     least: Any = min(row[columns.index(by)] for row in rows)
     worst = [f"{row[1]}/{row[2]} (word {row[0]})" for row in rows if row[columns.index(by)] == least]
-    answer = worst[0] if len(worst) == 1 else f"a tie between {' and '.join(worst)}"
+    answer = winner(worst)
     note = "The joint probability multiplies the products and any END. Posteriors are by forward-backward."
     results = {"joint probability": joint, "probability of the words": total, "least likely": answer}
     steps = [*sentence.tables(), Step("Tags", note, columns, rows, results, given=("word", "tag"))]

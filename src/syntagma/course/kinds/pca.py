@@ -1,12 +1,13 @@
 """Principal components: centre the points, and take the eigenvectors of their covariance."""
 
-from syntagma.course.points import axes, read_points, spell, square
+from syntagma.course.points import axes, read_points, spell
 from syntagma.course.spectra import eigen
 from syntagma.course.tables import abridged
 from syntagma.formats.typed import Typed
 from syntagma.unsupervised.exact import scatter_matrix
 from syntagma.working.model import Step, Working
 from syntagma.working.numbers import write_number
+from syntagma.working.wording import square
 
 
 def solve(file: Typed) -> Working:

@@ -9,7 +9,7 @@ import numpy as np
 
 from syntagma.classify.descent import perceive
 from syntagma.core.arrays import Array
-from syntagma.course.margins import nearest_to_origin
+from syntagma.course.margins import widest_margin
 from syntagma.course.points import (
     common_denominator,
     exact,
@@ -88,12 +88,11 @@ def _mistakes(points: Array, signs: Array, bias: bool, epochs: int) -> Array:
 
 
 def _bound(signed: Array) -> Step:
-    across, _ = nearest_to_origin(signed)
     note = "If some weights of length 1 give every point a margin of M, and no point is longer than R, "
     note += "then there are at most R²/M² updates in all epochs."
-    if not (margin := across @ across):
+    if (found := widest_margin(signed, np.ones(len(signed), int), bias=False)) is None:
         finding = "No weights part the classes, so the updates never end."
         return Step("Mistake bound", note, finding=finding)
-    reach = (signed**2).sum(axis=1).max()
-    results = {"R²": reach, "best direction": spell(across / root(margin)), "M": root(margin)}
-    return Step("Mistake bound", note, results=results | {"R²/M²": reach / margin})
+    reach, w = (signed**2).sum(axis=1).max(), found[0]
+    results = {"R²": reach, "best direction": spell(w / root(w @ w)), "M": 1 / root(w @ w)}
+    return Step("Mistake bound", note, results=results | {"R²/M²": reach * (w @ w)})

@@ -1,8 +1,6 @@
 """Normalise a text by substitutions, and find its tokens with a regular expression of Python's `re`."""
 
 import re
-import signal
-import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,10 +8,11 @@ from contextlib import contextmanager
 from syntagma.course.tables import stated, table
 from syntagma.course.tokens import counted, listing, spelt
 from syntagma.formats.typed import LONGEST_TEXT, Key, Typed
+from syntagma.text.patterns import BACKTRACKS, SECONDS, time_limit
 from syntagma.working.model import Cell, Working
 from syntagma.working.scripts import shortened
 
-RULES, SECONDS = 50, 5
+RULES = 50
 
 
 def solve(file: Typed) -> Working:
@@ -67,11 +66,11 @@ def _is_pair(rule: object) -> bool:
 @contextmanager
 def _checked(file: Typed, *entry: Key) -> Iterator[None]:
     try:
-        with warnings.catch_warnings(action="error", category=FutureWarning), _timed():
+        with warnings.catch_warnings(action="error", category=FutureWarning), time_limit() as allow:
+            allow(SECONDS)
             yield
     except TimeoutError:
-        mend = "It backtracks, so take out a repeat within a repeat, as in (a+)+, or write it (a++)+"
-        raise file.error(entry, f"has not finished matching after {SECONDS} seconds", mend) from None
+        raise file.error(entry, f"has not finished matching after {SECONDS:g} seconds", BACKTRACKS) from None
     except FutureWarning:
         mend = r"Python has no [:alpha:]; use \w, \d, \s or [a-z], and put \ before a plain [, &, -, ~ or |"
         raise file.error(
@@ -80,22 +79,3 @@ def _checked(file: Typed, *entry: Key) -> Iterator[None]:
     except (re.error, IndexError, OverflowError, RecursionError) as error:
         mend = r"Write it between single quotes, as in '\w+', with \1 for a group"
         raise file.error(entry, f"is not a regular expression that can be used ({error})", mend) from None
-
-
-@contextmanager
-def _timed() -> Iterator[None]:
-    """Raise `TimeoutError` after `SECONDS` of work. Only a signal stops `re`, and only on the main thread."""
-
-    def expire(*_: object) -> None:
-        raise TimeoutError
-
-    if threading.current_thread() is not threading.main_thread() or not hasattr(signal, "setitimer"):
-        yield
-        return
-    handler = signal.signal(signal.SIGVTALRM, expire)
-    signal.setitimer(signal.ITIMER_VIRTUAL, SECONDS)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, handler)

@@ -7,6 +7,7 @@ from syntagma.course.points import LARGEST, read_points, spell
 from syntagma.course.tables import abridged
 from syntagma.formats.typed import Typed
 from syntagma.working.model import Step, Working
+from syntagma.working.wording import winner
 
 MOST_SPLITS = 20
 
@@ -32,7 +33,7 @@ def solve(file: Typed) -> Working:
     for at, measure in enumerate(IMPURITIES):
         least, noise = min(values[at] for values in after.values()), 1e-14 * (measure == "entropy")
         best = [name for name in splits if after[name][at] - least <= noise]
-        choices[measure] = f"a tie between {' and '.join(best)}" if best[1:] else best[0]
+        choices[measure] = winner(best)
     gains: list[Any] = [
         (name, *values, *(max(old - new, 0 * new) for old, new in zip(before, values, strict=True)))
         for name, values in after.items()
