@@ -12,6 +12,7 @@ import numpy as np
 
 from syntagma.core.arrays import Bools, Codes, Ints
 from syntagma.core.jit import kernel
+from syntagma.core.normal_forms import normalize
 from syntagma.core.strings import decode, encode
 from syntagma.text.characters import DIGIT, KINDS, MARK, SPACE, UNSPACED, Characters, Kinds
 
@@ -64,7 +65,7 @@ def _compose(codes: Codes, characters: Characters) -> tuple[Codes, Ints]:
     opens: Bools = (kinds != MARK) | np.append(True, kinds[:-1] == SPACE)
     clusters = opens.nonzero()[0]
     spaced = np.insert(np.where(codes == ord("\t"), np.uint32(_BLANK), codes), clusters, ord("\t"))
-    composed = encode(unicodedata.normalize("NFC", decode(spaced)))
+    composed = encode(normalize("NFC", decode(spaced)))
     is_tab = composed == ord("\t")
     return composed[~is_tab], np.append(clusters[is_tab.cumsum()[~is_tab] - 1], len(codes))
 
