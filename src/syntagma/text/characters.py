@@ -22,6 +22,9 @@ SIGNS = ("Pc", "Pd", "Ps", "Pe", "Pi", "Pf", "Po", "Sm", "Sc", "Sk", "So", "Nl",
 CONNECTOR, OTHER, UNSPACED, KINDS = 9, 22, 32, 64
 
 _CODE_POINTS, _CASED = 0x110000, 0x20000
+# Han and Hangul are too many to look up one by one. What neither list has is private, or unassigned.
+_UNIFORM = ((0x3400, 0x4DC0), (0x4E00, 0xA000), (0xAC00, 0xD7A4), (_CASED, 0x40000))
+_VARIED = ((0, 0x3400), (0x4DC0, 0x4E00), (0xA000, 0xAC00), (0xD7A4, 0xD800), (0xF900, _CASED))
 _BY_CATEGORY = {"Ll": LOWER, "Lu": UPPER, "Lt": UPPER, "Lo": LETTER, "Lm": LETTER, "Nd": DIGIT}
 _BY_CATEGORY |= dict.fromkeys(("Mn", "Mc", "Me"), MARK) | {name: 9 + i for i, name in enumerate(SIGNS)}
 _BY_SCRIPT = {"CJK": HAN, "HIRAGANA": HIRAGANA, "KATAKANA": KATAKANA}
@@ -48,10 +51,12 @@ class Characters:
     @staticmethod
     @cache
     def current() -> "Characters":
-        """Build the tables from this Python's Unicode data. It takes a few tenths of a second."""
+        """Build the tables from this Python's Unicode data."""
         kind = np.full(_CODE_POINTS, OTHER, np.uint8)
-        kind[:_CASED] = [_kind_of(chr(code)) for code in range(_CASED)]
-        kind[_CASED:0x40000] = HAN + UNSPACED
+        for start, end in _VARIED:
+            kind[start:end] = [_kind_of(chr(code)) for code in range(start, end)]
+        for start, end in _UNIFORM:
+            kind[start:end] = _kind_of(chr(start))
         for start, end in (*_CLINGING, (0xE0100, 0xE01F0)):
             kind[start:end] = MARK
         fold, upper = np.arange(_CASED, dtype=np.uint32), np.arange(_CASED, dtype=np.uint32)
@@ -87,9 +92,10 @@ class Characters:
 
 
 def _kind_of(character: str) -> int:
+    if (category := unicodedata.category(character)) == "Cn":
+        return OTHER
     if character.isspace() or character == "\ufeff":
         return SPACE
-    category = unicodedata.category(character)
     script = unicodedata.name(character, "").replace("-", " ").partition(" ")[0]
     kind = _BY_SCRIPT.get(script, LETTER) if category in ("Lo", "Lm") else _BY_CATEGORY.get(category, OTHER)
     wide_punctuation = category[0] == "P" and unicodedata.east_asian_width(character) == "W"
