@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from syntagma.core.arrays import neighbours_in_group
-from syntagma.neural.layout import encoder_inputs, padded
+from syntagma.neural.layout import layout_of, padded
 from syntagma.pipeline.labels import Labels
-from syntagma.pipeline.splitter import splitter_inputs
+from syntagma.pipeline.splitter import Splitter, splitter_inputs
 
 torch = pytest.importorskip("torch")
 
@@ -26,7 +25,7 @@ def vectors(words):
 
 
 def sentences(rows, length):
-    return rows, *encoder_inputs(neighbours_in_group(np.arange(0, len(rows) + 1, length)), length)
+    return rows, *layout_of(len(rows), length)
 
 
 def tensors(arrays):
@@ -69,12 +68,15 @@ def test_the_encoder_gives_the_float_scores_whatever_the_batch():
 def test_the_splitter_gives_the_float_probabilities_whatever_the_window():
     network = unsettled(SplitterNetwork, 3, 0)
     rows, gaps = vectors(3000), np.random.default_rng(0).choice(4, 3000, p=(0.2, 0.7, 0.05, 0.05))
-    inputs = rows, *splitter_inputs(gaps)
+    inputs = rows, *splitter_inputs(np.arange(3000), gaps)[1:]
     graph = export(copy.deepcopy(network), [tensors(inputs)], (1, 1, 1))
     (found,), wanted = graph(*inputs), network(*tensors(inputs)).numpy()
     assert np.abs(found - wanted).mean() < 0.15 * wanted[:, 1].std()  # training makes the rounding finer
-    (window,) = graph(rows[101:150], *splitter_inputs(gaps[101:150]))
+    (window,) = graph(rows[101:150], *splitter_inputs(np.arange(49), gaps[101:150])[1:])
     assert np.array_equal(window[9:-9], found[110:141])
+    types = np.arange(3000) % 7  # words that share a row score as they do with one each
+    (each,) = graph(rows[types], *inputs[1:])
+    assert np.array_equal(Splitter(graph).probabilities(rows, types, gaps), each[:, 1])
 
 
 def test_padding_changes_no_score():

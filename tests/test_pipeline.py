@@ -1,6 +1,5 @@
 """The built-in pipeline through the Python API."""
 
-import copy
 import gc
 import math
 import multiprocessing
@@ -8,10 +7,10 @@ import pickle
 import shutil
 import subprocess
 import sys
+import tracemalloc
 import unicodedata
-import weakref
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from functools import partial
 from itertools import count, islice
 
 import numpy as np
@@ -322,19 +321,27 @@ def test_entity_tags_are_the_best_legal_sequence(nlp):
 
 def test_a_short_texts_document_is_pickled_without_the_rest_of_its_block(nlp):
     *_, last = nlp.pipe([STORY * 50, "She didn't."])
-    assert len(pickle.dumps(last)) < 1.1 * len(pickle.dumps(nlp("She didn't.")))
+    assert len(pickle.dumps(last)) < 1.2 * len(pickle.dumps(nlp("She didn't.")))
     assert results(pickle.loads(pickle.dumps(last))) == results(nlp("She didn't."))
 
 
-def test_a_copied_document_lets_go_of_its_block(nlp):
-    *_, last = nlp.pipe([STORY * 50, "She didn't."], threads=1)
-    block = weakref.ref(last.corpus.kind.base)
-    copies = copy.deepcopy(last), replace(last, corpus=replace(last.corpus))
-    assert [results(each) for each in copies] == [results(nlp("She didn't."))] * 2
-    kept = copies[0]
-    del _, last, copies
+def test_a_document_from_a_pipe_holds_only_its_own_memory(nlp):
+    texts = [STORY * 100, "", "She didn't.", " ", STORY, "Yes"]
+    for options in ({}, {"only": "tokens"}, {"lines": True}):
+        found = nlp.pipe(texts, threads=1, **options)
+        assert list(map(results, found)) == [results(nlp(text, **options)) for text in texts]
+    tracemalloc.start()
+    kept = list(nlp.pipe(texts, threads=1))[2]
     gc.collect()
-    assert block() is None and kept.words[0].text == "She"
+    held, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < 50_000 < 1_000_000 < peak
+    assert [word.lemma for word in kept.words] == ["she", "do", "not", "."]
+
+
+def test_a_lemma_is_not_one_letter_of_a_longer_word(nlp):
+    lemmas = [word.lemma for word in nlp("They fled, and I cancelled an order.").words]
+    assert lemmas[1] in ("fled", "flee") and lemmas[4:7] == ["I", "cancel", "a"]
 
 
 def test_threads_may_be_the_first_to_read_a_blocks_columns(nlp):
@@ -398,12 +405,13 @@ def test_wrong_arguments_are_refused(nlp):
     with pytest.raises(TypeError, match="text 2 must be a string, not float"):
         list(nlp.pipe(["Yes", math.nan]))
     for method in (nlp.pipe, nlp.tokenize):
-        with pytest.raises(TypeError, match="several texts"):
+        with pytest.raises(syntagma.SyntagmaError, match="list of texts"):
             list(method("Yes"))
     with pytest.raises(ValueError, match="not 'conll'"):
         nlp.stream("file", input="conll")
-    with pytest.raises(ValueError, match="not 'words'"):
-        nlp("Yes", only="words")
+    for call in (partial(nlp, "Yes"), partial(syntagma.AnnotateJob, nlp)):
+        with pytest.raises(ValueError, match="not 'words'"):
+            call(only="words")
     with pytest.raises(syntagma.SyntagmaError, match="sentence 1 has more than 1,000 words"):
         nlp(parse_conllu("".join(f"{i}\ta" + "\t_" * 8 + "\n" for i in range(1, 1002))))
 

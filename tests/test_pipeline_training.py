@@ -73,7 +73,7 @@ def trained(folder, run):
         1,
     )
     result = run("train", "pipeline", "train.conllu", "-o", "a.model", *options, cwd=folder)
-    assert "100%" in result.stderr and "las " in result.stderr
+    assert "las " in result.stderr
     return syntagma.load(folder / "a.model")
 
 

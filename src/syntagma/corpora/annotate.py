@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass
-from itertools import islice, pairwise
-from typing import TYPE_CHECKING, NamedTuple, get_args
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
+from syntagma.core.arrays import grouped
 from syntagma.core.document import Document
 from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.files import PathLike, plain_name, read_chunks
@@ -22,7 +23,7 @@ from syntagma.formats.documents import (
     write_drafts,
 )
 from syntagma.pipeline.blocks import BLOCK, Piece, blocks_of, pieces_of
-from syntagma.pipeline.model import Input, Only, Pipeline
+from syntagma.pipeline.model import Input, Only, Pipeline, check_options
 from syntagma.pipeline.segmenter import LONGEST_GIVEN
 
 if TYPE_CHECKING:
@@ -56,8 +57,7 @@ class AnnotateJob(Job):
     text: str | None = None
 
     def __post_init__(self) -> None:
-        if self.input not in (None, *get_args(Input)):
-            raise OptionError(f"input must be text, lines or conllu, not {self.input!r}.")
+        check_options(self.input or "text", self.only)
         if self.input == "conllu" and self.text:
             raise OptionError("CoNLL-U has no fields to choose from. Leave out --text.")
 
@@ -116,7 +116,7 @@ class AnnotateJob(Job):
                 for piece, start, head in zip(block.pieces, block.offsets.tolist(), given, strict=False)
             ]
             sentences = draft(document, edges, heads, batch.style).sentences
-            yield from (sentences[start:stop] for start, stop in pairwise(edges.tolist()))
+            yield from grouped(sentences, edges)
 
     def _records(self, batch: Batch) -> Iterator[Draft]:
         """As with any file, the language of one that holds records is judged by its opening."""

@@ -22,6 +22,11 @@ def encoder_inputs(neighbours: Ints, length: int) -> tuple[Ints, Ints, Ints]:
     return edges, neighbours, _distances(1 << (length - 1).bit_length())[:length, :length]
 
 
+def layout_of(words: int, length: int) -> tuple[Ints, Ints, Ints]:
+    """Return the `encoder_inputs` of so many words, in sentences of one length."""
+    return encoder_inputs(neighbours_in_group(np.arange(0, words + 1, length)), length)
+
+
 @lru_cache
 def _distances(length: int) -> Ints:
     position = np.arange(length)

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Floats, Ints, neighbours_in_group
+from syntagma.core.arrays import Array, Floats, Ints
 from syntagma.core.corpus import Sure
 from syntagma.core.jit import kernel, vector_kernel
 from syntagma.core.model import require
 from syntagma.decode.tree import best_trees
-from syntagma.neural.layout import batches_of_one_length, encoder_inputs
+from syntagma.neural.layout import batches_of_one_length, layout_of
 from syntagma.neural.runner import Graph
 from syntagma.pipeline.labels import Labels
 
@@ -93,8 +93,8 @@ class Analyser:
 
 @lru_cache(128)
 def _layout(length: int) -> tuple[Ints, Ints, Ints]:
-    """Return the `encoder_inputs` of a full batch. Those of a smaller one are their beginning."""
-    return encoder_inputs(neighbours_in_group(np.arange(0, max(_BATCH, length) + 1, length)), length)
+    """Return the layout of a full batch. Those of a smaller one are their beginning."""
+    return layout_of(max(_BATCH, length), length)
 
 
 # These kernels read the scores of a batch, and write at the places of its `words` in an analysis.

@@ -4,13 +4,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from syntagma.core.arrays import Ints, lengths_of, neighbours_in_group, offsets_of
+from syntagma.core.arrays import Ints, lengths_of, offsets_of
 from syntagma.core.checkpoints import Stage
 from syntagma.core.vocabulary import Vocabulary
 from syntagma.neural.embeddings import TEMPLATES, Embeddings
 from syntagma.neural.export import export
 from syntagma.neural.layers import WordVectors
-from syntagma.neural.layout import batches_of_one_length, encoder_inputs, padded, shuffled_batches
+from syntagma.neural.layout import batches_of_one_length, layout_of, padded, shuffled_batches
 from syntagma.neural.optimiser import optimise
 from syntagma.pipeline.analyser import Analyser
 from syntagma.pipeline.examples import Examples
@@ -99,7 +99,7 @@ def _exported(
         *(batches[i] for i in rng.permutation(len(batches))[:_SAMPLES]),
     ]:
         words, length = batch.ravel(), batch.shape[1]
-        layout = encoder_inputs(neighbours_in_group(np.arange(0, len(words) + 1, length)), length)
+        layout = layout_of(len(words), length)
         samples.append(tuple(map(torch.tensor, (embeddings(examples.plain_rows(words)), *layout))))
         *_, as_dependent, as_head = trainee.network(*samples[-1])
         halves.append(

@@ -44,7 +44,8 @@ def fit_splitter(
 
     def inputs(words: Ints, after: Ints) -> tuple[Tensor, ...]:
         vectors = embeddings(examples.noisy_rows(words, recipe.forget, rng))
-        return tuple(map(torch.tensor, (vectors, *splitter_inputs(after))))
+        rows, *others = splitter_inputs(np.arange(len(words)), after)  # with noise, no two words are alike
+        return tuple(map(torch.tensor, (vectors[rows], *others)))
 
     def loss(step: tuple[int, int]) -> Tensor:
         number, start = step

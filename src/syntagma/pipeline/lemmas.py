@@ -38,7 +38,7 @@ class Lemmatiser:
         """Learn from words, given with their `features` under `TEMPLATES`."""
         features = with_tags(features, tags, upos)
         rewriter = Rewriter.train(forms, lemmas, features, characters, rng)
-        rules = rewriter.choose(rewriter.keys_of(forms), features)
+        rules = rewriter.best(forms, features)
         cased = [rewriter.apply(forms, rules, np.full(len(forms), casing)).hashes() for casing in CASINGS]
         correct = np.stack(cased, axis=1) == lemmas.hashes()[:, None]
         caser = Ranker.train(Choices.among(len(CASINGS), features), correct.ravel(), rng, bits=18)
@@ -49,7 +49,7 @@ class Lemmatiser:
         firsts, ids = distinct((tags * len(words.types) + words.ids).view(np.uint64))
         types = words.ids[firsts]
         forms, features = words.types[types], with_tags(words.features[types], tags[firsts], upos[firsts])
-        rules = self.rewriter.choose(self.rewriter.keys_of(forms), features)
+        rules = self.rewriter.best(forms, features)
         lemmas = self.rewriter.apply(forms, rules, self.caser.among(len(CASINGS), features))
         return lemmas.composed()[ids], rules[ids]
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain
 from typing import Any, Literal, Self, get_args
 
-from syntagma.core.arrays import Array, Floats, Ints, lengths_of
+from syntagma.core.arrays import Array, Floats, Ints, grouped, lengths_of
 from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.corpus import Corpus
 from syntagma.core.document import Document
-from syntagma.core.errors import OptionError, SyntagmaError, needs_extra
+from syntagma.core.errors import OptionError, SyntagmaError, needs_extra, several
 from syntagma.core.files import PathLike, each_path, name_of, read_chunks
 from syntagma.core.model import Model, nest, part_of
 from syntagma.core.strings import Strings
@@ -20,17 +20,20 @@ from syntagma.pipeline.analyser import Analyser, Analysis
 from syntagma.pipeline.assembly import Assembly, reannotate
 from syntagma.pipeline.blocks import BLOCK, Block, Piece, block_of, blocks_of, pieces_of
 from syntagma.pipeline.evaluation import score
-from syntagma.pipeline.explanation import explain
 from syntagma.pipeline.language import ENOUGH, require_english
 from syntagma.pipeline.lemmas import Lemmatiser
+from syntagma.pipeline.parts import parts_of
 from syntagma.pipeline.segmenter import LONGEST_GIVEN, Segmenter, Tokens, find_words
 from syntagma.pipeline.tidy import tidy
 from syntagma.pipeline.treebank import Treebank
 from syntagma.pipeline.words import Words
+from syntagma.pipeline.working import explain
 from syntagma.working.model import Working
 
 Input = Literal["text", "lines", "conllu"]
 Only = Literal["tokens", "tags"] | None
+
+_INPUTS = get_args(Input)
 
 
 class Pipeline(Model):
@@ -74,7 +77,7 @@ class Pipeline(Model):
             raise OptionError("a teacher and unlabelled text need each other. Give both, or neither.")
         treebank = Treebank.read(treebanks, entities, entity_types)
         if not treebank.parsed:
-            raise ValueError("training needs at least one treebank")
+            raise OptionError("there is no treebank to train on. Give at least one.")
         treebank, held_out = treebank.with_dev(Treebank.read(dev or (), entities_dev or ()))
         with needs_extra("train", "Training a pipeline"):
             from syntagma.pipeline.training import train_parts
@@ -122,8 +125,7 @@ class Pipeline(Model):
     ) -> Iterator[Document]:
         """Annotate files in constant memory. A long file comes in parts, each with its `offset`."""
         paths = each_path(paths)
-        _check_input(input)
-        _check_only(only)
+        check_options(input, only)
         if input == "conllu":
             documents = chain.from_iterable(stream_conllu(path, longest=LONGEST_GIVEN) for path in paths)
             return map_in_order(partial(self._reannotate, only=only), documents, threads)
@@ -138,9 +140,7 @@ class Pipeline(Model):
             tidied = tidy(block.text, segmenter.characters, lines=True)
             tokens = find_words(tidied, segmenter.tokenizer, segmenter.expander)
             words = list(map(list(tokens.words.types).__getitem__, tokens.words.ids.tolist()))
-            yield from (
-                words[start:stop] for start, stop in pairwise(tokens.words_at(block.offsets).tolist())
-            )
+            yield from grouped(words, tokens.words_at(block.offsets))
 
     def evaluate(
         self,
@@ -154,7 +154,7 @@ class Pipeline(Model):
 
         Entities are scored if `entities` names a file of entity tags, or the treebank has `NER` in MISC.
         """
-        _check_input(input)
+        check_options(input)
         return score(self, Treebank.read(gold, entities or ()), input, threads)
 
     def explain(self, text: str) -> Working:
@@ -165,7 +165,7 @@ class Pipeline(Model):
         self, block: Block, *, lines: bool = False, only: Only = None
     ) -> tuple[Document, Ints]:
         """Return a block as one document, and its pieces' offsets among the sentences."""
-        _check_only(only)
+        check_options(only=only)
         tokens, vectors, offsets = self.segmenter(block.text, lines)
         pieces = tokens.words_at(block.offsets)
         if self.english_only and len(block.text) >= ENOUGH:
@@ -180,14 +180,14 @@ class Pipeline(Model):
     def _annotate_pieces(
         self, pieces: Iterable[Piece], lines: bool, only: Only, threads: int | None
     ) -> Iterator[tuple[Piece, Document]]:
-        def annotate(block: Block) -> tuple[Block, Document, Ints]:
-            return block, *self.annotate_block(block, lines=lines, only=only)
+        def annotate(block: Block) -> list[tuple[Piece, Document]]:
+            whole, bounds = self.annotate_block(block, lines=lines, only=only)
+            parts = zip(block.pieces, parts_of(whole.corpus, bounds, block.offsets), strict=True)
+            return [
+                (own, Document(own.text, part, own.file, own.offset, from_text=True)) for own, part in parts
+            ]
 
-        for block, whole, sentences in map_in_order(annotate, blocks_of(pieces), threads):
-            places = zip(pairwise(sentences.tolist()), block.offsets.tolist(), strict=False)
-            for piece, ((start, stop), origin) in zip(block.pieces, places, strict=True):
-                part = whole.corpus.sentences(start, stop, origin)
-                yield piece, Document(piece.text, part, piece.file, piece.offset, from_text=True)
+        return chain.from_iterable(map_in_order(annotate, blocks_of(pieces), threads))
 
     def _require_english(self, block: Block, tokens: Tokens, pieces: Ints) -> None:
         """A text is judged by its opening, and short texts by the first block of them."""
@@ -198,7 +198,7 @@ class Pipeline(Model):
             require_english(tokens.words, offsets, names, self.segmenter, block.first)
 
     def _reannotate(self, document: Document, only: Only) -> Document:
-        _check_only(only)
+        check_options(only=only)
         if only == "tokens":
             return document
         corpus, name = document.corpus, document.name or "the document"
@@ -250,23 +250,19 @@ class Pipeline(Model):
         return *super().__reduce__(), {"english_only": self.english_only}
 
 
+def check_options(input: str = "text", only: str | None = None) -> None:
+    """Refuse a value that is not an `Input`, or not an `Only`."""
+    if input not in _INPUTS:
+        raise OptionError(f"input must be text, lines or conllu, not {input!r}.")
+    if only not in (None, "tokens", "tags"):
+        raise OptionError(f"only must be tokens, tags or None, not {only!r}.")
+
+
 def _strings(texts: Iterable[str]) -> Iterator[str]:
-    if isinstance(texts, str):
-        raise TypeError("this takes several texts, so put a single one in a list")
-    for number, text in enumerate(texts, 1):
+    for number, text in enumerate(several(texts, "texts"), 1):
         if not isinstance(text, str):
             raise TypeError(f"text {number} must be a string, not {type(text).__name__}")
         yield text
-
-
-def _check_input(input: str) -> None:
-    if input not in get_args(Input):
-        raise ValueError(f"input must be text, lines or conllu, not {input!r}")
-
-
-def _check_only(only: str | None) -> None:
-    if only not in (None, "tokens", "tags"):
-        raise ValueError(f"only must be tokens, tags or None, not {only!r}")
 
 
 def _name_of(piece: Piece) -> str | None:

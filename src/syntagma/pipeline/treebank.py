@@ -3,16 +3,16 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from syntagma.core.arrays import Ints
+from syntagma.core.arrays import Ints, grouped
 from syntagma.core.corpus import Corpus, attribute
 from syntagma.core.entities import Span, scheme_of, spans_of
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike, each_path, name_of, read_text
+from syntagma.core.strings import Strings
 from syntagma.formats.columns import read_tagged
 from syntagma.formats.conllu import parse_conllu
 from syntagma.pipeline.segmenter import LONGEST_GIVEN
@@ -38,7 +38,7 @@ class Treebank:
         corpora = [_read_trees(path) for path in treebanks]
         spans = [sentence for corpus in corpora for sentence in _marked_in(corpus)]
         parsed, waiting = len(spans), defaultdict[tuple[str, ...], deque[int]](deque)
-        for i, words in enumerate(sentence for corpus in corpora for sentence in _forms(corpus)):
+        for i, words in enumerate(words for each in corpora for words in _by_sentence(each, each.form)):
             waiting[words].append(i)
         lines = []
         for path in entities:
@@ -99,21 +99,16 @@ def _read_trees(path: PathLike) -> Corpus:
     return corpus
 
 
-def _forms(corpus: Corpus) -> list[tuple[str, ...]]:
-    forms = list(corpus.form[corpus.is_word])
-    return [
-        tuple(forms[start:stop]) for start, stop in pairwise(corpus.offsets_among(corpus.is_word).tolist())
-    ]
+def _by_sentence(corpus: Corpus, column: Strings) -> list[tuple[str, ...]]:
+    return grouped(tuple(column[corpus.is_word]), corpus.offsets_among(corpus.is_word))
 
 
 def _marked_in(corpus: Corpus) -> list[list[Span] | None]:
     """Return the entities in MISC. If a file marks any, its other words are outside all entities."""
-    tags = list(corpus.misc[corpus.is_word].map(lambda cell: attribute(cell, "NER") or "O"))
-    if set(tags) == {"O"}:
+    tags = _by_sentence(corpus, corpus.misc.map(lambda cell: attribute(cell, "NER") or "O"))
+    if set().union(*tags) == {"O"}:
         return [None] * len(corpus)
-    return [
-        spans_of(tags[start:stop]) for start, stop in pairwise(corpus.offsets_among(corpus.is_word).tolist())
-    ]
+    return list(map(spans_of, tags))
 
 
 def _read_entities(path: PathLike) -> list[tuple[tuple[str, ...], list[Span]]]:

@@ -102,6 +102,18 @@ class Rewriter:
         """Return the best rule for each word, given its keys."""
         return self.ranker.choose(Choices(features, self.key_offsets, self.key_rules), keys)
 
+    def best(self, words: Strings, features: Hashes) -> Ints:
+        """Return the best rule for each word, but none that leaves a single letter of a longer new one.
+
+        The rule that is learned from `cancelled` would make `f` of `fled`.
+        """
+        keys, (cut, added) = self.keys_of(words), self._sizes
+        rules = self.choose(keys, features)
+        stumps = ((words.lengths - cut[rules] + added[rules] == 1) & (cut[rules] > 2)).nonzero()[0]
+        for word in stumps:
+            rules[word] *= (keys[word, self.templates[:, 0] == FORM[0]] >= 0).any()  # it has rules of its own
+        return rules
+
     def apply(self, words: Strings, rules: Ints, casings: Ints) -> Strings:
         """Apply a rule and a casing to each word."""
         cut, added = self._sizes
