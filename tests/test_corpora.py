@@ -307,6 +307,7 @@ def test_small_files_share_batches_and_threads(job, monkeypatch, capsys):
 
     monkeypatch.setattr(TagJob, "batch_size", 10_000)
     monkeypatch.setattr(TagJob, "work", watched)
+    monkeypatch.setattr("syntagma.core.progress._LOG_PAUSE", -1)
     assert job.run("many", "out", threads=2, progress=True).done == 100
     assert "Files: 100%" in capsys.readouterr().err
     assert len(sizes) == 4

@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 from typing import Any, TypeVar
 
 import syntagma
-from syntagma.core.errors import OptionError, SyntagmaError, needs_extra
+from syntagma.core.errors import OptionError, SyntagmaError, needs_extra, warn
 
 with needs_extra("dask", "Running on a cluster"):
     from distributed import Client, KilledWorker, WorkerPlugin, get_worker
@@ -49,7 +49,7 @@ def _result(client: Any, future: Any) -> Any:
     with suppress(TimeoutError):
         return pickle.loads(future.result(_SILENCE))
     if not client.nthreads():
-        logging.getLogger("syntagma").warning("syntagma: the cluster has no workers. Waiting for one.")
+        warn("the cluster has no workers. Waiting for one.")
     return pickle.loads(future.result())
 
 

@@ -8,7 +8,6 @@ is whole and is known to be ours; a file that the ledger does not name is the us
 
 import hashlib
 import json
-import logging
 import os
 import shutil
 from collections.abc import Iterator, Mapping
@@ -22,7 +21,7 @@ from filelock import FileLock, Timeout
 from zlib_ng.zlib_ng import crc32
 
 import syntagma
-from syntagma.core.errors import OptionError, SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError, warn
 from syntagma.core.files import PathLike, Scratch, is_compressed, name_of, plain_name, writing
 from syntagma.core.model import Model
 from syntagma.corpora.job import Job
@@ -96,7 +95,7 @@ class Folder:
                 shutil.rmtree(drafts, ignore_errors=True)
         if left := [path for name in self._entries if (path := self._path / name).exists()]:
             files = f"{left[0]} and {len(left) - 1:,} more are" if left[1:] else f"{left[0]} is"
-            logging.getLogger("syntagma").warning(f"syntagma: {files} left from an earlier run.")
+            warn(f"{files} left from an earlier run.")
 
     def is_current(self, source: Source) -> bool:
         """Say whether the output is there, unchanged, and made from this very input in this very way."""
@@ -138,10 +137,7 @@ class Folder:
         kept = self._own / "changed" / checksum / name
         kept.parent.mkdir(parents=True, exist_ok=True)
         target.replace(kept)
-        message = (
-            f"syntagma: {target} had been changed or cut, and is made again. What it held is now in {kept}."
-        )
-        logging.getLogger("syntagma").warning(message)
+        warn(f"{target} had been changed or cut, and is made again. What it held is now in {kept}.")
 
 
 def _output_names(sources: list[Source], job: Job) -> dict[Source, str]:

@@ -5,7 +5,6 @@ and batches are cut in the same places either way, so the output is the same.
 """
 
 import errno
-import logging
 import os
 from abc import ABC, abstractmethod
 from collections import deque
@@ -17,7 +16,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from syntagma.core.errors import OptionError, SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError, warn
 from syntagma.core.files import PathLike, each_path
 from syntagma.core.progress import track
 from syntagma.core.threads import map_in_order
@@ -241,7 +240,7 @@ class _Run:
 
     def _report(self, source: Source, fault: SyntagmaError) -> None:
         self.faults.setdefault(source.name, fault)
-        logging.getLogger("syntagma").warning(f"syntagma: {fault}")
+        warn(str(fault))
 
 
 def _gathered(items: Iterable[_Item], most: int) -> Iterator[list[_Item]]:

@@ -15,10 +15,11 @@ from syntagma.core.files import PathLike, name_of
 from syntagma.corpora.job import Batch, Job, Outcome
 from syntagma.corpora.sources import Source, holds_records
 from syntagma.formats.jsonl import dump
-from syntagma.formats.lines import saved_blocks
+from syntagma.formats.lines import write_texts
 from syntagma.formats.objects import Parsed, Records, read_records
-from syntagma.formats.output import write_lines, write_texts
+from syntagma.formats.output import write_lines
 from syntagma.formats.records import is_table
+from syntagma.formats.sentences import sentence_blocks
 from syntagma.text.accents import composed
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ class Lines(NamedTuple):
 def read_numbered(path: PathLike, size: int) -> Iterator[Lines]:
     """Yield runs of about `size` characters."""
     numbers = range(1, 1)
-    for text in saved_blocks(path, size):
+    for text in sentence_blocks(path, size):
         numbers = range(numbers.stop, numbers.stop + text.count("\n"))
         yield Lines(name_of(path), numbers, text)
 
