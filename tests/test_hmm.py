@@ -330,3 +330,8 @@ def test_an_hmm_reranks_and_never_prefers_silence():
     model = syntagma.HMM.train(["the owl hoots", "the fox runs"], ["D N V", "D N V"])
     candidates = [("a", -1.0, "owl the runs"), ("a", -1.0, ""), ("a", -1.1, "the owl runs")]
     assert syntagma.rerank(model, candidates).texts == {"a": "the owl runs"}
+
+
+def test_one_string_is_not_scored_a_letter_at_a_time():
+    with pytest.raises(SyntagmaError, match="one string"):
+        HMM.train(["the dog"], ["D N"]).log_probabilities("the dog")

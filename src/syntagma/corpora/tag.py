@@ -1,9 +1,9 @@
 """The job of `syntagma tag`."""
 
 from dataclasses import KW_ONLY, dataclass
-from itertools import pairwise
 from typing import Any, Literal
 
+from syntagma.core.arrays import grouped
 from syntagma.core.errors import OptionError
 from syntagma.core.files import PathLike
 from syntagma.core.strings import Strings
@@ -76,5 +76,4 @@ class TagJob(SentenceJob):
 
 
 def _lists(words: Words) -> list[list[str]]:
-    flat = list(words.column())
-    return [flat[start:stop] for start, stop in pairwise(words.offsets.tolist())]
+    return grouped(list(words.column()), words.offsets)

@@ -14,7 +14,8 @@ import numpy as np
 
 from syntagma.core.arrays import Array, Doubles, Ints
 from syntagma.core.jit import kernel
-from syntagma.decode.lattice import Chain, Lattice, over
+from syntagma.decode.exact import over
+from syntagma.decode.lattice import Chain, Lattice
 
 
 class Trellis(NamedTuple):
@@ -51,7 +52,7 @@ def viterbi(lattice: Lattice, chain: Chain, beam: int = 0) -> Trellis:
     dtype, words, sentences = lattice.scores.dtype, len(lattice.starts), len(lattice.offsets) - 1
     path, best = np.empty(words, np.int64), np.zeros(sentences, dtype)
     trellis = Trellis(path, best, cells, np.empty(size, dtype), np.empty(size, np.int64))
-    over(lattice, _viterbi)(lattice, chain, trellis, beam)
+    over(lattice.scores, _viterbi)(lattice, chain, trellis, beam)
     return trellis
 
 

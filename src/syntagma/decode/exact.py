@@ -5,6 +5,7 @@
 (Fraction(1, 9), True, True)
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import total_ordering
@@ -35,6 +36,11 @@ class Log:
 
     def __lt__(self, other: "Log | float") -> bool:
         return bool(self.probability < other.probability if isinstance(other, Log) else other > 0)
+
+
+def over(numbers: Array, compiled: Callable[..., Any]) -> Callable[..., Any]:
+    """Return a kernel or, if these numbers are exact, the Python that it is compiled from."""
+    return getattr(compiled, "py_func", compiled) if numbers.dtype == object else compiled
 
 
 def log(probabilities: Array) -> Array:

@@ -11,7 +11,8 @@ import numpy as np
 from syntagma.core.arrays import Array, Ints
 from syntagma.core.jit import kernel
 from syntagma.decode.chain import Trellis, viterbi
-from syntagma.decode.lattice import Chain, Lattice, over
+from syntagma.decode.exact import over
+from syntagma.decode.lattice import Chain, Lattice
 
 
 def top_paths(lattice: Lattice, chain: Chain, n: int) -> tuple[Ints, Array]:
@@ -25,9 +26,8 @@ def top_paths(lattice: Lattice, chain: Chain, n: int) -> tuple[Ints, Array]:
     widths = lattice.ends - lattice.starts
     n = int(min(n, np.exp(min(np.log(widths).sum(), 50)) + 0.5))
     routes, scores = np.empty((n, words), np.int64), np.empty(n, lattice.scores.dtype)
-    found = (
-        over(lattice, _top_paths)(lattice, chain, trellis, routes, scores) if trellis.best[0] > -np.inf else 0
-    )
+    search = over(lattice.scores, _top_paths)
+    found = search(lattice, chain, trellis, routes, scores) if trellis.best[0] > -np.inf else 0
     return lattice.labels[lattice.starts + routes[:found] % widths].astype(np.int64), scores[:found]
 
 

@@ -9,12 +9,14 @@ probabilities in place of logs. Both may hold exact numbers, in arrays of object
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Bools, Ints, lengths_of, offsets_of, ranges
+from syntagma.core.arrays import Array, Bools, Ints, offsets_of, ranges
 from syntagma.core.errors import SyntagmaError
+from syntagma.core.jit import kernel
+from syntagma.decode.exact import over
 
 MOST_CELLS = 200_000_000
 
@@ -108,19 +110,21 @@ class Lattice(NamedTuple):
 
         A cell is an open label or, for order 2, a pair of them: the previous word's, then this word's.
         """
-        widths = self.ends - self.starts
-        if order == 2:
-            before = np.append(1, widths)
-            before[self.offsets] = 1
-            widths = widths * before[:-1]
-        cells = offsets_of(widths)
-        most = int(lengths_of(cells[self.offsets]).max(initial=0))
+        cells = np.zeros(len(self.starts) + 1, np.int64)
+        most = over(self.scores, _cells)(self.offsets, self.starts, self.ends, order == 2, cells)
         if most > MOST_CELLS:
             cause = f"a sentence's trellis has {most:,} cells, and the limit is {MOST_CELLS:,}"
             raise SyntagmaError(f"{cause}. Put each sentence on a line of its own.")
         return cells, most
 
 
-def over(lattice: Lattice, compiled: Callable[..., Any]) -> Callable[..., Any]:
-    """Return a kernel or, for a lattice of exact numbers, the Python that it is compiled from."""
-    return getattr(compiled, "py_func", compiled) if lattice.scores.dtype == object else compiled
+@kernel
+def _cells(offsets: Ints, starts: Ints, ends: Ints, paired: bool, cells: Ints) -> int:
+    most = 0
+    for sentence in range(len(offsets) - 1):
+        first, stop = offsets[sentence], offsets[sentence + 1]
+        for t in range(first, stop):
+            depth = ends[t - 1] - starts[t - 1] if paired and t > first else 1
+            cells[t + 1] = cells[t] + depth * (ends[t] - starts[t])
+        most = max(most, cells[stop] - cells[first])
+    return most

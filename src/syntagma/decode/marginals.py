@@ -13,10 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Doubles, Ints, group_of, lengths_of
-from syntagma.core.jit import vector_kernel
-from syntagma.decode.exact import log
-from syntagma.decode.lattice import Chain, Lattice, over
+from syntagma.core import arrays
+from syntagma.core.arrays import Array, Doubles, Ints
+from syntagma.core.jit import kernel, vector_kernel
+from syntagma.decode.exact import log, over
+from syntagma.decode.lattice import Chain, Lattice
 
 _FLOOR = -300.0  # a finite score never becomes a weight of 0, which would forbid it
 
@@ -32,12 +33,7 @@ class Sums(NamedTuple):
 
     def log_totals(self, offsets: Ints) -> Doubles:
         """Return the log of each sentence's total weight."""
-        return sum_by_sentence(log(self.scales), offsets)
-
-
-def sum_by_sentence(values: Doubles, offsets: Ints) -> Doubles:
-    """Add up one value for each word."""
-    return np.bincount(group_of(offsets), values, len(offsets) - 1).astype(np.float64)
+        return arrays.sums(log(self.scales), offsets)
 
 
 def forward_backward(lattice: Lattice, chain: Chain, *, moves: bool = False, backward: bool = True) -> Sums:
@@ -46,8 +42,8 @@ def forward_backward(lattice: Lattice, chain: Chain, *, moves: bool = False, bac
     dtype, (rows, k) = lattice.scores.dtype, chain.move.shape
     shapes = (len(lattice.scores) * backward, k, (rows * moves, k), rows, len(lattice.starts))
     sums = Sums(*(np.zeros(shape, dtype) for shape in shapes))
-    widest = int(lengths_of(cells).max(initial=0))
-    over(lattice, _sum_paths)(
+    widest = min(size, k**chain.order)
+    over(lattice.scores, _sum_paths)(
         lattice, chain, cells, np.empty(size, dtype), np.empty((2, widest), dtype), sums
     )
     return sums
@@ -55,19 +51,27 @@ def forward_backward(lattice: Lattice, chain: Chain, *, moves: bool = False, bac
 
 def weigh_lattice(lattice: Lattice) -> tuple[Lattice, Doubles]:
     """Turn a packed lattice's logs into weights, at most 1. Also return what each word's were lowered by."""
-    tops = np.maximum.reduceat(lattice.scores, lattice.starts)
-    tops[tops == -np.inf] = 0
-    return lattice._replace(scores=_exp(lattice.scores - tops.repeat(lattice.ends - lattice.starts))), tops
+    lowered, tops = np.empty(len(lattice.scores)), np.empty(len(lattice.starts))
+    _lower(lattice, lowered, tops)
+    return Lattice(*lattice[:-1], np.exp(lowered, out=lowered)), tops
 
 
 def weigh_chain(chain: Chain) -> tuple[Chain, float]:
     """Turn a chain's logs into weights, at most 1. Also return what every score was lowered by."""
     top = max(0.0, chain.start.max(), chain.move.max(), chain.end.max())
-    return chain.map(lambda scores: _exp(scores - top)), float(top)
+    return chain.map(lambda logs: np.exp(np.maximum(logs - top, _FLOOR)) * (logs > -np.inf)), float(top)
 
 
-def _exp(scores: Doubles) -> Doubles:
-    return np.where(scores > -np.inf, np.exp(np.maximum(scores, _FLOOR)), 0.0)
+@kernel
+def _lower(lattice: Lattice, lowered: Doubles, tops: Doubles) -> None:
+    scores = lattice.scores
+    for word in range(len(tops)):
+        first, stop, top = np.uint64(lattice.starts[word]), np.uint64(lattice.ends[word]), -np.inf
+        for place in range(first, stop):
+            top = max(top, scores[place])
+        tops[word] = top = top if top > -np.inf else 0.0
+        for place in range(first, stop):
+            lowered[place] = max(scores[place] - top, _FLOOR) if scores[place] > -np.inf else -np.inf
 
 
 @vector_kernel

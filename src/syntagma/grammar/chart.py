@@ -18,6 +18,7 @@ from numba.extending import register_jitable
 from syntagma.core.arrays import Array, Ints
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.jit import kernel
+from syntagma.decode.exact import over
 from syntagma.grammar.network import Network, Ways
 
 PLAIN_SUM, MODULAR_SUM, LOG_SUM, LOG_MAX = range(4)
@@ -58,9 +59,8 @@ def fill(network: Network, words: Ints, reading: int, modulus: int = 0) -> Chart
     """
     zero, one = (-np.inf, 0.0) if reading >= LOG_SUM else (0.0, 1.0)
     if network.weights.dtype == object:
-        run, zero, one = getattr(_fill, "py_func", _fill), 0, 1
-    else:
-        run = _fill
+        zero, one = 0, 1
+    run = over(network.weights, _fill)
     chart = Chart(len(words), *run(network, words, reading, float(modulus), zero, one, MOST_ENTRIES))
     if not chart.offsets[-1]:
         cause = f"with this grammar, the chart of {len(words)} words has over {MOST_ENTRIES:,} entries"

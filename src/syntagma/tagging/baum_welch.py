@@ -8,7 +8,7 @@ import numpy as np
 
 from syntagma.core.arrays import Array, Doubles, runs
 from syntagma.core.checkpoints import Checkpoints
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError
 from syntagma.core.progress import track
 from syntagma.core.threads import map_in_order
 from syntagma.decode.lattice import Chain, Lattice
@@ -54,7 +54,7 @@ class Fit:
     def uniform(k: int, order: int, types: int) -> "Fit":
         """Return tables in which every state is like every other."""
         if not 1 <= k <= MOST_LABELS:
-            raise SyntagmaError(f"an HMM cannot have {k} states. Give 1 to {MOST_LABELS:,}.")
+            raise OptionError(f"an HMM cannot have {k} states. Give 1 to {MOST_LABELS:,}.")
         context = plain_context(k, order)
         values = np.ones((max(k, context.max()) + 1, k + 1))
         values[k, k] = 0
@@ -96,7 +96,7 @@ class Fit:
                 stage.save({"moves": fit.moves.values, "emissions": fit.emissions, "logs": np.array(logs)})
             lattice = lattice._replace(scores=fit.emissions[is_open])
             job = partial(_expect, lattice, chain_of(fit.moves), step < iterations)
-            results = zip(*map_in_order(job, parts, min(threads, len(parts))), strict=True)
+            results = zip(*map_in_order(job, parts, threads), strict=True)
             sums = Sums(*(np.asarray(sum(result)) for result in results))
             logs.append(float(sums.scales))
             if step == iterations or (step and tolerance and logs[-1] - logs[-2] < tolerance * total):

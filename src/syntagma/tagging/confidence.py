@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from syntagma.core.arrays import Doubles, Ints, offsets_of, position_in_group, ranges
+from syntagma.core.arrays import Doubles, Ints, offsets_of, ranges, sums
 from syntagma.core.entities import split_tag
 from syntagma.decode.lattice import Chain, Lattice
-from syntagma.decode.marginals import forward_backward, sum_by_sentence, weigh_chain, weigh_lattice
+from syntagma.decode.marginals import forward_backward, weigh_chain, weigh_lattice
 
 CONTEXT = 40  # an entity's confidence looks this many words to each side
 
@@ -29,9 +29,7 @@ class Posterior:
     def log_totals(self, lattice: Lattice) -> Doubles:
         """Return, for each sentence, the log of the summed weight of its paths."""
         weighed, tops = weigh_lattice(lattice.packed())
-        lowered = sum_by_sentence(tops + self.top, lattice.offsets) + self.top * (
-            np.diff(lattice.offsets) > 0
-        )
+        lowered = sums(tops + self.top, lattice.offsets) + self.top * (np.diff(lattice.offsets) > 0)
         return self._log_totals(weighed) + lowered
 
     def _log_totals(self, weighed: Lattice) -> Doubles:
@@ -66,8 +64,7 @@ class Posterior:
             weighed.scores[places[wrong]] = 0
 
         spans = np.arange(len(starts))
-        owners = spans.repeat(ends - starts)
-        close(starts[owners] + position_in_group(offsets_of(ends - starts)), owners, "inside")
+        close(ranges(starts, ends), spans.repeat(ends - starts), "inside")
         close(starts[starts > lows] - 1, spans[starts > lows], "before")
         close(ends[ends < highs], spans[ends < highs], "after")
         return np.minimum(np.exp(self._log_totals(weighed) - everything), 1.0)

@@ -9,10 +9,11 @@ import numpy as np
 
 from syntagma.core.arrays import Bools, Ints
 from syntagma.core.entities import SCHEMES, legal_moves, scheme_of, spans_of, split_tag, tags_of
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError, several
 from syntagma.tagging.items import Item, Items
 from syntagma.tagging.rows import MOST_LABELS
-from syntagma.text.words import Words, split_words
+from syntagma.text.spaces import split_words
+from syntagma.text.words import Words
 
 Sentence = str | Sequence[str] | Sequence[Item]  # a string is split at white space
 Batch = Words | Items
@@ -20,9 +21,7 @@ Batch = Words | Items
 
 def listed(sentences: Iterable[Sentence]) -> list[Any]:
     """Return the sentences in a list, with those that are strings split into words."""
-    if isinstance(sentences, str):
-        raise SyntagmaError("this is one string, and a list of sentences is needed. Put it in a list.")
-    return [split_words(sentence) if isinstance(sentence, str) else sentence for sentence in sentences]
+    return [split_words(each) if isinstance(each, str) else each for each in several(sentences, "sentences")]
 
 
 def words_of(sentences: Sequence[Any], verb: str = "tag") -> Words:
@@ -104,7 +103,7 @@ class Examples:
 
 def _in_scheme(tags: list[Sequence[str]], scheme: str | None) -> tuple[list[Sequence[str]], str | None]:
     if scheme not in (None, "none", *SCHEMES):
-        raise SyntagmaError(f"{scheme!r} is not a scheme. Choose one of {', '.join(SCHEMES)} or none.")
+        raise OptionError(f"{scheme!r} is not a scheme. Choose one of {', '.join(SCHEMES)} or none.")
     found = scheme_of(tags)
     if scheme == "none" or (scheme is None and found is None):
         return tags, None

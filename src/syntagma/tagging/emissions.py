@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from syntagma.core.arrays import Array, Bools, Doubles, Hashes, Ints, group_of
+from syntagma.core.jit import kernel
 from syntagma.core.strings import Strings
 from syntagma.core.vocabulary import Vocabulary
+from syntagma.decode.exact import over
 from syntagma.tagging.moves import Convert
 from syntagma.tagging.rows import Rows
-from syntagma.tagging.templates import initials
 from syntagma.text.characters import Characters
 from syntagma.text.features import FORM, SHAPE, combine, describe, suffix
 from syntagma.text.words import Words
@@ -82,28 +83,37 @@ class Guesser:
         tally = Rows.tally(rows, counts.labels[entry], len(keys), counts.k, counts.values[entry])
         return Guesser(characters, Vocabulary(keys), tally)
 
-    @cached_property
-    def totals(self) -> Doubles:
-        """How often each clue occurred."""
-        return self.counts.totals()
-
     def guess(self, words: Strings, convert: Convert) -> Array:
         """Return each word's distribution over labels."""
         hashes, usable = _clues(words, self.characters)
         rows, k = np.where(usable, self.clues.find(hashes), -1), self.counts.k
-        guess = convert(np.ones((len(words), k))) / k
-        for column in rows.T:
-            found = np.flatnonzero(column >= 0)
-            counts, row = self.counts.dense(column[found]), column[found, None]
-            trust = TRUST * convert(self.counts.offsets[row + 1] - self.counts.offsets[row])
-            guess[found] = (convert(counts) + trust * guess[found]) / (convert(self.totals[row]) + trust)
-        return np.asarray(guess)
+        guess: Array = convert(np.ones((len(words), k))) / k
+        over(guess, _refine)(self.counts, rows, guess)
+        return guess
+
+
+@kernel
+def _refine(counts: Rows, rows: Ints, guess: Array) -> None:
+    """Mix each word's guess with the counts of its clues in turn. A row of -1 is passed over."""
+    offsets, labels, values, k = counts
+    for word in range(len(rows)):
+        for row in rows[word]:
+            if row >= 0:
+                total = TRUST * int(offsets[row + 1] - offsets[row])
+                for c in range(k):
+                    guess[word, c] *= total
+                for place in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+                    guess[word, labels[place]] += int(values[place])
+                    total += int(values[place])
+                for c in range(k):
+                    guess[word, c] /= total
 
 
 def _clues(words: Strings, characters: Characters) -> tuple[Hashes, Bools]:
     described = describe(words, [SHAPE, SHAPE, SHAPE, *map(suffix, range(1, SUFFIXES + 1)), FORM], characters)
     described[:, 3:-1] = combine(described[:, :1], described[:, 3:-1])
-    described[:, 1] = combine(initials(words, characters), np.ones(1, np.int64))
+    initials = Strings(words.codes, words.starts, np.minimum(words.starts + 1, words.ends))
+    described[:, 1:2] = combine(describe(initials, [SHAPE], characters), np.ones(1, np.int64))
     described[:, 0] = 0  # the clue that all words share
     return described, words.lengths[:, None] > np.array([-1, -1, -1, *range(1, SUFFIXES + 1), -1])
 

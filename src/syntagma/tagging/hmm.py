@@ -15,7 +15,7 @@ import numpy as np
 from syntagma.core.arrays import Array, Bools, Doubles, Ints, lengths_of
 from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.entities import is_entity_tag, scheme_of
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.files import PathLike
 from syntagma.core.strings import Strings
 from syntagma.core.threads import thread_count
@@ -31,7 +31,6 @@ from syntagma.tagging.sampling import sample
 from syntagma.tagging.tagger import Tagger, saved_labels
 from syntagma.tagging.typed import read_hmm
 from syntagma.text.accents import is_composed
-from syntagma.text.spaces import split_words
 from syntagma.text.words import Words
 from syntagma.working.model import Working
 
@@ -118,11 +117,11 @@ class HMM(Tagger):
         """
         hold = [hold] if isinstance(hold, str) else list(hold)
         if wrong := [name for name in hold if name not in baum_welch.TABLES]:
-            raise SyntagmaError(
+            raise OptionError(
                 f"there is no table {wrong[0]!r} to hold. Choose from start, transitions, emissions."
             )
         if min(iterations, restarts, tolerance) < 0:
-            raise SyntagmaError("an option is negative. Give iterations, restarts and tolerance from 0.")
+            raise OptionError("an option is negative. Give iterations, restarts and tolerance from 0.")
         given = listed(sentences)
         words = words_of(given)
         words = words if isinstance(start, HMM) and not start.composes else words.composed()
@@ -182,7 +181,7 @@ class HMM(Tagger):
 
     def log_probabilities(self, sentences: Sequence[str], *, threads: int | None = None) -> Doubles:
         """Return `log_likelihood` for each text, for `rerank`. If sentences have an end, none is empty."""
-        words = Words.of(list(map(split_words, sentences)))
+        words = Words.of(listed(sentences))
         return np.where(self.moves.ends & (lengths_of(words.offsets) == 0), -np.inf, self.log_totals(words))
 
     def sample(
@@ -203,12 +202,9 @@ class HMM(Tagger):
             pairs, rows = np.unique(rows * len(allowed.masks) + allowed.rules, return_inverse=True)
             table = table[pairs // len(allowed.masks)] * allowed.masks[pairs % len(allowed.masks)]
         is_open = table > 0
-        if (
-            isinstance(self.emissions, CountedEmissions)
-            and self.emissions.guesses
-            and not (allowed and self.scheme)
-        ):
-            counts = table * (self.emissions.totals + 1)
+        emissions, is_bound = self.emissions, allowed and self.scheme  # a legal path may then need any tag
+        if isinstance(emissions, CountedEmissions) and emissions.guesses and not is_bound:
+            counts = table * (emissions.totals + 1)
             is_open &= counts * UNLIKELY >= counts[np.arange(len(counts)), counts.argmax(axis=1), None]
             if (crowded := np.flatnonzero(is_open @ np.ones(len(self.labels)) > MOST_OPEN)).size:
                 is_open[crowded[:, None], np.argsort(-counts[crowded], kind="stable")[:, MOST_OPEN:]] = False
@@ -260,7 +256,7 @@ class HMM(Tagger):
 
 def _check_order(order: int) -> None:
     if order not in (1, 2):
-        raise SyntagmaError(f"there is no HMM of order {order}. Choose 1 or 2.")
+        raise OptionError(f"there is no HMM of order {order}. Choose 1 or 2.")
 
 
 def _pseudocount(value: float | Fraction | str) -> Fraction:
@@ -269,4 +265,4 @@ def _pseudocount(value: float | Fraction | str) -> Fraction:
             return exact
     except (ValueError, ZeroDivisionError):
         pass
-    raise SyntagmaError(f"{value!r} is not a pseudocount. Give a number from 0, such as 1, 0.1 or 1/3.")
+    raise OptionError(f"{value!r} is not a pseudocount. Give a number from 0, such as 1, 0.1 or 1/3.")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from decimal import localcontext
 from fractions import Fraction
 from functools import partial
+from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from syntagma.tagging.results import ImpossibleSentence
 from syntagma.text.words import Words
 from syntagma.working.model import Cell, Entry, Step, Working
 from syntagma.working.numbers import ROUNDED, rounded
+from syntagma.working.wording import left_out, winner
 
 if TYPE_CHECKING:
     from syntagma.tagging.hmm import HMM
@@ -82,7 +84,7 @@ class _Solution:
         )
         total, parts = math.prod(sums.scales), self.factors(paths[0])
         best = [self.spell(path) for path, joint in zip(paths, joints, strict=True) if joint == joints[0]]
-        answer = best[0] if len(best) == 1 else f"a tie between {' and '.join(best[:PATHS])}"
+        answer = winner(best, PATHS) + " and more" * (len(best) > PATHS)
         ranked = [(self.spell(path), joint, joint / total) for path, joint in zip(paths, joints, strict=True)]
         steps = [
             self.viterbi(paths[0]),
@@ -92,7 +94,7 @@ class _Solution:
                 ("factor", "probability"),
                 parts[: 2 * WORDS + 1],
                 {"joint probability": joints[0]},
-                _beyond(len(self.words), WORDS, "words"),
+                left_out(len(self.words), WORDS, "words"),
                 telling=True,
             ),
             Step(
@@ -107,7 +109,6 @@ class _Solution:
             self.marginals(sums.labels),
             self.expectation(expected_moves(self.moves, sums), paths[0]),
         ]
-        answer += " and more" * (len(best) > PATHS)
         return Working(title, answer, joints[0], parts, steps, "product", self.conventions())
 
     def spell(self, path: Sequence[int] | Ints) -> str:
@@ -181,7 +182,7 @@ class _Solution:
         rows: list[list[Cell]] = [
             [self.spell(cell), *(column.get(cell) for column in columns)] for cell in shown
         ]
-        omitted = _beyond(len(self.words), WORDS, "words") + _beyond(len(merit), len(shown), "states")
+        omitted = _left_out((len(self.words), WORDS, "words"), (len(merit), len(shown), "states"))
         return Step("Viterbi trellis", note, ("state", *self.words[:WORDS]), rows, {}, omitted, "trellis")
 
     def marginals(self, shares: Array) -> Step:
@@ -192,7 +193,7 @@ class _Solution:
             for state in sorted(live[:STATES])
         ]
         note = "Each tag's posterior at each word, by forward-backward; these are EM's expected emissions."
-        omitted = _beyond(len(self.words), WORDS, "words") + _beyond(len(live), STATES, "states")
+        omitted = _left_out((len(self.words), WORDS, "words"), (len(live), STATES, "states"))
         return Step("Marginals", note, ("state", *self.words[:WORDS]), rows, {}, omitted)
 
     def expectation(self, counts: Array, path: Ints) -> Step:
@@ -223,7 +224,7 @@ class _Solution:
             ("transition", "expected count", "old", "new"),
             [row for at, row in enumerate(rows) if at in shown],
             {"new probability of the words": total, "new posterior of the best path": joint / total},
-            _beyond(len(rows), MOVES, "counts"),
+            left_out(len(rows), MOVES, "counts"),
             given=["old"],
         )
 
@@ -248,5 +249,5 @@ def _convert(values: Any, exact: bool) -> Array:
     return np.asarray(np.frompyfunc(Fraction if exact else rounded, 1, 1)(values))
 
 
-def _beyond(total: int, shown: int, things: str) -> str:
-    return f"{total - shown:,} of the {total:,} {things} are left out. " if total > shown else ""
+def _left_out(*counts: tuple[int, int, str]) -> str:
+    return " ".join(filter(None, starmap(left_out, counts)))

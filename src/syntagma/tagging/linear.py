@@ -13,7 +13,7 @@ import numpy as np
 
 from syntagma.core.arrays import Array, Bools, Floats, Hashes
 from syntagma.core.checkpoints import Checkpoints
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.files import PathLike
 from syntagma.core.model import require
 from syntagma.core.threads import thread_count
@@ -233,7 +233,7 @@ class Perceptron(LinearTagger):
 
 def _check(option: str, value: float, least: int, most: int) -> None:
     if not least <= value <= most:
-        raise SyntagmaError(f"{option} is {value}, which is out of range. Give {least} to {most:,}.")
+        raise OptionError(f"{option} is {value}, which is out of range. Give {least} to {most:,}.")
 
 
 def _features(templates: Templates | None, batch: Batch) -> Features:

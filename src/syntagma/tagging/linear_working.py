@@ -12,6 +12,7 @@ from syntagma.tagging.data import Batch
 from syntagma.tagging.items import Items
 from syntagma.tagging.results import ImpossibleSentence
 from syntagma.working.model import Cell, Step, Working
+from syntagma.working.wording import winner
 
 if TYPE_CHECKING:
     from syntagma.tagging.linear import LinearTagger
@@ -62,8 +63,7 @@ def explain(model: "LinearTagger", batch: Batch, allowed: Allowed | None) -> Wor
             telling=True,
         ),
     ]
-    best = [tags for tags, score in zip(spelled, scores, strict=True) if score == scores[0]]
-    answer = best[0] if len(best) == 1 else f"a tie between {' and '.join(best)}"
+    answer = winner([tags for tags, score in zip(spelled, scores, strict=True) if score == scores[0]])
     stated = {
         "A perceptron is not trained to give probabilities, so these are too sure.": model.kind != "crf",
         "Sequences that are ill formed as entities are forbidden.": model.scheme is not None,

@@ -86,9 +86,7 @@ class CountedMoves:
             inner = rows < k
             pairs, numbers = np.unique(earlier[inner] * k + rows[inner], return_inverse=True)
             height += len(pairs)
-            if (
-                pseudocount is not None
-            ):  # there is no backing off: unseen pairs share an empty row for each label
+            if pseudocount is not None:  # with no backing off, unseen pairs share an empty row for each label
                 context += height
                 height += k
             context.ravel()[pairs] = k + 1 + np.arange(len(pairs))

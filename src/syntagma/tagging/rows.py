@@ -22,12 +22,16 @@ from syntagma.core.arrays import (
     lengths_of,
     offsets_of,
     position_in_group,
+    sums,
 )
 from syntagma.core.jit import vector_kernel
+from syntagma.core.machine import prefetch
 from syntagma.core.model import require
+from syntagma.tagging.simd import add_scaled
 
 MOST_LABELS = 5000  # the moves between labels are a dense table
 QUEUE = 1000  # features whose rows are looked up together
+AHEAD = 16  # rows that are on their way into the cache
 
 
 class Bags(NamedTuple):
@@ -91,7 +95,7 @@ class Rows(NamedTuple):
 
     def totals(self) -> Doubles:
         """Return the sum of each row."""
-        return np.bincount(group_of(self.offsets), self.values, len(self.offsets) - 1).astype(np.float64)
+        return sums(self.values, self.offsets)
 
     def dense(self, ids: Ints) -> Floats:
         """Return some rows in full, with zeros for an id of -1."""
@@ -101,13 +105,12 @@ class Rows(NamedTuple):
         """Add up the rows of each word's features, as (words, k). `shared` comes from `add_shared`."""
         members = bags.members[words]
         totals = np.zeros((len(members), self.k), np.float32)
-        shared = totals[:0] if shared is None else shared
-        _add(self, bags, members, shared, totals, np.empty((4, QUEUE), np.uint64))
+        _add(self, bags, members, totals[:0] if shared is None else shared, totals)
         return totals
 
     def add_shared(self, bags: Bags) -> Floats:
         """Add up each bag that words share."""
-        return self.add(bags._replace(members=np.arange(bags.shared).reshape(-1, 1)))
+        return self.add(Bags(*bags[:3], np.arange(bags.shared)[:, None], 0))
 
     def pack(self, name: str) -> dict[str, Array]:
         """Return the arrays for a model file."""
@@ -130,20 +133,20 @@ class Rows(NamedTuple):
 
 
 @vector_kernel
-def _add(rows: Rows, bags: Bags, members: Ints, shared: Floats, totals: Floats, queue: Array) -> None:
-    """Add shared bags at once, and queue the features of the others. `queue` is (4, any length)."""
-    edges, ids, waiting = bags.offsets, bags.ids, np.uint64(0)
+def _add(rows: Rows, bags: Bags, members: Ints, shared: Floats, totals: Floats) -> None:
+    """Add shared bags at once, and queue the features of the others."""
+    edges, ids, k = bags.offsets, bags.ids, rows.k
+    queue, waiting = np.empty((QUEUE, 4), np.uint64), np.uint64(0)
     for word in range(len(members)):
         for group in range(members.shape[1]):
             bag = np.uint64(members[word, group])
             if bag < np.uint64(len(shared)):
-                for c in range(np.uint64(rows.k)):
-                    totals[word, c] += shared[bag, c]
+                add_scaled(totals, word * k, shared, np.int64(bag) * k, 1, k)
                 continue
             for i in range(np.uint64(edges[bag]), np.uint64(edges[bag + np.uint64(1)])):
-                queue[0, waiting], queue[1, waiting] = word, i
+                queue[waiting, 0], queue[waiting, 1] = word, i
                 waiting += np.uint64(ids[i] >= 0)
-                if waiting == np.uint64(queue.shape[1]):
+                if waiting == np.uint64(QUEUE):
                     _add_queued(rows, bags, queue, waiting, totals)
                     waiting = np.uint64(0)
     _add_queued(rows, bags, queue, waiting, totals)
@@ -153,15 +156,17 @@ def _add(rows: Rows, bags: Bags, members: Ints, shared: Floats, totals: Floats, 
 def _add_queued(rows: Rows, bags: Bags, queue: Array, count: np.uint64, totals: Floats) -> None:
     """Find all the rows before adding any: that loop has no branches, so its waits for memory overlap."""
     offsets, labels, values, k = rows.offsets, rows.labels, rows.values, np.uint64(rows.k)
-    words, features, firsts, stops = queue[0], queue[1], queue[2], queue[3]
     for at in range(count):
-        row = np.uint64(bags.ids[features[at]])
-        firsts[at], stops[at] = offsets[row], offsets[row + np.uint64(1)]
+        row = np.uint64(bags.ids[queue[at, 1]])
+        queue[at, 2], queue[at, 3] = offsets[row], offsets[row + np.uint64(1)]
     for at in range(count):
-        word, amount, first, stop = words[at], bags.amounts[features[at]], firsts[at], stops[at]
+        word, amount, first, stop = queue[at, 0], bags.amounts[queue[at, 1]], queue[at, 2], queue[at, 3]
+        soon = queue[min(at + np.uint64(AHEAD), count - np.uint64(1)), 2]
+        prefetch(labels, soon)
+        prefetch(values, soon)
+        prefetch(values, soon + np.uint64(16))
         if stop - first == k:
-            for c in range(k):
-                totals[word, c] += amount * values[first + c]
+            add_scaled(totals, word * k, values, first, amount, k)
         else:
             for place in range(first, stop):
                 totals[word, labels[place]] += amount * values[place]

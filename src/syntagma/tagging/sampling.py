@@ -1,12 +1,11 @@
 """Draw sentences from an HMM, all of them a word at a time."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
-from syntagma.core.arrays import offsets_of
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.arrays import grouped, offsets_of
+from syntagma.core.errors import OptionError
 from syntagma.tagging.emissions import Emissions
 from syntagma.tagging.moves import GivenMoves
 
@@ -16,7 +15,7 @@ def sample(
 ) -> list[tuple[list[str], list[str]]]:
     """Return the words and tags of `count` sentences, each cut at `length` words or where no move is left."""
     if count < 0 or length < 1:
-        raise SyntagmaError(f"cannot draw {count} sentences of up to {length} words. Give positive numbers.")
+        raise OptionError(f"cannot draw {count} sentences of up to {length} words. Give positive numbers.")
     rng, k = np.random.default_rng(seed), len(labels)
     weights = [emissions.under(label) for label in range(k)]
     emits = np.array([*(row.any() for row in weights), True])  # a state with no words is never entered
@@ -37,5 +36,5 @@ def sample(
             len(weights[label]), (path == label).sum(), p=weights[label] / weights[label].sum()
         )
     words, tags = list(emissions.words[chosen]), [labels[label] for label in path]
-    edges = offsets_of(np.bincount(owner, minlength=count)).tolist()
-    return [(words[start:stop], tags[start:stop]) for start, stop in pairwise(edges)]
+    offsets = offsets_of(np.bincount(owner, minlength=count))
+    return list(zip(grouped(words, offsets), grouped(tags, offsets), strict=True))

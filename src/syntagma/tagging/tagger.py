@@ -2,16 +2,16 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice, pairwise
 from os import PathLike
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from syntagma.core.arrays import Bools, Doubles, Ints, lengths_of, offsets_of, runs
+from syntagma.core.arrays import Bools, Doubles, Ints, grouped, lengths_of, offsets_of, runs
 from syntagma.core.entities import SCHEMES, scheme_of, spans_of, tags_of
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.files import name_of
 from syntagma.core.model import Model, require
 from syntagma.core.threads import map_in_order
@@ -95,7 +95,8 @@ class Tagger(Model):
     ) -> list[str]:
         """Return the best tags. With `beam`, only that many partial paths are kept; 1 is greedy."""
         batch, allowed = self._one(sentence, lexicon, fixed)
-        return self._named(self.paths(batch, allowed, beam), batch.offsets)[0]
+        [(_, _, path)] = self._decoded(batch, allowed, beam, best_only=beam is None)
+        return list(map(self.labels.__getitem__, path.tolist()))
 
     def tag_many(
         self,
@@ -239,7 +240,7 @@ class Tagger(Model):
         longest = int(lengths_of(batch.offsets).max(initial=1))
         most = max(1, min(MOST_PATHS, LONGEST // max(1, longest * len(self.labels))))
         if not 1 <= n <= most:
-            raise SyntagmaError(f"cannot list {n:,} paths over {longest:,} words. Ask for 1 to {most:,}.")
+            raise OptionError(f"cannot list {n:,} paths over {longest:,} words. Ask for 1 to {most:,}.")
         results = []
         for _, lattice, _ in self._decoded(batch, allowed):
             for at, total in enumerate(self.posterior.log_totals(lattice)):
@@ -253,13 +254,12 @@ class Tagger(Model):
     ) -> Iterator[tuple[int, Lattice, Ints]]:
         """Yield each run of sentences: the number of its first, its lattice, and its best labels."""
         if beam is not None and beam < 1:
-            raise SyntagmaError(f"a beam of {beam} holds no path. Give 1 or more.")
+            raise OptionError(f"a beam of {beam} holds no path. Give 1 or more.")
         pieces = self._pieces(batch)
         lattices = self.lattices(self.spelt(batch), allowed, pieces, best_only)
         for (first, _), lattice in zip(pieces, lattices, strict=True):
             trellis = viterbi(lattice, self.chain, beam or 0)
-            if trellis.best.min() == -np.inf:
-                at = int(trellis.best.argmin())
+            if trellis.best[at := int(trellis.best.argmin())] == -np.inf:
                 position = viterbi(lattice.sentences(at, at + 1), self.chain, beam or 0).died_at()
                 start, stop = batch.offsets[first + at : first + at + 2]
                 word = batch[start + position] if start + position < stop else None
@@ -267,11 +267,15 @@ class Tagger(Model):
             yield first, lattice, trellis.path
 
     def _pieces(self, batch: Batch) -> list[tuple[int, int]]:
-        limit = LONGEST // len(self.labels)
-        if batch.offsets[-1] > limit and (longest := lengths_of(batch.offsets).max()) > limit:
+        words, size, limit = (
+            batch.offsets[-1],
+            PIECE // min(len(self.labels), 128),
+            LONGEST // len(self.labels),
+        )
+        if words > limit and (longest := lengths_of(batch.offsets).max()) > limit:
             cause = f"a sentence has {longest:,} words, and this model's limit is {limit:,}"
             raise SyntagmaError(f"{cause}. Put each sentence on a line of its own.")
-        return list(runs(batch.offsets, PIECE // min(len(self.labels), 128)))
+        return list(runs(batch.offsets, size)) if len(batch.offsets) != 2 else [(0, 1)]
 
     def _one(
         self, sentence: Sentence, lexicon: Lexicon | None, fixed: Fixed | None
@@ -283,23 +287,22 @@ class Tagger(Model):
         self, job: Callable[[Batch], list[T]], sentences: Iterable[Sentence], threads: int | None
     ) -> list[T]:
         given = listed(sentences)
-        parts = list(runs(offsets_of(np.fromiter(map(len, given), np.int64, len(given))), self.batch_words))
-        done = map_in_order(partial(self._run, job, given), parts, threads if len(parts) > 1 else 1)
-        return [result for results in done for result in results]
 
-    def _run(self, job: Callable[[Batch], list[T]], sentences: list[Any], part: tuple[int, int]) -> list[T]:
-        try:
-            return job(self.prepare(sentences[part[0] : part[1]]))
-        except ImpossibleSentence as error:
-            raise ImpossibleSentence(part[0] + error.sentence, error.position, error.word) from None
+        def run(part: tuple[int, int]) -> list[T]:
+            try:
+                return job(self.prepare(given[part[0] : part[1]]))
+            except ImpossibleSentence as error:
+                raise ImpossibleSentence(part[0] + error.sentence, error.position, error.word) from None
+
+        parts = list(runs(offsets_of(np.fromiter(map(len, given), np.int64, len(given))), self.batch_words))
+        return [result for results in map_in_order(run, parts, threads) for result in results]
 
     @cached_property
     def _names(self) -> Any:
         return np.array(self.labels, object)
 
     def _named(self, path: Ints, offsets: Ints) -> list[list[str]]:
-        tags = self._names[path].tolist()
-        return [tags[start:stop] for start, stop in pairwise(offsets.tolist())]
+        return grouped(self._names[path].tolist(), offsets)
 
 
 def saved_labels(settings: dict[str, Any]) -> tuple[list[str], str | None]:

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntagma.core.arrays import Floats, Hashes, Ints
+from syntagma.core.arrays import Codes, Floats, Hashes, Ints, offsets_of
 from syntagma.core.errors import SyntagmaError
-from syntagma.core.jit import inline, kernel
+from syntagma.core.jit import kernel
 from syntagma.core.strings import Strings
-from syntagma.text.characters import Characters
-from syntagma.text.features import FORM, SHAPE, describe, prefix, suffix
+from syntagma.text.characters import Characters, Kinds
+from syntagma.text.features import FORM, SHAPE, describe, pair, prefix, shape_of, suffix
 from syntagma.text.words import Words
 
 TEMPLATES = (
@@ -28,6 +28,8 @@ TEMPLATES = (
 )
 
 _PART = re.compile(r"(word|lower|shape|initial|(?:prefix|suffix)[1-9][0-9]?)(?:\[([-+]?[0-9]{1,2})\])?")
+# Word types as the fields of `Strings`, their hashes, and what `describe` makes of them.
+_Spelling = tuple[Codes, Ints, Ints, Hashes, Hashes]
 
 
 class Features(NamedTuple):
@@ -38,6 +40,18 @@ class Features(NamedTuple):
     amounts: Floats
     members: Ints
     shared: int
+
+
+class _Plan(NamedTuple):
+    """The templates, in the order of their features. Those that look at a single word come first."""
+
+    seeds: Hashes
+    edges: Ints  # template t has the parts from edges[t] to edges[t + 1]
+    parts: Ints  # (parts, 2): a property and a distance. The properties are word, initial, and the described
+    groups: Ints  # the templates from groups[g] to groups[g + 1] look only at the word distances[g] away
+    distances: Ints
+    kind: Kinds
+    fold: Codes
 
 
 def parse_template(template: str) -> list[tuple[str, int]]:
@@ -75,37 +89,30 @@ class Templates:
         affixes = sorted({name for parts in self._parts for name, _ in parts} - {"word", "initial"})
         self._described = np.array([_described(name) for name in affixes], np.int64)
         columns = ["word", "initial", *affixes]
-        self._spec = np.array(
-            [
-                (at, columns.index(name), distance)
-                for at, parts in enumerate(self._parts)
-                for name, distance in parts
-            ],
-            np.int64,
-        ).reshape(-1, 3)
-        self._seeds = Strings.of(self.names).hashes()
-        single = [reach[name][0] for name in self.names if len(reach[name]) == 1]
-        self._single = len(single)
-        self._distances, self._cuts = np.unique(np.array(single, np.int64), return_index=True)
+        parts = [(columns.index(name), distance) for parts in self._parts for name, distance in parts]
+        single = np.array([reach[name][0] for name in self.names if len(reach[name]) == 1], np.int64)
+        distances, groups = np.unique(single, return_index=True)
+        self._plan = _Plan(
+            Strings.of(self.names).hashes(),
+            offsets_of(list(map(len, self._parts))),
+            np.array(parts, np.int64).reshape(-1, 2),
+            np.append(groups, len(single)),
+            distances,
+            characters.kind,
+            characters.fold,
+        )
 
     def features(self, words: Words) -> Features:
         """Return each word's features: a bag for each nearby word, then one for joint templates."""
-        types, n = len(words.types) + 1, len(words.ids)  # the last type stands beyond the sentence's edge
-        properties = np.zeros((types, 2 + len(self._described)), np.uint64)
-        properties[:-1, 0] = words.hashes
-        properties[:-1, 1] = initials(words.types, self.characters)
-        properties[:-1, 2:] = describe(words.types, self._described, self.characters)
-        single, joint, groups = self._single, len(self.names) - self._single, len(self._distances)
-        hashes, members = np.empty(types * single + n * joint, np.uint64), np.empty((n, groups + 1), np.int64)
-        by_type, by_word = (
-            hashes[: types * single].reshape(types, single),
-            hashes[types * single :].reshape(n, joint),
-        )
-        _hash(words.ids, words.offsets, properties, self._spec, self._seeds, by_type, by_word)
-        _assign(words.ids, words.offsets, types, self._distances, members)
-        starts = np.arange(types)[:, None] * single + self._cuts
-        offsets = np.concatenate((starts.ravel(), types * single + np.arange(n + 1) * joint))
-        return Features(offsets, hashes, np.ones(len(hashes), np.float32), members, types * groups)
+        types, plan, n = words.types, self._plan, len(words.ids)
+        kinds, single, width = len(types) + 1, int(plan.groups[-1]), len(plan.distances)
+        size, shared = kinds * single + n * (len(self.names) - single), kinds * width
+        offsets, members = np.zeros(shared + n + 1, np.int64), np.empty((n, width + 1), np.int64)
+        features = Features(offsets, np.empty(size, np.uint64), np.empty(size, np.float32), members, shared)
+        described = describe(types, self._described, self.characters)
+        spelling = types.codes, types.starts, types.ends, words.hashes, described
+        _fill(plan, spelling, words.ids, words.offsets, features)
+        return features
 
     def spell(self, words: Words) -> list[list[str]]:
         """Name the features of one sentence's words, in the order of their bags."""
@@ -132,61 +139,43 @@ class Templates:
         return "(too short)" if len(word) <= front + back else folded[:front] if front else folded[-back:]
 
 
-def initials(words: Strings, characters: Characters) -> Hashes:
-    """Return the shape of each word's first character."""
-    firsts = Strings(words.codes, words.starts, np.minimum(words.starts + 1, words.ends))
-    return describe(firsts, [SHAPE], characters)[:, 0]
-
-
 def _described(name: str) -> tuple[int, int]:
     if name in ("lower", "shape"):
         return FORM if name == "lower" else SHAPE
     return (prefix if name.startswith("prefix") else suffix)(int(name[6:]))
 
 
-@inline
-def _mix(state: np.uint64, value: np.uint64) -> np.uint64:
-    state = (state * np.uint64(0xD1342543DE82EF95) + value) * np.uint64(0x9E3779B97F4A7C15)
-    return state ^ (state >> np.uint64(32))
-
-
 @kernel
-def _hash(
-    ids: Ints, offsets: Ints, properties: Hashes, spec: Ints, seeds: Hashes, by_type: Hashes, by_word: Hashes
-) -> None:
-    """Mix each template's seed with its properties. A row of `spec` is (template, property, distance)."""
-    single, beyond = by_type.shape[1], len(properties) - 1
-    for template in range(len(seeds)):
-        if template < single:
-            for kind in range(len(by_type)):
-                by_type[kind, template] = seeds[template]
-        else:
-            for word in range(len(by_word)):
-                by_word[word, template - single] = seeds[template]
-    for part in range(len(spec)):
-        template, column, distance = spec[part, 0], spec[part, 1], spec[part, 2]
-        if template < single:
-            for kind in range(len(by_type)):
-                by_type[kind, template] = _mix(by_type[kind, template], properties[kind, column])
-            continue
-        template -= single
-        for sentence in range(len(offsets) - 1):
-            first, stop = offsets[sentence], offsets[sentence + 1]
-            for word in range(first, stop):
-                kind = ids[np.uint64(word + distance)] if first <= word + distance < stop else beyond
-                at = np.uint64(word)
-                by_word[at, template] = _mix(by_word[at, template], properties[np.uint64(kind), column])
-
-
-@kernel
-def _assign(ids: Ints, offsets: Ints, types: int, distances: Ints, members: Ints) -> None:
-    """Give each word the bag of the word type at each distance, and last a bag of its own."""
-    groups = len(distances)
+def _fill(plan: _Plan, spelling: _Spelling, ids: Ints, offsets: Ints, features: Features) -> None:
+    """Fill a bag for each word type at each distance, and then one for each word."""
+    seeds, edges, parts, groups, distances, kinds, fold = plan
+    (codes, starts, ends, words, described), (bags, hashes, amounts, members, _) = spelling, features
+    types, single, width, at = len(words) + 1, groups[-1], len(distances), np.uint64(0)
+    properties = np.zeros((types, 2 + described.shape[1]), np.uint64)  # the last is beyond a sentence's edge
+    for kind in range(len(words)):
+        properties[kind, 0] = words[kind]
+        properties[kind, 1] = shape_of(codes, starts[kind], min(starts[kind] + 1, ends[kind]), kinds, fold)
+        for column in range(described.shape[1]):
+            properties[kind, 2 + column] = described[kind, column]
+    for kind in range(types):
+        for group in range(width):
+            for template in range(np.uint64(groups[group]), np.uint64(groups[group + 1])):
+                state = seeds[template]
+                for part in range(np.uint64(edges[template]), np.uint64(edges[template + np.uint64(1)])):
+                    state = pair(state, properties[kind, np.uint64(parts[part, 0])])
+                hashes[at], amounts[at], at = state, 1, at + np.uint64(1)
+            bags[kind * width + group + 1] = at
     for sentence in range(len(offsets) - 1):
         first, stop = offsets[sentence], offsets[sentence + 1]
         for word in range(first, stop):
-            for group in range(groups):
+            for group in range(width):
                 other = word + distances[group]
-                kind = ids[np.uint64(other)] if first <= other < stop else types - 1
-                members[np.uint64(word), group] = kind * groups + group
-            members[np.uint64(word), groups] = types * groups + word
+                members[word, group] = (ids[other] if first <= other < stop else types - 1) * width + group
+            for template in range(np.uint64(single), np.uint64(len(seeds))):
+                state = seeds[template]
+                for part in range(np.uint64(edges[template]), np.uint64(edges[template + np.uint64(1)])):
+                    other = word + parts[part, 1]
+                    kind = ids[np.uint64(other)] if first <= other < stop else types - 1
+                    state = pair(state, properties[np.uint64(kind), np.uint64(parts[part, 0])])
+                hashes[at], amounts[at], at = state, 1, at + np.uint64(1)
+            members[word, width], bags[types * width + word + 1] = types * width + word, at

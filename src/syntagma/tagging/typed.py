@@ -18,11 +18,8 @@ from syntagma.tagging.rows import MOST_LABELS
 
 TABLES = ("start", "transitions", "emissions")
 OPTIONS = ("end", "order", "states", "count_end", "rescale")
-QUESTIONS = (
-    "fixed",
-    "beam",
-    "em_step",
-)  # with `input`, they make the file a problem too, and are not read here
+# With `input`, these make the file a problem too, and are not read here.
+QUESTIONS = ("fixed", "beam", "em_step")
 
 
 def read_hmm(file: Typed) -> tuple[list[str], GivenMoves, GivenEmissions]:
