@@ -131,7 +131,7 @@ def test_the_oracle_builds_its_trees_and_views_show_what_is_built(forest):
     assert relations.tolist() == [word for tree in forest for word in range(len(tree))]
 
     configurations = Configurations(offsets, len(moves))
-    views = configurations.view(configurations.walk(lambda _, places: moves[places])[1])
+    views = configurations.view(configurations.replay(moves))
     assert legal(views)[np.arange(len(moves)), moves % 3].all()
     first, stack, buffer = offsets[-2], [], list(range(len(forest[-1])))
     children = {word: [] for word in buffer}

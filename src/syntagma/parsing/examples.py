@@ -62,7 +62,7 @@ class Examples:
             heads[start:stop] = make_projective(heads[start:stop])
             taken += oracle(heads[start:stop], labels[start:stop])
         moves, configurations = np.array(taken), Configurations(words.offsets, len(taken))
-        _, before = configurations.walk(lambda _, places: moves[places])
+        before = configurations.replay(moves)
         lifted = group_of(words.offsets)[words.head != heads]
         forms = words.form.composed()
         return Examples(forms, words.upos, words.offsets, relations, moves, configurations, before, lifted)

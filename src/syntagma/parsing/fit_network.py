@@ -10,12 +10,12 @@ from syntagma.core.checkpoints import Stage
 from syntagma.neural.embeddings import TEMPLATES, Embeddings, frequent, rows_of
 from syntagma.neural.export import export
 from syntagma.neural.layers import WIDTH, Dense, Dropout, Encoder, Output, WordVectors
-from syntagma.neural.layout import batches_of_one_length, padded, shuffled_batches
+from syntagma.neural.layout import batches_of_one_length, layout_of, padded, shuffled_batches
 from syntagma.neural.optimiser import optimise
 from syntagma.neural.runner import Graph
 from syntagma.parsing.examples import Examples
-from syntagma.parsing.network import RELATIONS, WORDS, layout_of
-from syntagma.parsing.system import Views, has_choice, legal
+from syntagma.parsing.network import RELATIONS, WORDS
+from syntagma.parsing.system import Views, choices, legal
 from syntagma.text.characters import Characters
 from syntagma.text.features import describe
 
@@ -59,9 +59,8 @@ class Chooser(nn.Module):
         self.out = Output(_HIDDEN, 3 + 2 * relations)
 
     def forward(self, states: Tensor, relations: Tensor) -> Tensor:
-        x = self.hidden(states.flatten(1)) + functional.embedding(
-            relations + self.starts, self.relations
-        ).sum(1)
+        named = functional.embedding(relations + self.starts, self.relations).sum(1)
+        x = self.hidden(states.flatten(1)) + named
         scores: Tensor = self.out(self.dropout(x.relu()))
         return scores
 
@@ -75,17 +74,14 @@ def fit(
     vocabulary, size = frequent(features), min(_BATCH, 1 + len(tags) // 50)
     rows = rows_of(vocabulary, features)
     forget = _FORGET + 0.5 / np.bincount(rows.ravel())[rows]
-    vectors, reader, chooser = (
-        WordVectors(len(vocabulary) + len(TEMPLATES)),
-        Reader(len(names)),
-        Chooser(count),
-    )
+    vectors = WordVectors(len(vocabulary) + len(TEMPLATES))
+    reader, chooser = Reader(len(names)), Chooser(count)
 
     def loss(sentences: Ints) -> Tensor:
         words, is_word, layout = padded(examples.offsets, sentences)
         seen = np.where(rng.random(rows[words].shape) < forget[words], np.arange(len(TEMPLATES)), rows[words])
         states, tag_scores = reader(vectors(torch.tensor(seen)), *map(torch.tensor, layout))
-        views, moves = _choices(examples, sentences)
+        views, moves = _decisions(examples, sentences)
         (relation, kind), real = np.divmod(moves, 3), is_word.ravel()
         scores = chooser(*_inputs(states[real], words[real], views)).float()
         arcs = np.flatnonzero(kind)
@@ -104,11 +100,12 @@ def fit(
     return names, characters, embeddings, *_exported(reader, chooser, embeddings, rows, examples, rng)
 
 
-def _choices(examples: Examples, sentences: Ints) -> tuple[Views, Ints]:
+def _decisions(examples: Examples, sentences: Ints) -> tuple[Views, Ints]:
     """Return the views in which these sentences have a choice, and the oracle's moves there."""
     places = ranges(2 * examples.offsets[sentences], 2 * examples.offsets[sentences + 1])
     views = examples.configurations.view(examples.before[places])
-    return views[has_choice(views)], examples.moves[places][has_choice(views)]
+    free = choices(views) > 0
+    return views[free], examples.moves[places][free]
 
 
 def _inputs(states: Tensor, words: Ints, views: Views) -> tuple[Tensor, Tensor]:
@@ -116,9 +113,8 @@ def _inputs(states: Tensor, words: Ints, views: Views) -> tuple[Tensor, Tensor]:
     named = np.append(words, -1)
     order = named.argsort()
     rows = torch.tensor(order[named.searchsorted(views[:, WORDS], sorter=order)])
-    return functional.embedding(rows, functional.pad(states, (0, 0, 0, 1))), torch.tensor(
-        views[:, RELATIONS]
-    ).long()
+    relations = torch.tensor(views[:, RELATIONS]).long()
+    return functional.embedding(rows, functional.pad(states, (0, 0, 0, 1))), relations
 
 
 @torch.no_grad()
@@ -131,14 +127,15 @@ def _exported(
     rng: np.random.Generator,
 ) -> tuple[Graph, Graph]:
     def sample(batch: Ints) -> tuple[Tensor, ...]:
-        return tuple(map(torch.tensor, (embeddings(rows[batch.ravel()]), *layout_of(batch))))
+        layout = layout_of(batch.size, batch.shape[1])
+        return tuple(map(torch.tensor, (embeddings(rows[batch.ravel()]), *layout)))
 
     for_reader = [sample(np.zeros((2, 3), np.int64))]  # each graph is traced on its first sample
     for_chooser = [(torch.zeros(2, len(WORDS), WIDTH), torch.zeros(2, len(RELATIONS), dtype=torch.int64))]
     batches = batches_of_one_length(examples.offsets, _BATCH)
     for batch in (batches[i] for i in rng.permutation(len(batches))[:_SAMPLES]):
         for_reader.append(sample(batch))
-        views, _ = _choices(examples, examples.offsets.searchsorted(batch[:, 0]))
+        views, _ = _decisions(examples, examples.offsets.searchsorted(batch[:, 0]))
         if len(views):
             for_chooser.append(_inputs(reader(*for_reader[-1])[0], batch.ravel(), views))
     return export(reader, for_reader, (1, 1, 1, 2)), export(chooser, for_chooser, (1, 1))

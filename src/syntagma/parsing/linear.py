@@ -1,12 +1,12 @@
 """The default scorer: a CRF's tags, and feature templates over the stack and the buffer."""
 
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Hashes, Ints, lengths_of
+from syntagma.core.arrays import Array, Hashes, Ints, grouped, lengths_of
 from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.model import nest, part_of, require
 from syntagma.core.progress import track
@@ -15,7 +15,7 @@ from syntagma.core.threads import map_in_order
 from syntagma.parsing.examples import Examples
 from syntagma.parsing.features import FOR_KINDS, FOR_RELATIONS, properties_of
 from syntagma.parsing.search import Reading
-from syntagma.parsing.system import has_choice, legal
+from syntagma.parsing.system import choices, legal
 from syntagma.parsing.table import Table
 from syntagma.tagging.linear import CRF
 from syntagma.text.words import Words
@@ -60,7 +60,7 @@ class TemplateScorer:
             for rows in np.split(order, range(_CHUNK, len(order), _CHUNK)):
                 views = examples.configurations.view(examples.before[rows])
                 relation, kind = np.divmod(examples.moves[rows], 3)
-                free, kept = has_choice(views).astype(np.int64), rng.random(2 * _CHUNK) < _KEPT
+                free, kept = choices(views), rng.random(2 * _CHUNK) < _KEPT
                 kinds.learn(views, properties, free, legal(views), kind, memory[0], kept, _KIND_RATE)
                 allowed = np.ones((len(rows), relations.classes), bool)
                 relations.learn(
@@ -76,10 +76,7 @@ class TemplateScorer:
         tags = self.tagger.paths(words)
         properties = _properties(self.tagger, words, tags)
         return Reading(
-            tags,
-            lambda views, cases: self.kinds(views, properties, cases),
-            lambda views, cases: self.relations(views, properties, cases),
-            self.relations.classes,
+            tags, self.kinds.bound(properties), self.relations.bound(properties), self.relations.classes
         )
 
     def pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -110,8 +107,7 @@ def _tagger_and_guesses(
 
     The parser so learns from tags that are as often wrong as those that it will be given.
     """
-    edges, forms, gold = examples.offsets.tolist(), list(examples.forms), list(examples.tags)
-    sentences, tags = ([column[a:b] for a, b in pairwise(edges)] for column in (forms, gold))
+    sentences, tags = (grouped(list(column), examples.offsets) for column in (examples.forms, examples.tags))
     fold_of = np.arange(len(tags)) * min(_STRETCHES, len(tags)) // len(tags) % _FOLDS
 
     def fit(fold: int) -> tuple[CRF, list[list[str]]]:
@@ -123,7 +119,7 @@ def _tagger_and_guesses(
     folds = range(-1, fold_of.max() + 1)  # fold -1 holds nothing out
     fitted = zip(track(folds, "Tags", progress), map_in_order(fit, folds, threads), strict=True)
     (tagger, _), *others = (result for _, result in fitted)
-    number, guesses = {tag: i for i, tag in enumerate(tagger.labels)}, np.empty(len(gold), np.int64)
+    number, guesses = {tag: i for i, tag in enumerate(tagger.labels)}, np.empty(len(examples.tags), np.int64)
     for fold, (_, guessed) in enumerate(others):
         guesses[fold_of.repeat(lengths_of(examples.offsets)) == fold] = [
             number[tag] for tag in chain(*guessed)

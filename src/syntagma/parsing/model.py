@@ -1,6 +1,5 @@
 """The transition-based dependency parser."""
 
-import logging
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import pairwise
@@ -14,7 +13,7 @@ import numpy as np
 from syntagma.core.arrays import Array, Doubles, Ints, lengths_of, runs
 from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.document import Document
-from syntagma.core.errors import OptionError, SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError, warn
 from syntagma.core.model import Model, require
 from syntagma.core.strings import Strings
 from syntagma.core.threads import map_in_order
@@ -195,15 +194,16 @@ class Parser(Model):
         alone = np.flatnonzero(lengths_of(offsets) * width > LONGEST)  # so that no other is narrowed
         stops = [stop for _, stop in runs(offsets, max(4 * self.batch_words // max(width, 4), 1))]
         parts = [offsets[a : b + 1] for a, b in pairwise(sorted({0, *stops, *alone, *(alone + 1)}))]
-        done = map_in_order(partial(self._analyse_run, forms, width), parts, threads if parts[1:] else 1)
+        done = map_in_order(partial(self._analyse_run, forms, width), parts, threads)
         return _Analysis(*map(np.concatenate, zip(*done, strict=True)))
 
     def _analyse_run(self, forms: Strings, width: int, edges: Ints) -> _Analysis:
         offsets = edges - edges[0]
         longest = int(lengths_of(offsets).max(initial=1))
         if (most := max(LONGEST // longest, 1)) < width:
-            note = "syntagma: a sentence has %d words, too many for a beam of %d, so its beam is %d wide."
-            logging.getLogger("syntagma").warning(note, longest, width, most)
+            warn(
+                f"a sentence has {longest} words, too many for a beam of {width}, so its beam is {most} wide."
+            )
             width = most
         reading, moves, scores = self._search(forms[edges[0] : edges[-1]], offsets, width)
         heads, relations = arcs_of(moves, offsets)

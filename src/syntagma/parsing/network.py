@@ -5,12 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Floats, Ints, neighbours_in_group, offsets_at, position_in_group
+from syntagma.core.arrays import Array, Floats, Ints, offsets_at, position_in_group
 from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.errors import needs_extra
 from syntagma.core.model import nest, part_of, require
 from syntagma.neural.embeddings import TEMPLATES, Embeddings, rows_of
-from syntagma.neural.layout import batches_of_one_length, encoder_inputs
+from syntagma.neural.layout import batches_of_one_length, layout_of
 from syntagma.neural.runner import Graph
 from syntagma.parsing.examples import Examples
 from syntagma.parsing.search import Reading
@@ -62,16 +62,12 @@ class NetworkScorer:
 
     def read(self, words: Words) -> Reading:
         rows = rows_of(self.embeddings.vocabulary, describe(words.types, TEMPLATES, self.characters))
-        states = np.zeros(
-            (len(words.ids) + 1, int(self.encoder.widths[0])), np.float32
-        )  # the last is nothing's
-        tags, windows = (
-            np.empty(len(words.ids), np.int64),
-            offsets_at(position_in_group(words.offsets) % WINDOW == 0),
-        )
+        states = np.zeros((len(words.ids) + 1, int(self.encoder.widths[0])), np.float32)  # last, nothing's
+        tags = np.empty(len(words.ids), np.int64)
+        windows = offsets_at(position_in_group(words.offsets) % WINDOW == 0)
         for batch in batches_of_one_length(windows, _BATCH):
-            some = batch.ravel()
-            states[some], scores = self.encoder(self.embeddings(rows[words.ids[some]]), *layout_of(batch))
+            some, layout = batch.ravel(), layout_of(batch.size, batch.shape[1])
+            states[some], scores = self.encoder(self.embeddings(rows[words.ids[some]]), *layout)
             tags[some] = scores.argmax(axis=1)
         count = (int(self.chooser.widths[0]) - 3) // 2
 
@@ -100,9 +96,3 @@ class NetworkScorer:
         embeddings = Embeddings.unpack(part_of(arrays, "embeddings"))
         require(embeddings.levels.shape[1:] == (encoder.input_width,), "vectors that its network takes")
         return cls(tags, characters, embeddings, encoder, chooser)
-
-
-def layout_of(batch: Ints) -> tuple[Ints, Ints, Ints]:
-    """Return the `encoder_inputs` of words that are given as (sentences, length)."""
-    length = batch.shape[1]
-    return encoder_inputs(neighbours_in_group(np.arange(0, batch.size + 1, length)), length)

@@ -13,7 +13,7 @@ A move is a number: its kind, plus 3 times that of its relation.
 [[2, 0, 2], [7, 8, 9]]
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,16 +64,23 @@ def oracle(heads: Sequence[int], relations: Sequence[int]) -> list[int]:
     return moves
 
 
+@kernel
 def legal(views: Views) -> Bools:
     """Say which kinds of move each configuration allows, as (configurations, 3)."""
-    allowed = np.empty((len(views), 3), bool)
-    _legal(views, allowed)
+    allowed = np.empty((len(views), 3), np.bool_)
+    for i in range(len(views)):
+        allowed[i, SHIFT], allowed[i, LEFT] = views[i, _B1] >= 0, views[i, _S2] >= 0
+        allowed[i, RIGHT] = views[i, _S2] >= 0 or views[i, _B1] < 0
     return allowed
 
 
-def has_choice(views: Views) -> Bools:
-    """Say which configurations allow several moves. In the rest s2 is no word, so an arc is ROOT's."""
-    return views[:, _S2] >= 0
+@kernel
+def choices(views: Views) -> Ints:
+    """Return 1 where a configuration allows several moves. In the rest s2 is no word, so an arc is ROOT's."""
+    free = np.empty(len(views), np.int64)
+    for i in range(len(views)):
+        free[i] = views[i, _S2] >= 0
+    return free
 
 
 class Configurations:
@@ -93,32 +100,21 @@ class Configurations:
 
     def view(self, configurations: Ints) -> Views:
         """Return what a scorer sees of each."""
-        views = np.empty((len(configurations), len(VIEW)), np.int32)
-        _view(self.items, configurations, views)
-        return views
+        return view(self.items, configurations)
 
     def advance(self, configurations: Ints, moves: Ints) -> Ints:
         """Make a legal move from each, and return the new configurations."""
         start, self.count = self.count, self.count + len(moves)
         assert self.count <= len(self.items)
-        _advance(self.items, start, configurations, moves)
+        advance(self.items, start, configurations, moves)
         return np.arange(start, self.count)
 
-    def walk(self, choose: Callable[[Ints, Ints], Ints]) -> tuple[Ints, Ints]:
-        """Take every sentence to its end. Return each move, and the configuration that it was made in.
-
-        The sentences' moves follow each other. `choose` gets configurations and the places of their moves.
-        """
-        steps = 2 * lengths_of(self.offsets)
-        current = np.argsort(-steps, kind="stable")  # so that those still going come first
-        places, going = 2 * self.offsets[current], np.bincount(steps)[:0:-1].cumsum()[::-1]
-        moves, before = np.empty((2, 2 * self.offsets[-1]), np.int64)
-        for count in going.tolist():
-            current, places = current[:count], places[:count]
-            before[places] = current
-            moves[places] = chosen = choose(current, places)
-            current, places = self.advance(current, chosen), places + 1
-        return moves, before
+    def replay(self, moves: Ints) -> Ints:
+        """Make all the moves of each sentence in turn, and return the configuration that each is made in."""
+        before, filled = np.arange(len(moves)) + self.count - 1, lengths_of(self.offsets).nonzero()[0]
+        before[2 * self.offsets[filled]] = filled
+        self.advance(before, moves)
+        return before
 
 
 def arcs_of(moves: Ints, offsets: Ints) -> tuple[Ints, Ints]:
@@ -129,14 +125,9 @@ def arcs_of(moves: Ints, offsets: Ints) -> tuple[Ints, Ints]:
 
 
 @kernel
-def _legal(views: Views, allowed: Bools) -> None:
-    for i in range(len(views)):
-        allowed[i, SHIFT], allowed[i, LEFT] = views[i, _B1] >= 0, views[i, _S2] >= 0
-        allowed[i, RIGHT] = views[i, _S2] >= 0 or views[i, _B1] < 0
-
-
-@kernel
-def _view(items: Views, configurations: Ints, views: Views) -> None:
+def view(items: Views, configurations: Ints) -> Views:
+    """`Configurations.view`, for kernels."""
+    views = np.empty((len(configurations), _B1 + 5), np.int32)
     for i in range(len(configurations)):
         top = item = configurations[i]
         for depth in range(3):
@@ -148,10 +139,12 @@ def _view(items: Views, configurations: Ints, views: Views) -> None:
             views[i, _B1 + ahead] = word if word < items[top, _END] else -1
         distance = views[i, _WORD] - views[i, _S2] if views[i, _S2] >= 0 else 0
         views[i, _B1 + 4] = min(distance, 5) + (distance > 7) + (distance > 12)
+    return views
 
 
 @kernel
-def _advance(items: Views, start: int, configurations: Ints, moves: Ints) -> None:
+def advance(items: Views, start: int, configurations: Ints, moves: Ints) -> None:
+    """`Configurations.advance`, for kernels. The new configurations are numbered from `start`."""
     for i in range(len(moves)):
         s1, new, kind, relation = configurations[i], start + i, moves[i] % 3, moves[i] // 3
         s2, word = items[s1, _BELOW], items[s1, _NEXT]

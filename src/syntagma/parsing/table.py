@@ -9,7 +9,7 @@ a little accuracy and saves every look-up. Saved models depend on the exact hash
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -33,6 +33,18 @@ _DAMPING = 0.1  # AdaGrad's step is the rate / sqrt(_DAMPING + the sum of square
 _NEGLIGIBLE = 0.01  # a smaller gradient is passed over
 
 
+class Bound(NamedTuple):
+    """A table with the properties of some words. Kernels call `scores_of` where Python calls this."""
+
+    layout: _Layout
+    weights: Array
+    width: int
+    properties: Hashes
+
+    def __call__(self, views: Views, cases: Ints) -> Floats:
+        return scores_of(self, views, cases)
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Its methods take views, and a case for each. A case has weights of its own, and 0 is passed over."""
@@ -46,11 +58,9 @@ class Table:
         """Return a table of about 2 ** bits weights, ready to learn."""
         return Table(templates, classes, np.zeros((1 << bits) + _padded(classes), np.float32))
 
-    def __call__(self, views: Views, properties: Hashes, cases: Ints) -> Floats:
-        """Return the score of each class, and perhaps some spare columns."""
-        scores = np.zeros((len(views), _padded(self.classes)), np.float32)
-        _score((views, properties, cases, cases.nonzero()[0]), self._layout, self.weights, scores)
-        return scores
+    def bound(self, properties: Hashes) -> Bound:
+        """Return what scores the views of the words that have these properties."""
+        return Bound(self._layout, self.weights, _padded(self.classes), properties)
 
     def learn(
         self,
@@ -147,15 +157,22 @@ def _add(weights: Array, slots: Hashes, row: int, count: int, scores: Floats, i:
 
 
 @kernel
-def _score(rows: _Rows, layout: _Layout, weights: Array, scores: Floats) -> None:
-    atoms, slots = np.zeros(len(layout[1]) + 1, np.uint64), np.zeros((_AHEAD, len(layout[2])), np.uint64)
-    wanted = rows[3]
-    for first in range(0, len(wanted), _AHEAD):
+def scores_of(table: Bound, views: Views, cases: Ints) -> Floats:
+    """Return the score of each class, and perhaps some spare columns."""
+    layout, weights, scores = table.layout, table.weights, np.zeros((len(views), table.width), np.float32)
+    atoms, slots = np.zeros(len(layout[1]) + 1, np.uint64), np.empty((_AHEAD, len(layout[2])), np.uint64)
+    wanted, count = np.empty(len(cases), np.int64), 0
+    for at in range(len(cases)):
+        wanted[count] = at
+        count += cases[at] != 0
+    rows = views, table.properties, cases, wanted[:count]
+    for first in range(0, count, _AHEAD):
         for row in range(_find(rows, first, layout, weights, scores.shape[1], atoms, slots)):
             i = np.uint64(wanted[first + row])
             _add(weights, slots, row, slots.shape[1], scores, i)
             for k in range(scores.shape[1]):
                 scores[i, k] *= np.float32(_STEP)
+    return scores
 
 
 @kernel

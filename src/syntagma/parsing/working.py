@@ -17,7 +17,7 @@ from syntagma.formats.conllu import parse_conllu
 from syntagma.parsing.search import Reading
 from syntagma.parsing.system import KINDS, SHIFT, Configurations, arcs_of, oracle
 from syntagma.parsing.trees import make_projective, non_projective_arcs, require_tree
-from syntagma.text.words import split_words
+from syntagma.text.spaces import split_words
 from syntagma.working.model import Cell, Step, Working
 from syntagma.working.pictures import Arcs
 
@@ -93,11 +93,9 @@ def explain_parse(
     """Show the moves that a search found, with the probability that the scorer gives each."""
     offsets = np.array([0, len(words)])
     configurations = Configurations(offsets, len(moves))
-    views = configurations.view(configurations.walk(lambda _, places: moves[places])[1])
-    of_kind, (_, of_relation) = (
-        reading.chances(views)[np.arange(len(moves)), moves % 3],
-        reading.label(views, moves % 3),
-    )
+    views = configurations.view(configurations.replay(moves))
+    of_kind = reading.chances(views)[np.arange(len(moves)), moves % 3]
+    _, of_relation = reading.label(views, moves % 3)
     heads, numbers = arcs_of(moves, offsets)
     labels = [relations[number if head else -1] for head, number in zip(heads, numbers, strict=True)]
     rows, parts = [], []
