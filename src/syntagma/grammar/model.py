@@ -7,7 +7,6 @@
 Fraction(16, 243)
 """
 
-import logging
 import math
 import random
 import unicodedata
@@ -20,7 +19,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from syntagma.core.arrays import Array, Doubles, Ints, offsets_of
-from syntagma.core.errors import OptionError, SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError, several, warn
 from syntagma.core.files import PathLike, name_of, plain_name, read_text, writing
 from syntagma.core.model import Model, require
 from syntagma.core.threads import map_in_order
@@ -36,7 +35,7 @@ from syntagma.grammar.training import Counts, bare
 from syntagma.grammar.trees import Parse, tree_of
 from syntagma.grammar.unknown import UNKNOWN, classes_of
 from syntagma.metrics.brackets import bracket_scores
-from syntagma.text.words import split_words
+from syntagma.text.spaces import split_words
 from syntagma.working.model import Working
 
 T = TypeVar("T")
@@ -284,18 +283,15 @@ def words_of(sentence: Sentence) -> list[str]:
 def _each(
     job: Callable[[Sentence], T], refused: T, sentences: Iterable[Sentence], threads: int | None
 ) -> list[T]:
-    if isinstance(sentences, str):
-        raise SyntagmaError("this is one string, not several sentences. Give a list of them.")
-
     def attempt(sentence: Sentence) -> T:
         try:
             return job(sentence)
         except SentenceTooLong as error:
             opening = " ".join(words_of(sentence)[:8])[:80]
-            logging.getLogger("syntagma").warning("syntagma: skipped %r…: %s", opening, error)
+            warn(f"skipped {opening!r}…: {error}")
             return refused
 
-    given = list(sentences)
+    given = list(several(sentences, "sentences"))
     batches = [given[at : at + _BATCH] for at in range(0, len(given), _BATCH)]
-    done = map_in_order(lambda batch: list(map(attempt, batch)), batches, threads if len(batches) > 1 else 1)
+    done = map_in_order(lambda batch: list(map(attempt, batch)), batches, threads)
     return [result for batch in done for result in batch]

@@ -10,9 +10,8 @@ from syntagma.formats.grammars import Rule, Terminal
 def symbols_of(rules: Sequence[Rule]) -> tuple[list[str], list[Terminal]]:
     """Return the non-terminals and the terminals, as they first occur."""
     items = dict.fromkeys([item for head, body, _ in rules for item in (head, *body)])
-    return [item for item in items if isinstance(item, str)], [
-        item for item in items if isinstance(item, Terminal)
-    ]
+    terminals = [item for item in items if isinstance(item, Terminal)]
+    return [item for item in items if isinstance(item, str)], terminals
 
 
 def cheapest(rules: Sequence[Rule], costs: Sequence[float]) -> dict[str, float]:

@@ -8,6 +8,8 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import cache, lru_cache
+from itertools import islice
 
 from syntagma.formats.brackets import Tree
 from syntagma.formats.grammars import Body, Rule, Terminal
@@ -30,22 +32,32 @@ def bare(tree: Tree) -> Tree | None:
     >>> bare(Tree("S", (Tree("NP-SBJ", (Tree("-NONE-", ("*",)),)), Tree("VP-TPC=2", ("go",)))))
     (S (VP go))
     """
-    above: list[tuple[Tree, list[Tree | str]]] = [(tree, [])]
-    for item in tree.walk():
-        if isinstance(item, Tree):
-            above.append((item, []))
-        elif item is not None:
-            above[-1][1].append(item)
-        else:
-            phrase, kept = above.pop()
-            if phrase.label != TRACE and (kept or not phrase.children):
-                label = (
-                    _MARKS.sub("", phrase.label)
-                    if "-" in phrase.label or "=" in phrase.label
-                    else phrase.label
+    top: list[Tree | str] = []
+    above: list[tuple[str, Iterator[Tree | str], list[Tree | str]]] = [("", iter([tree]), top)]
+    while above:
+        label, items, kept = above[-1]
+        for item in items:
+            if isinstance(item, str):
+                kept.append(item)
+            elif item.label == TRACE:
+                continue
+            elif item.is_tag or not item.children:
+                kept.append(
+                    item if (plain := _plain(item.label)) == item.label else Tree(plain, item.children)
                 )
-                above[-1][1].append(Tree(label, tuple(kept)))
-    return next((root for root in above[0][1] if isinstance(root, Tree)), None)
+            else:
+                above.append((item.label, iter(item.children), []))
+                break
+        else:
+            above.pop()
+            if kept and above:
+                above[-1][2].append(Tree(_plain(label), tuple(kept)))
+    return next((root for root in top if isinstance(root, Tree)), None)
+
+
+@lru_cache(4096)
+def _plain(label: str) -> str:
+    return _MARKS.sub("", label)
 
 
 class Counts:
@@ -55,7 +67,9 @@ class Counts:
         self.markov, self.parents = markov, parents
         self.rules: dict[str, dict[Body, int]] = defaultdict(lambda: defaultdict(int))
         self.labels: dict[str, str] = {}
-        self.openers = {_word(word) for tree in trees for word in tree.words[:1]}
+        self._word = cache(lambda text: Terminal(unicodedata.normalize("NFC", text)))
+        leaves = ((item for item in tree.walk() if isinstance(item, str)) for tree in trees)
+        self.openers = {self._word(word) for words in leaves for word in islice(words, 1)}
         self.closed = _closed_tags(trees) if parents else set()
         roots = [self._count(tree) for tree in trees]
         self.start = roots[0] if len(set(roots)) == 1 else HIDDEN_START
@@ -72,12 +86,17 @@ class Counts:
             body: list[str | Terminal] = []
             for child in phrase.children:
                 if isinstance(child, str):
-                    body.append(_word(child))
+                    body.append(self._word(child))
                 else:
-                    body.append(name := self._symbol(child, above))
+                    body.append(name := self._symbol(child, above) if above else child.label)
                     waiting.append((child, name, above))
-            for head, short in self._shortened(phrase, symbol, body):
-                self.rules[head][short] += _ONCE
+            head = symbol
+            while self.markov is not None and len(body) > 2:  # give the last child, and hide the others
+                last = body.pop()
+                rest = self._rest(symbol, phrase.children[len(body) : len(body) + self.markov])
+                self.rules[head][rest, last] += _ONCE
+                head = rest
+            self.rules[head][tuple(body)] += _ONCE
         return root
 
     def _symbol(self, phrase: Tree, above: tuple[str, ...]) -> str:
@@ -88,18 +107,11 @@ class Counts:
         self.labels[symbol := "^".join((phrase.label, *above))] = phrase.label
         return symbol
 
-    def _shortened(self, phrase: Tree, symbol: str, body: list[str | Terminal]) -> Iterator[tuple[str, Body]]:
-        """Give a long rule's children one at a time from the right, each knowing only the nearest so far."""
-        head = symbol
-        while self.markov is not None and len(body) > 2:
-            last = body.pop()
-            sisters = phrase.children[len(body) : len(body) + self.markov]
-            names = (child if isinstance(child, str) else child.label for child in sisters)
-            rest = f"@{symbol}<{'_'.join(names)}>"
-            self.labels[rest] = ""
-            yield head, (rest, last)
-            head = rest
-        yield head, tuple(body)
+    def _rest(self, symbol: str, sisters: Sequence[Tree | str]) -> str:
+        """Name what is left of a long rule, which knows only the nearest of the children already given."""
+        names = (child if isinstance(child, str) else child.label for child in sisters)
+        self.labels[rest := f"@{symbol}<{'_'.join(names)}>"] = ""
+        return rest
 
     def add_unknown_words(self) -> None:
         """Count each of the rarest words again as its class, and let rare words take their class's tags."""
@@ -153,7 +165,3 @@ def _likely(seen: Counter[str]) -> list[tuple[str, int]]:
     """Return a class's common tags, each with its share of half an occurrence."""
     total = seen.total()
     return [(tag, _ONCE * times // (2 * total)) for tag, times in seen.items() if times >= LIKELY * total]
-
-
-def _word(text: str) -> Terminal:
-    return Terminal(unicodedata.normalize("NFC", text))

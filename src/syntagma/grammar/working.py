@@ -16,6 +16,7 @@ from syntagma.grammar.trees import tree_of
 from syntagma.working.model import Cell, Entry, Step, Working
 from syntagma.working.numbers import ROUNDED, rounded, write_number
 from syntagma.working.pictures import Phrases, Spans
+from syntagma.working.wording import left_out, winner
 
 if TYPE_CHECKING:
     from syntagma.grammar.model import Grammar
@@ -75,11 +76,10 @@ class _Solution:
             ties = [
                 tree for tree, rules in zip(trees, found, strict=True) if _price(rules) == _price(found[0])
             ]
-            answer = ties[0] if len(ties) == 1 else f"a tie between {' and '.join(ties[:ORIGINS])}"
-            answer += " and more" * (len(ties) > ORIGINS)
+            answer = winner(ties, ORIGINS) + " and more" * (len(ties) > ORIGINS)
             factors = [(str(Rule(*rule[:2])), rule.probability) for rule in found[0]]
             note = "Its probability is the product of its rules' probabilities."
-            cut = _beyond(len(factors), ENTRIES, "rules")
+            cut = left_out(len(factors), ENTRIES, "rules")
             product = {"product": prices[0]}
             steps.append(
                 Step(
@@ -256,7 +256,3 @@ def _spans(tree: Tree) -> Iterator[Span]:
             yield *above.pop(), at
         else:
             at += 1
-
-
-def _beyond(total: int, shown: int, things: str) -> str:
-    return f"{total - shown:,} of the {total:,} {things} are left out." if total > shown else ""
