@@ -33,7 +33,7 @@ def cli(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "options", ["", "--l1 0.01 --epochs 9", "--method perceptron --plain", "--method hmm --order 1"]
+    "options", ["", "--l1 0.01 --epochs 9", "--method perceptron --variant plain", "--method hmm --order 1"]
 )
 def test_train_then_tag(cli, options):
     cli(f"train tagger tagged.txt -o m --dev tagged.txt {options}")

@@ -28,7 +28,7 @@ from syntagma.cli.sentences import tokenizer
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import name_of
 from syntagma.core.threads import map_in_order
-from syntagma.formats.lines import read_lines
+from syntagma.formats.sentences import sentence_lines
 
 _BATCH = 32  # lines that a thread takes at a time
 
@@ -100,7 +100,7 @@ def parse(
 
 def _batches(files: list[str] | None) -> Iterator[tuple[str, int, list[str]]]:
     for path in files or ["-"]:
-        lines, first = read_lines(path, compose=False), 1
+        lines, first = sentence_lines(path), 1
         while batch := list(islice(lines, _BATCH)):
             yield name_of(path), first, batch
             first += len(batch)

@@ -1,13 +1,12 @@
 """`syntagma train grammar`."""
 
-import sys
-from pathlib import Path
-from typing import Annotated
+from functools import partial
+from typing import Annotated, Any
 
 import typer
 
 import syntagma
-from syntagma.cli.common import Dev, NewModel, Seed, Threads, format_report
+from syntagma.cli.common import Dev, NewModel, Seed, Threads, finish
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import plain_name
 
@@ -46,9 +45,10 @@ def train(
             raise SyntagmaError(f"{name}: there are no trees. Give some, such as (S (NP owls) (VP hunt)).")
     order = int(markov) if markov.isdecimal() else None
     model = syntagma.Grammar.train(trees, markov=order, parents=parents, unknown=unknown)
-    model.provenance = {**model.provenance, "data": [Path(path).name for path in data]}
-    if held_out:
-        scores = model.evaluate(held_out, threads=threads)
-        model.provenance["dev"] = {name: scores[name] for name in ("precision", "recall", "f1", "unparsed")}
-        print(format_report({"dev": model.provenance["dev"]}), end="", file=sys.stderr)
-    (model.export if plain_name(output).suffix.lower() in (".cfg", ".pcfg") else model.save)(output)
+
+    def score() -> dict[str, Any]:
+        scores = model.evaluate(held_out or (), threads=threads)
+        return {name: scores[name] for name in ("precision", "recall", "f1", "unparsed")}
+
+    save = model.export if plain_name(output).suffix.lower() in (".cfg", ".pcfg") else model.save
+    finish(model, data, partial(save, output), score if held_out else None)

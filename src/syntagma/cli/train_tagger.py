@@ -1,7 +1,7 @@
 """`syntagma train tagger`."""
 
 import sys
-from pathlib import Path
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import typer
@@ -14,7 +14,7 @@ from syntagma.cli.common import (
     NewModel,
     Seed,
     Threads,
-    format_report,
+    finish,
     load_for,
     option,
     refuse_options,
@@ -51,7 +51,10 @@ def train(
         float | None,
         option("M", "CRF: how much true tags must win by, 1 by default; more finds more entities.", least=0),
     ] = None,
-    plain: Annotated[bool, typer.Option("--plain", help="Perceptron: do not average the weights.")] = False,
+    variant: Annotated[
+        Literal["averaged", "plain"] | None,
+        typer.Option(help="Perceptron: which weights answer; averaged by default."),
+    ] = None,
     order: Annotated[
         int | None,
         typer.Option(
@@ -83,7 +86,7 @@ def train(
     unsupervised = states is not None or start is not None
     method = method or ("hmm" if unsupervised else "crf")
     options: dict[str, Any] = {"column": column, "scheme": scheme, "templates": templates, "epochs": epochs}
-    options |= {"l1": l1, "l2": l2, "margin": margin, "plain": plain or None}
+    options |= {"l1": l1, "l2": l2, "margin": margin, "variant": variant}
     options |= {"order": order, "pseudocount": pseudocount}
     options |= {"states": states, "start": start, "hold": hold or None, "restarts": restarts, "plot": plot}
     options = {name: value for name, value in options.items() if value is not None}
@@ -100,30 +103,32 @@ def train(
         if trainer != "hmm":
             options |= {"checkpoints": folder, "seed": seed, "threads": threads, "progress": True}
         model = _baum_welch(data, options) if unsupervised else _supervised(method, sentences, tags, options)
-        model.provenance = {**model.provenance, "data": [Path(path).name for path in data]}
         if column:
-            model.provenance["column"] = column
-        if held_out:
-            try:
-                scores = model.evaluate(*held_out, threads=threads)
-            except SyntagmaError as error:
-                model.save(output)
-                raise SyntagmaError(f"{dev}: {error} The model is saved, without dev scores.") from None
-            model.provenance["dev"] = {
-                name: scores[name] for name in ("accuracy", "precision", "recall", "f1") if name in scores
-            }
-            print(format_report({"dev": model.provenance["dev"]}), end="", file=sys.stderr)
-        model.save(output)
+            model.provenance = {**model.provenance, "column": column}
+        finish(
+            model,
+            data,
+            partial(model.save, output),
+            held_out and partial(_scores, model, dev, held_out, threads),
+        )
     if plot:
         syntagma.plot_likelihoods(model.log_likelihoods).save(plot)
 
 
 _OPTIONS = {
     "crf": ("column", "scheme", "templates", "epochs", "l1", "l2", "margin"),
-    "perceptron": ("column", "scheme", "templates", "epochs", "plain"),
+    "perceptron": ("column", "scheme", "templates", "epochs", "variant"),
     "hmm": ("column", "scheme", "order", "pseudocount"),
     "Baum-Welch": ("column", "epochs", "order", "states", "start", "hold", "restarts", "plot"),
 }
+
+
+def _scores(model: Any, name: str | None, held_out: Any, threads: int | None) -> dict[str, float]:
+    try:
+        scores = model.evaluate(*held_out, threads=threads)
+    except SyntagmaError as error:
+        raise SyntagmaError(f"{name}: {error}") from None
+    return {key: scores[key] for key in ("accuracy", "precision", "recall", "f1") if key in scores}
 
 
 def _read_examples(data: list[str], column: str | None) -> tuple[list[list[str]], list[list[str]]]:
@@ -140,7 +145,7 @@ def _supervised(
 ) -> Any:
     if "templates" in options:
         options["templates"] = _read_templates(options["templates"])
-    if options.pop("plain", False):
+    if options.pop("variant", None) == "plain":
         options["averaged"] = False
     name = {"crf": "CRF", "hmm": "HMM", "perceptron": "Perceptron"}[method]
     return getattr(syntagma, name).train(sentences, tags, **options)
@@ -164,13 +169,13 @@ def _read_templates(path: str) -> list[str]:
 
 
 def _baum_welch(data: list[str], options: dict[str, Any]) -> Any:
-    from syntagma.formats.lines import read_lines
+    from syntagma.formats.sentences import sentence_lines
 
     start = options.pop("states", None) or load_for(options.pop("start"), "baum_welch", "an HMM")
     options["hold"] = [table for tables in options.get("hold", ()) for table in tables.split(",")]
     if "epochs" in options:
         options["iterations"] = options.pop("epochs")
-    lines = [(path, *each) for path in data for each in enumerate(read_lines(path, compose=False), 1)]
+    lines = [(path, *each) for path in data for each in enumerate(sentence_lines(path), 1)]
     try:
         model = syntagma.HMM.baum_welch([line for *_, line in lines], start, **options)
     except syntagma.ImpossibleSentence as error:
