@@ -3,6 +3,7 @@
 import math
 import pickle
 from functools import partial
+from pathlib import Path
 
 import syntagma
 from benchmarks.commands import cli, python
@@ -11,8 +12,10 @@ from benchmarks.peers import udpipe
 from benchmarks.race import START, Race
 from benchmarks.races.tagging import one_sentence
 
-EWT, LATIN = "ud/en_ewt-ud-train.conllu", "ud/la_circse-ud-train.conllu"
+EWT = "ud/en_ewt-ud-train.conllu"
 GUM = "ud/en_gum_open-ud-dev.conllu"
+OWLS = Path(__file__).parents[2] / "examples" / "owls.pcfg"
+WORDS = ["The", "company", "sold", "it", "."]
 CALLS = 200
 
 
@@ -21,10 +24,20 @@ def our_parser(path):
     syntagma.Parser.train(data(EWT)).save(path)
 
 
+@made(".conllu")
+def sample(path):
+    """One sentence in 32."""
+    path.write_text("\n\n".join(text_of(EWT).split("\n\n")[::32]) + "\n\n", "utf-8")
+
+
+def their_training(path):
+    return partial(udpipe.train, sample().read_text("utf-8"), "", path, udpipe.BRIEF)
+
+
 @made(".udpipe")
 def their_parser(path):
-    """Good only for timing. It sees one sentence in 32, which leaves it faster than when it sees them all."""
-    udpipe.train("\n\n".join(text_of(EWT).split("\n\n")[::32]) + "\n\n", "", path, udpipe.BRIEF)
+    """It is good only for timing. So little data leaves it faster than the whole treebank does."""
+    their_training(path)()
 
 
 @made(".txt")
@@ -68,23 +81,15 @@ def atis(path, name):
     path.write_text(nltk.data.load(f"grammars/large_grammars/{name}", "text"), "utf-8")
 
 
-def induced(path):
-    """Read trees and count their rules, as they are."""
+def their_counting():
     import nltk
-    from nltk.corpus.reader.util import read_sexpr_block
 
-    with nltk.data.SeekableUnicodeStreamReader(path.open("rb"), "utf-8") as file:
-        texts = [text for block in iter(partial(read_sexpr_block, file), []) for text in block]
-    read = partial(nltk.Tree.fromstring, remove_empty_top_bracketing=True)
-    return nltk.induce_pcfg(
-        nltk.Nonterminal("S"), [rule for text in texts for rule in read(text).productions()]
-    )
+    def count(path):
+        wrapped = nltk.Tree.fromstring(f"(ALL {path.read_text('utf-8')})")
+        rules = [rule for [tree] in wrapped for rule in tree.productions()]
+        return nltk.induce_pcfg(nltk.Nonterminal("S"), rules)
 
-
-def their_training():
-    import nltk  # noqa: F401, so that it is not timed
-
-    return partial(induced, trees(0, 179))
+    return partial(count, trees(0, 179))
 
 
 @made(".model")
@@ -92,46 +97,47 @@ def our_grammar(path):
     syntagma.Grammar.train(trees(0, 179)).save(path)
 
 
-@made(".pcfg")
-def written_grammar(path):
-    syntagma.load(our_grammar()).export(path)
-
-
 @made(".pickle")
 def their_grammar(path):
     import nltk
 
-    path.write_bytes(pickle.dumps(nltk.PCFG.fromstring(written_grammar().read_text("utf-8"))))
+    path.write_bytes(pickle.dumps(nltk.PCFG.fromstring(str(syntagma.load(our_grammar())))))
 
 
 def their_load():
     import nltk  # noqa: F401, so that it is not timed
 
-    return lambda: pickle.loads(their_grammar().read_bytes())
+    return partial(pickle.loads, their_grammar().read_bytes())
+
+
+def our_load():
+    """A grammar is laid out for the chart at its first parse."""
+    return lambda: syntagma.load(our_grammar()).parse("Yes")
 
 
 @made(".txt")
-def known_sentence(path):
-    write_lines(path, ["The company said it expects to sell the unit ."])
+def owls(path):
+    write_lines(path, ["owls watch mice with lanterns"])
 
 
-def our_best():
-    grammar, words = syntagma.load(our_grammar()), known_sentence().read_text("utf-8").split()
-    return lambda: grammar.best(words, 1)[0].probability
+def our_call(method, *arguments):
+    return partial(getattr(syntagma.load(our_grammar()), method), WORDS, *arguments)
 
 
 def their_best():
     import nltk
 
-    parser = nltk.ViterbiParser(their_load()(), max_time=None)
-    words = known_sentence().read_text("utf-8").split()
-    return lambda: parser.parse_one(words).prob()
+    return partial(nltk.ViterbiParser(their_load()(), max_time=None).parse_all, WORDS)
+
+
+def log_probability(parses):
+    return math.log10(parses[0].prob() if hasattr(parses[0], "prob") else parses[0].probability)
 
 
 def atis_sentences():
-    """The first 20 that have a parse."""
+    """The first 10 that have a parse."""
     cases = (line.partition(" : ") for line in lines_of(atis("atis_sentences.txt")))
-    return [words.split() for count, _, words in cases if count.isdecimal() and int(count)][:20]
+    return [words.split() for count, _, words in cases if count.isdecimal() and int(count)][:10]
 
 
 def our_counts():
@@ -162,25 +168,16 @@ def held_out_sentences():
     return [bare(tree).words for tree in syntagma.read_trees(trees(179, 199))]
 
 
-def our_short_calls(method):
-    grammar = syntagma.load(our_grammar())
-    return partial(getattr(grammar, method), known_sentence().read_text("utf-8"))
-
-
 RACES = [
     Race(
-        "Train a parser on 12,000 words of Latin",
-        lambda: partial(syntagma.Parser.train, unpacked(LATIN), threads=1),
-        {
-            "UDPipe, 1 iteration": lambda: partial(
-                udpipe.train, text_of(LATIN), "", scratch("model"), udpipe.BRIEF
-            )
-        },
+        "Train a parser on 6,000 words",
+        lambda: partial(syntagma.Parser.train, sample(), threads=1),
+        {"UDPipe, 1 iteration": lambda: their_training(scratch("model"))},
     ),
-    Race("Tag and parse 28,000 words", lambda threads: our_parses(1, threads), their_parses(1)),
+    Race("Tag and parse 16,000 words", lambda threads: our_parses(1, threads), their_parses(1)),
     Race("The same with a beam of 5", lambda: our_parses(5), their_parses(5)),
     Race(
-        "Tag and parse 28,000 words",
+        "Tag and parse 16,000 words",
         lambda: cli("parse", our_parser(), gum_lines("dev")),
         their_command(partial(gum_lines, "dev")),
         limit=START,
@@ -198,7 +195,7 @@ RACES = [
         limit=START,
     ),
     Race(
-        "Evaluate a parser on 28,000 words",
+        "Evaluate a parser on 16,000 words",
         lambda: partial(syntagma.load(our_parser()).evaluate, unpacked(GUM), threads=1),
         {"UDPipe": lambda: partial(udpipe.evaluate, udpipe.load(their_parser()), text_of(GUM))},
     ),
@@ -210,16 +207,22 @@ RACES = [
     Race(
         "Count a PCFG from 3,700 trees",
         lambda: partial(syntagma.Grammar.train, trees(0, 179), markov=None, parents=0, unknown=False),
-        {"NLTK": their_training},
-    ),
-    Race("Best parse of 10 words", our_best, {"NLTK": their_best}, judge=("log10 P", math.log10)),
-    Race(
-        "Best parse of 10 words",
-        lambda: cli("parse", written_grammar(), known_sentence()),
-        {"NLTK": lambda: python("benchmarks.peers.nltk_parser", written_grammar(), known_sentence())},
+        {"NLTK": their_counting},
     ),
     Race(
-        "Count the parses of 20 sentences, with ATIS",
+        "Best parse of 5 words, with 28,000 rules",
+        lambda: our_call("best", 1),
+        {"NLTK": their_best},
+        judge=("log10 P", log_probability),
+    ),
+    Race(
+        "Best parse of 5 words, with 10 rules",
+        lambda: cli("parse", OWLS, owls()),
+        {"NLTK": lambda: python("benchmarks.peers.nltk_parser", OWLS, owls())},
+        limit=START,
+    ),
+    Race(
+        "Count the parses of 10 sentences, with ATIS",
         our_counts,
         {
             f"NLTK's `{name}`": their_counts(name)
@@ -232,9 +235,7 @@ RACES = [
         lambda: partial(syntagma.Grammar.read, atis("atis.cfg")),
         {"NLTK": their_reading},
     ),
-    Race(
-        "Load a trained grammar", lambda: partial(syntagma.load, our_grammar()), {"NLTK, pickled": their_load}
-    ),
+    Race("Load a trained grammar", our_load, {"NLTK, pickled": their_load}),
     Race(
         "Evaluate a grammar on 245 trees",
         lambda: partial(syntagma.load(our_grammar()).evaluate, trees(179, 199), threads=1),
@@ -246,9 +247,9 @@ RACES = [
         target=0.8,
     ),
     Race(
-        "Explain a parse of 10 words",
-        lambda: our_short_calls("explain"),
-        {"our `parse`": lambda: our_short_calls("parse")},
+        "Explain a parse of 5 words",
+        lambda: our_call("explain"),
+        {"our `parse`": lambda: our_call("parse")},
         target=0.02,
     ),
 ]

@@ -1,5 +1,6 @@
 """The CRF, the perceptron and the HMM. Times run from words to tags or to a model, features included."""
 
+import logging
 import re
 from functools import partial
 from itertools import chain
@@ -13,6 +14,7 @@ from benchmarks.race import START, Race
 
 # The files of each data set, and the column of its tags.
 SETS = {
+    "gum": ("ud/en_gum_open-ud-{}.conllu", None),
     "english": ("ud/en_ewt-ud-{}.conllu", None),
     "thai": ("ud/th_tud-ud-{}.conllu", None),
     "latin": ("ud/la_circse-ud-{}.conllu", "upos+Case+Number+Tense"),
@@ -58,9 +60,9 @@ def their_model(path, name):
     crfsuite.train(*tagged(name, "train"), path, "lbfgs", 50, c1=0.05, c2=0.02)
 
 
-def right(name, predicted):
-    """Return the percentage of a dev set's tags that are as predicted."""
-    gold = list(chain(*tagged(name, "dev")[1]))
+def right(name, predicted, split="dev"):
+    """Return the percentage of a data set's tags that are as predicted."""
+    gold = list(chain(*tagged(name, split)[1]))
     return 100 * sum(map(eq, gold, chain(*predicted))) / len(gold)
 
 
@@ -141,15 +143,19 @@ def rustling(sentences, tags):
     return model.predict
 
 
-def numbered_accuracy(predicted):
+def hmm_accuracy(predicted):
     """rustling gives the numbers of the tags, which are named here, untimed."""
     names = dict(enumerate(sorted(set(chain(*tagged("english", "train")[1])))))
-    return right("english", [[names.get(tag, tag) for tag in row] for row in predicted])
+    return right("gum", [[names.get(tag, tag) for tag in row] for row in predicted], "train")
 
 
-def our_hmm(sentences, **options):
-    model = syntagma.HMM.train(*tagged("english", "train"), **options)
-    return partial(model.tag_many, sentences(), threads=1)
+def our_hmm(order):
+    model = syntagma.HMM.train(*tagged("english", "train"), order=order)
+    return partial(model.tag_many, tagged("gum", "train")[0], threads=1)
+
+
+def their_hmm(train):
+    return lambda: partial(train(*tagged("english", "train")), tagged("gum", "train")[0])
 
 
 def our_baum_welch(threads):
@@ -161,6 +167,7 @@ def hmmlearn():
     import numpy as np
     from hmmlearn.hmm import CategoricalHMM
 
+    logging.disable()
     sentences, numbers = tagged("english", "train")[0], {}
 
     def fit():
@@ -223,7 +230,7 @@ RACES = [
         limit=START,
     ),
     Race(
-        "Tag Latin, with many tags",
+        "Tag Latin, with 110 tags",
         lambda: our_tags("latin", dev("latin")),
         their_tags("latin", dev("latin")),
         judge=accuracy("latin"),
@@ -270,16 +277,16 @@ RACES = [
         judge=accuracy("english"),
     ),
     Race(
-        "Tag 25,000 words with it",
-        lambda: our_hmm(dev("english")),
-        {"NLTK's TnT": lambda: partial(tnt(*tagged("english", "train")), dev("english")())},
-        judge=accuracy("english"),
+        "Tag 112,000 words with it",
+        lambda: our_hmm(2),
+        {"NLTK's TnT": their_hmm(tnt)},
+        judge=("accuracy", hmm_accuracy),
     ),
     Race(
-        "The same with order 1 and a pseudocount",
-        lambda: our_hmm(dev("english"), order=1, pseudocount=0.1),
-        {"rustling": lambda: partial(rustling(*tagged("english", "train")), dev("english")())},
-        judge=("accuracy", numbered_accuracy),
+        "The same with order 1",
+        lambda: our_hmm(1),
+        {"rustling": their_hmm(rustling)},
+        judge=("accuracy", hmm_accuracy),
     ),
     Race("A step of Baum-Welch on 205,000 words, 17 states", our_baum_welch, {"hmmlearn": hmmlearn}, STEPS),
 ]
