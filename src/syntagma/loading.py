@@ -130,8 +130,7 @@ def _load_typed(path: PathLike) -> Any:
     from syntagma.formats.typed import Typed
 
     file = Typed.read(path)
-    kind = str(file.data.get("kind", "")).lower()
-    if kind not in TYPED_KINDS:
+    if (kind := file.kind) not in TYPED_KINDS:
         cause = (
             f"there is no typed model of kind {kind!r}"
             if kind

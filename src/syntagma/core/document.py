@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
@@ -13,6 +12,7 @@ import numpy as np
 
 from syntagma.core.corpus import CONFIDENCES, Corpus, Row, Sure, attribute
 from syntagma.core.entities import spans_of
+from syntagma.core.normal_forms import normalize
 from syntagma.core.strings import Strings
 
 T = TypeVar("T")
@@ -102,7 +102,7 @@ class _Lists(dict[str, list[Any]]):
         parts = np.equal(self.corpus.kind, Row.PART.value).nonzero()[0]
         if len(parts):
             for row, form in zip(parts.tolist(), self.corpus.form[parts], strict=True):
-                if unicodedata.normalize("NFC", texts[row]) != form:
+                if normalize("NFC", texts[row]) != form:
                     texts[row] = form
         return texts
 
