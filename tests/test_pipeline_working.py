@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from syntagma import SyntagmaError
 from syntagma.decode.tree import Node, best_trees, contractions
 
 
@@ -27,6 +28,14 @@ def test_the_gains_of_all_nodes_add_up_to_the_best_tree(scores, single_root):
     heads = best_trees(scores[None], single_root=single_root)[0]
     best = sum(scores[word, head - 1 if head else word] for word, head in enumerate(heads))
     assert sum(node.gain for node in contractions(scores, single_root=single_root).values()) == best
+
+
+@pytest.mark.parametrize(
+    ("times", "size"), [(0, "0 words"), (1001, "1,001 words"), (10**6, "4,000,000 char")]
+)
+def test_a_text_is_refused_if_it_is_empty_or_long(nlp, times, size):
+    with pytest.raises(SyntagmaError, match=size):
+        nlp.explain("owl " * times)
 
 
 def test_the_last_cycle_is_entered_from_root(nlp):

@@ -1,7 +1,8 @@
 """Score a pipeline on gold data."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -11,20 +12,17 @@ from syntagma.core.strings import Strings
 from syntagma.formats.conllu import gaps_of, lay_out
 from syntagma.metrics.confusion import precision_recall
 from syntagma.metrics.parses import compare_parses
+from syntagma.pipeline.model import Pipeline
 from syntagma.pipeline.treebank import Treebank
 
-if TYPE_CHECKING:
-    from syntagma.pipeline.model import Pipeline
 
-
-def score(pipeline: "Pipeline", gold: Treebank, given: str, threads: int | None) -> dict[str, Any]:
+def score(pipeline: Pipeline, gold: Treebank, given: str, threads: int | None) -> dict[str, Any]:
     """Return the CoNLL 2018 scores and, under `entities`, those of the types that the pipeline knows."""
-    scores: dict[str, Any] = {}
-    if gold.parsed:
-        scores |= compare_parses(*_run(pipeline, gold.trees, given, threads))
+    run = cache(lambda sentences: _run(pipeline, gold.corpus.sentences(0, sentences), given, threads))
+    scores: dict[str, Any] = {**compare_parses(*run(gold.parsed))} if gold.parsed else {}
     marked = [(i, spans) for i, spans in enumerate(gold.entities) if spans is not None]
     if marked and (types := pipeline.analyser.labels.entity_types):
-        expected, predicted = _run(pipeline, gold.corpus, given, threads)
+        expected, predicted = run(len(gold.corpus))
         sentences, is_marked = expected.sentences, np.zeros(len(expected.text), bool)
         wanted = set()
         for i, spans in marked:
@@ -44,7 +42,7 @@ def score(pipeline: "Pipeline", gold: Treebank, given: str, threads: int | None)
     return scores
 
 
-def _run(pipeline: "Pipeline", corpus: Corpus, given: str, threads: int | None) -> tuple[Document, Document]:
+def _run(pipeline: Pipeline, corpus: Corpus, given: str, threads: int | None) -> tuple[Document, Document]:
     """Return the gold document and the pipeline's, over one text."""
     gaps = gaps_of(corpus)
     if given == "lines":

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate, chain
-from typing import Any, Literal, Self, get_args
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 from syntagma.core.arrays import Array, Floats, Ints, grouped, lengths_of
 from syntagma.core.checkpoints import Checkpoints
@@ -19,16 +19,15 @@ from syntagma.formats.conllu import stream_conllu
 from syntagma.pipeline.analyser import Analyser, Analysis
 from syntagma.pipeline.assembly import Assembly, reannotate
 from syntagma.pipeline.blocks import BLOCK, Block, Piece, block_of, blocks_of, pieces_of
-from syntagma.pipeline.evaluation import score
 from syntagma.pipeline.language import ENOUGH, require_english
 from syntagma.pipeline.lemmas import Lemmatiser
 from syntagma.pipeline.parts import parts_of
 from syntagma.pipeline.segmenter import LONGEST_GIVEN, Segmenter, Tokens, find_words
 from syntagma.pipeline.tidy import tidy
-from syntagma.pipeline.treebank import Treebank
 from syntagma.pipeline.words import Words
-from syntagma.pipeline.working import explain
-from syntagma.working.model import Working
+
+if TYPE_CHECKING:
+    from syntagma.working.model import Working
 
 Input = Literal["text", "lines", "conllu"]
 Only = Literal["tokens", "tags"] | None
@@ -73,6 +72,9 @@ class Pipeline(Model):
         labels the `unlabelled` text for the pipeline to learn from too. Each stage is saved in the folder
         `checkpoints`, and the same call goes on from what it finds there.
         """
+        from syntagma.pipeline.evaluation import score
+        from syntagma.pipeline.treebank import Treebank
+
         if (teacher is None) == bool(texts := each_path(unlabelled)):
             raise OptionError("a teacher and unlabelled text need each other. Give both, or neither.")
         treebank = Treebank.read(treebanks, entities, entity_types)
@@ -154,12 +156,17 @@ class Pipeline(Model):
 
         Entities are scored if `entities` names a file of entity tags, or the treebank has `NER` in MISC.
         """
+        from syntagma.pipeline.evaluation import score
+        from syntagma.pipeline.treebank import Treebank
+
         check_options(input)
         return score(self, Treebank.read(gold, entities or ()), input, threads)
 
-    def explain(self, text: str) -> Working:
+    def explain(self, text: str) -> "Working":
         """Show each word's likeliest tags and heads, how the tree was chosen from them, and its lemma."""
-        return explain(self(text), self.segmenter, self.analyser, self.lemmatiser)
+        from syntagma.pipeline.working import explain
+
+        return explain(self, text)
 
     def annotate_block(
         self, block: Block, *, lines: bool = False, only: Only = None

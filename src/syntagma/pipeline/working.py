@@ -6,13 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from syntagma.core.arrays import Floats, Ints
-from syntagma.core.document import Document, Word
+from syntagma.core.document import Word
 from syntagma.core.errors import SyntagmaError
 from syntagma.decode.tree import contractions
-from syntagma.pipeline.analyser import Analyser, Scores
+from syntagma.pipeline.analyser import Scores
+from syntagma.pipeline.blocks import BLOCK
 from syntagma.pipeline.labels import Labels
 from syntagma.pipeline.lemmas import Lemmatiser
-from syntagma.pipeline.segmenter import LONGEST_GIVEN, Segmenter
+from syntagma.pipeline.model import Pipeline
+from syntagma.pipeline.segmenter import LONGEST_GIVEN
 from syntagma.pipeline.words import Words
 from syntagma.working.model import Entry, Step, Working
 from syntagma.working.pictures import Arcs
@@ -21,14 +23,15 @@ _WIDEST = 20  # words in a sentence whose whole table of arcs is shown
 _MOST_CYCLES, _MOST_MEMBERS = 20, 6  # that are shown
 
 
-def explain(
-    document: Document, segmenter: Segmenter, analyser: Analyser, lemmatiser: Lemmatiser | None
-) -> Working:
-    """Explain an annotated text. Its score is the log probability of its heads, and each arc is a part."""
+def explain(pipeline: Pipeline, text: str) -> Working:
+    """Explain a text. Its score is the log probability of its heads, and each arc is a part."""
+    mend = f"Give from 1 to {LONGEST_GIVEN:,} words to explain."
+    if len(text) > BLOCK:
+        raise SyntagmaError(f"the text has {len(text):,} characters. {mend}")
+    document = pipeline(text)
     if not 0 < len(document.words) <= LONGEST_GIVEN:
-        raise SyntagmaError(
-            f"the text has {len(document.words):,} words. Give from 1 to {LONGEST_GIVEN:,} to explain."
-        )
+        raise SyntagmaError(f"the text has {len(document.words):,} words. {mend}")
+    segmenter, analyser, lemmatiser = pipeline.segmenter, pipeline.analyser, pipeline.lemmatiser
     steps: list[Step] = []
     parts: list[tuple[str, float]] = []
     for sentence in document.sentences:
