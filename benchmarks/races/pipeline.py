@@ -1,13 +1,25 @@
 """The main job, from raw text to CoNLL-U. Each side reads what it finds, since both leave work until then."""
 
-import shutil
-from itertools import cycle, islice
+import json
+from functools import partial
+from itertools import count, cycle, islice, repeat
 
 import syntagma
 from benchmarks.commands import cli, python
-from benchmarks.inputs import UNSEEN, data, lines_of, made, paragraphs, scratch, unpacked, write_lines
-from benchmarks.peers import spacy
+from benchmarks.inputs import (
+    UNSEEN,
+    data,
+    lines_of,
+    made,
+    paragraphs,
+    scratch,
+    text_of,
+    unpacked,
+    write_lines,
+)
+from benchmarks.peers import spacy, udpipe
 from benchmarks.race import ROUNDS, START, Race
+from benchmarks.races.parsing import GUM, gum_lines, their_parser
 
 LARGE, SMALL = 2_000_000, 500_000  # characters
 CALLS = 100
@@ -36,10 +48,23 @@ def small_files(folder):
         (folder / f"{number}.txt").write_text("\n\n".join(texts[number::500]), "utf-8")
 
 
+@made(".jsonl")
+def records(path):
+    texts = prose(SMALL).read_text("utf-8").split("\n\n")
+    write_lines(path, (json.dumps({"id": number, "text": text}) for number, text in enumerate(texts)))
+
+
 @made(".model")
 def brief_model(path, name):
     """One epoch gives a model the speed of a full one."""
     syntagma.Pipeline.train(data(f"ud/{name}-ud-train.conllu"), epochs=1).save(path)
+
+
+@made(".udpipe")
+def brief_udpipe(path, name):
+    """UPOS and trees alone, from one sentence in 32, which leaves it faster than a full model."""
+    few = "\n\n".join(text_of(f"ud/{name}-ud-train.conllu").split("\n\n")[::32]) + "\n\n"
+    udpipe.train(few, "", path, ("epochs=1", *udpipe.BRIEF[1:]))
 
 
 @made(".txt")
@@ -57,8 +82,7 @@ def read_spacy(document):
     return words, [(entity.text, entity.label_) for entity in document.ents]
 
 
-def annotate(text, *options):
-    return cli("annotate", text, *options)
+annotate = partial(cli, "annotate")
 
 
 def by_spacy(job, size):
@@ -110,12 +134,6 @@ def upos_accuracy(words):
     return 100 * sum(word.upos == found[1] for word, found in zip(gold, words, strict=True)) / len(gold)
 
 
-def udpipe_given_words():
-    from benchmarks.peers.udpipe import timing_models
-
-    return python("benchmarks.peers.udpipe", timing_models("en_ewt"), 1, "conllu", unpacked(DEV))
-
-
 def our_sentences():
     nlp, text = syntagma.load(), prose(LARGE)
     return lambda: [(d.corpus.offsets, list(d.corpus.form)) for d in nlp.stream(text, only="tokens")]
@@ -139,10 +157,8 @@ def in_language(job, name):
         return lambda: syntagma.format_conllu(nlp(text))
 
     def theirs():
-        from benchmarks.peers.udpipe import Brief, timing_models
-
-        nlp, text = Brief(timing_models(name, "epochs=1"), beam=1), raw_text(name).read_text("utf-8")
-        return lambda: nlp(text, "tokenize")
+        model, text = udpipe.load(brief_udpipe(name)), raw_text(name).read_text("utf-8")
+        return lambda: udpipe.annotate(model, text, beam=1)
 
     return Race(job, ours, {"UDPipe": theirs})
 
@@ -155,10 +171,12 @@ def our_evaluation():
 def spacy_evaluation():
     """It is spared the reading of the treebank."""
     nlp = spacy.load()
+    from spacy.tokens import Doc
     from spacy.training import Example
     from spacy.training.converters import conllu_to_docs
 
-    gold = list(conllu_to_docs(unpacked(DEV).read_text("utf-8"), n_sents=5, no_print=True))
+    read = conllu_to_docs(text_of(DEV), n_sents=5, no_print=True)
+    gold = [Doc(nlp.vocab).from_bytes(doc.to_bytes()) for doc in read]
     return lambda: nlp.evaluate([Example(nlp.make_doc(doc.text), doc) for doc in gold])
 
 
@@ -176,28 +194,25 @@ def saving(load, method):
     return side
 
 
-def into_folder():
-    job, folder = syntagma.AnnotateJob(syntagma.load()), scratch("annotated")
-
-    def run():
-        shutil.rmtree(folder, ignore_errors=True)
-        job.run(small_files(), f"{folder}/")
-
-    return run
+def into_folder(fresh):
+    job, folder = syntagma.AnnotateJob(syntagma.load()), f"{scratch('annotated')}/"
+    job.run(small_files(), folder)
+    folders = (f"{scratch(str(number))}/" for number in count()) if fresh else repeat(folder)
+    return lambda: job.run(small_files(), next(folders))
 
 
-def into_file(suffix):
-    def side():
-        job = syntagma.AnnotateJob(syntagma.load())
-        return lambda: job.run(prose(SMALL), scratch(f"annotated.{suffix}"))
-
-    return side
+def into_file(suffix, source=lambda: prose(SMALL)):
+    job, text = syntagma.AnnotateJob(syntagma.load()), source()
+    return lambda: job.run(text, scratch(f"annotated.{suffix}"))
 
 
-ONE_FILE = {"our CoNLL-U, from one file": into_file("conllu")}
+ONE_FILE = {"our CoNLL-U, from one file": lambda: into_file("conllu")}
+MAIN_JOB = Race(
+    "Annotate 2 MB", lambda threads: annotate(prose(LARGE)), by_spacy("annotate", LARGE), target=10
+)
 
 RACES = [
-    Race("Annotate 2 MB", lambda threads: annotate(prose(LARGE)), by_spacy("annotate", LARGE), target=10),
+    MAIN_JOB,
     Race("Annotate one line", lambda: annotate(prose(200)), by_spacy("annotate", 200), limit=START),
     Race(
         "Annotate one sentence",
@@ -215,9 +230,9 @@ RACES = [
         judge=("UPOS", upos_accuracy),
     ),
     Race(
-        "Annotate 25,000 given words",
-        lambda: annotate(unpacked(DEV), "--input", "conllu"),
-        {"UDPipe": udpipe_given_words},
+        "Annotate 28,000 given words",
+        lambda: annotate(unpacked(GUM), "--input", "conllu"),
+        {"UDPipe": lambda: python(udpipe.__name__, their_parser(), gum_lines("dev"))},
     ),
     in_language("Annotate 24,000 words of Portuguese", "pt_bosque"),
     in_language("Annotate 7,500 words of Thai", "th_tud"),
@@ -239,7 +254,9 @@ RACES = [
         calls=CALLS,
         target=1,
     ),
-    Race("Annotate 500 files of 1 KB into a folder", into_folder, ONE_FILE, target=0.8),
-    Race("Annotate 0.5 MB to JSON Lines", into_file("jsonl"), ONE_FILE, target=0.8),
-    Race("Annotate 0.5 MB to HTML", into_file("html"), ONE_FILE, target=0.5),
+    Race("Annotate 500 files of 1 KB into a folder", lambda: into_folder(True), ONE_FILE, target=0.8),
+    Race("The same again, with nothing to do", lambda: into_folder(False), ONE_FILE, target=5),
+    Race("Annotate 0.5 MB to JSON Lines", lambda: into_file("jsonl"), ONE_FILE, target=0.8),
+    Race("Annotate 0.5 MB of records to records", lambda: into_file("jsonl", records), ONE_FILE, target=0.7),
+    Race("Annotate 0.5 MB to HTML", lambda: into_file("html"), ONE_FILE, target=0.5),
 ]

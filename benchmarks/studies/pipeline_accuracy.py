@@ -1,23 +1,31 @@
 """Accuracy from raw text on the dev sets, and training time on one core, beside UDPipe 1.
 
-    python benchmarks/pipeline_accuracy.py FOLDER [english] [pt_bosque] [th_tud] [la_circse]
+python -m benchmarks.studies.pipeline_accuracy [english] [pt_bosque] [th_tud] [la_circse]
 
-UDPipe's models take long to train, so they are kept in FOLDER and used again. Ours are trained each time.
+UDPipe's models take long to train, so BENCHMARKS_FOLDER keeps them. Ours are trained each time.
 """
 
 import sys
-from pathlib import Path
-
-import udpipe_peer
-from harness import SYNTAGMA, data, report, run
+import time
 
 import syntagma
+from benchmarks.commands import cli
+from benchmarks.inputs import data, made, scratch, text_of
+from benchmarks.peers import udpipe
+from benchmarks.studies import report
 
 PUBLISHED = {"pt_bosque": 81.9}  # UDPipe 1's LAS on the test set, used where training it takes hours
 
 
 def treebank(name, part):
-    return next(data("ud").glob(f"{name}-ud-{part}.conllu*"))
+    return data(f"ud/{name}-ud-{part}.conllu")
+
+
+@made(".udpipe")
+def their_model(path, name):
+    start = time.perf_counter()
+    udpipe.train(*(text_of(f"ud/{name}-ud-{part}.conllu") for part in ("train", "dev")), path)
+    report(f"{name}: UDPipe's minutes of training", (time.perf_counter() - start) / 60)
 
 
 def english():
@@ -32,18 +40,17 @@ def english():
     )
 
 
-def other(name, folder):
-    train, dev, model = treebank(name, "train"), treebank(name, "dev"), folder / f"{name}.model"
-    training = run([*SYNTAGMA, "train", "pipeline", train, "-o", model])
+def other(name):
+    train, dev, model = treebank(name, "train"), treebank(name, "dev"), scratch("trained.model")
+    training = cli("train", "pipeline", train, "-o", model).run(cores=1)
     report(f"{name}: minutes of training", training.seconds / 60, at_most=15)
     report(f"{name}: peak MB in training", training.megabytes)
     scores = syntagma.load(model).evaluate(dev)
     peer_las = PUBLISHED.get(name)
     if peer_las is None:
-        peer, gold = folder / f"{name}.udpipe", syntagma.read_conllu(dev)
-        if not peer.exists():
-            udpipe_peer.train(train, dev, peer)
-        theirs = syntagma.compare_parses(gold, syntagma.parse_conllu(udpipe_peer.annotate(peer, gold.text)))
+        gold = syntagma.read_conllu(dev)
+        found = udpipe.annotate(udpipe.load(their_model(name)), gold.text)
+        theirs = syntagma.compare_parses(gold, syntagma.parse_conllu(found))
         peer_las = 100 * theirs["las"]
         for key in ("words", "sentences", "upos", "lemmas", "las"):
             report(f"{name}: UDPipe's {key}", 100 * theirs[key])
@@ -54,9 +61,5 @@ def other(name, folder):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2:
-        sys.exit(__doc__)
-    folder = Path(sys.argv[1])
-    folder.mkdir(exist_ok=True)
-    for name in sys.argv[2:] or ("english", "pt_bosque", "th_tud", "la_circse"):
-        english() if name == "english" else other(name, folder)
+    for name in sys.argv[1:] or ("english", "pt_bosque", "th_tud", "la_circse"):
+        english() if name == "english" else other(name)

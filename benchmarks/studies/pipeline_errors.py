@@ -1,6 +1,6 @@
 """What the English model gets wrong on EWT dev from raw text, and how it bears other ways of writing.
 
-python benchmarks/pipeline_errors.py [MODEL]
+python -m benchmarks.studies.pipeline_errors [MODEL]
 """
 
 import re
@@ -8,9 +8,9 @@ import sys
 import textwrap
 from collections import Counter
 
-from harness import data, report
-
 import syntagma
+from benchmarks.inputs import data
+from benchmarks.studies import report
 
 KINDS = {
     "where a phrase attaches": "obl nmod advmod advcl acl",

@@ -1,16 +1,20 @@
-"""Run a command on one thread, and print the seconds that each stage took as JSON.
+"""The share of each stage in the time of `syntagma annotate`, on one thread.
 
-python benchmarks/pipeline_stages.py annotate TEXT -o OUTPUT --threads 1
+python -m benchmarks.studies.pipeline_stages [OPTION...]
 
 A timer samples the stack. Python sees it only between compiled calls, so each sample stands for all the
 time since the last, and goes to the innermost frame that names a stage.
 """
 
-import json
 import linecache
 import signal
+import sys
 import time
 from collections import Counter
+
+from benchmarks.inputs import scratch
+from benchmarks.races.pipeline import LARGE, prose
+from benchmarks.studies import report
 
 START, OTHER = "start: imports, the model and compiled code", "reading, cutting and the rest"
 NETWORKS = {
@@ -46,6 +50,7 @@ def stage_of(frame):
 
 
 def main():
+    sys.argv[1:1] = "annotate", str(prose(LARGE)), "-o", str(scratch("out.conllu")), "--threads", "1"
     seconds = Counter({START: time.process_time()})
     last = time.process_time()
 
@@ -63,7 +68,8 @@ def main():
         cli.main()  # which always exits, with the command's status
     finally:
         signal.signal(signal.SIGALRM, signal.SIG_IGN)
-        print(json.dumps(dict(seconds.most_common())))
+        for name, spent in seconds.most_common():
+            report(f"% in {name}", 100 * spent / seconds.total())
 
 
 if __name__ == "__main__":
