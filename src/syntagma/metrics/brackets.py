@@ -11,12 +11,14 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate, zip_longest
 from typing import Any
 
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike
 from syntagma.formats.brackets import Tree, escaped, read_parses, read_trees
+from syntagma.metrics.confusion import precision_recall
 
 TRACE = "-NONE-"
 _PUNCTUATION = {",", ":", "``", "''", "."}
@@ -57,12 +59,8 @@ def bracket_scores(gold: Sequence[Tree], predicted: Sequence[Tree | None]) -> di
 
 
 def _rates(tally: Counter[str]) -> dict[str, float]:
-    right, guessed, gold = tally["right"], tally["guessed"], tally["gold"]
-    return {
-        "precision": right / max(guessed, 1),
-        "recall": right / max(gold, 1),
-        "f1": 2 * right / max(guessed + gold, 1),
-    }
+    scores = precision_recall(tally["right"], tally["gold"], tally["guessed"])
+    return {share: scores[share] for share in ("precision", "recall", "f1")}
 
 
 def _tally(number: int, gold: Tree, guess: Tree | None) -> Counter[str]:
@@ -126,5 +124,6 @@ def _brackets(phrases: list[Bracket], places: list[int]) -> Counter[Bracket]:
     )
 
 
+@lru_cache(1024)
 def _bare(label: str) -> str:
     return re.split("[-=]", label)[0] or label

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Bools, Ints
+from syntagma.core.arrays import Array, Bools, Ints, lengths_of, offsets_at
 from syntagma.metrics.bootstrap import BUCKETS, intervals
 from syntagma.metrics.confusion import precision_recall
 
@@ -24,14 +24,15 @@ class Ranking(NamedTuple):
     @staticmethod
     def of(scores: Array, positive: Bools) -> "Ranking":
         """Odd levels are the positives' distinct scores, and even ones the gaps around them."""
-        values, counts = np.unique(scores.compress(positive), return_counts=True)
-        others = np.sort(scores.compress(~positive))
-        edges = others.searchsorted(values).repeat(2).reshape(-1, 2)  # where its ties begin, and end
-        tied = np.append(others, np.nan)[edges[:, 0]] == values
-        edges[tied, 1] = others.searchsorted(values[tied], "right")
-        positives = np.zeros(2 * len(values) + 1, np.int64)
-        positives[1::2] = counts
-        return Ranking(positives, np.diff(edges.ravel(), prepend=0, append=len(others)))
+        own, others = np.sort(scores.compress(positive)), np.sort(scores.compress(~positive))
+        offsets = offsets_at(np.concatenate((np.ones(len(own[:1]), bool), own[1:] != own[:-1])))
+        values, edges = own[offsets[:-1]], np.zeros(2 * len(offsets), np.int64)
+        edges[1:-1:2] = edges[2:-1:2] = below = others.searchsorted(values)  # where its ties begin, and end
+        (tied,) = np.nonzero(np.append(others, np.nan)[below] == values)
+        edges[2 * tied + 2], edges[-1] = others.searchsorted(values[tied], "right"), len(others)
+        positives = np.zeros(len(edges) - 1, np.int64)
+        positives[1::2] = lengths_of(offsets)
+        return Ranking(positives, lengths_of(edges))
 
     def average_precision(self) -> float:
         """The mean, over the positives, of the precision at each one's own score."""

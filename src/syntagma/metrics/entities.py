@@ -7,7 +7,7 @@ from typing import Any
 from syntagma.core.entities import scheme_of, spans_of
 from syntagma.core.errors import SyntagmaError
 from syntagma.metrics.confusion import macro, precision_recall
-from syntagma.text.words import split_words
+from syntagma.text.spaces import split_words
 
 Tags = Sequence[Sequence[str]]  # for each sentence, a list of tags or a string of them
 

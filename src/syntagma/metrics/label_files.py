@@ -37,36 +37,27 @@ def compare_labels(
     golds, guesses = wanted.labels(), found.labels()
     known, given = sorted(set(golds)), sorted(set(guesses))
     strangers = set(map(plain, given)) - set(map(plain, known))
-    if not numbers and found.sure is None and (values := _numbers(given)) is not None:
+    amounts, values = _numbers(known), _numbers(given)
+    if not numbers and found.sure is None and values is not None:
         if len(known) == 2 and strangers and values.min() >= 0 and values.max() <= 1:
-            yes = known[1] if positive is None else positive
-            sides, shares = (
-                [next(name for name in known if name != yes), yes],
-                found.table.numbers(found.column),
-            )
-            guesses, table = (
-                [sides[over] for over in (shares > 0.5).tolist()],
-                np.stack([1 - shares, shares], 1),
-            )
+            yes, shares = known[1] if positive is None else positive, found.table.numbers(found.column)
+            sides = [next(name for name in known if name != yes), yes]
+            guesses = [sides[over] for over in (shares > 0.5).tolist()]
+            table = np.stack([1 - shares, shares], 1)
             return label_scores(golds, guesses, table, labels=sides, positive=yes, **options)
-        if positive is None and (amounts := _numbers(known)) is not None:
-            unlike = (len(strangers) == len(given) and len(known) > 2) or 2 * len(strangers) > max(
-                len(given), 4
-            )
-            numbers = bool((values % 1).any() or (amounts % 1).any() or unlike)
+        if positive is None and amounts is not None:
+            none_known = len(strangers) == len(given) and len(known) > 2
+            few_known = 2 * len(strangers) > max(len(given), 4)
+            numbers = bool((values % 1).any() or (amounts % 1).any() or none_known or few_known)
     if numbers:
-        return number_scores(
-            *(side.table.numbers(side.column) for side in (wanted, found)), resamples=resamples, seed=seed
-        )
+        columns = (side.table.numbers(side.column) for side in (wanted, found))
+        return number_scores(*columns, resamples=resamples, seed=seed)
     if len(strangers) == len(set(map(plain, given))) and len(known) > 1:
-        cause = (
-            f"none of its answers, such as {guesses[0][:40]!r}, is a gold label, such as {golds[0][:40]!r}"
-        )
-        raise SyntagmaError(
-            f"{found.table.name}: {cause}. Spell them alike, or choose the gold column with --label."
-        )
+        cause = f"none of its answers, such as {guesses[0][:40]!r}, is a gold label"
+        mend = "Spell them alike, or choose the gold column with --label"
+        raise SyntagmaError(f"{found.table.name}: {cause}, such as {golds[0][:40]!r}. {mend}.")
     scores = label_scores(golds, guesses, found.probabilities(), positive=positive, **options)
-    if _numbers(known) is not None and _numbers(given) is not None:  # such as ratings, which are both
+    if amounts is not None and values is not None:  # such as ratings, which are both
         scores["rmse"] = rmse(numbers_of(golds), numbers_of(guesses))
     return scores
 

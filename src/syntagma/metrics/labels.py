@@ -74,9 +74,8 @@ def label_scores(
         sure, table = _probabilities(probabilities, guess, columns, len(names))
         scores["calibration_error"] = _calibration_error(sure, truth == guess)
         if table is not None:
-            scores["log_loss"] = float(
-                -np.log(table.ravel()[np.arange(len(truth)) * len(names) + truth].clip(1e-15)).mean()
-            )
+            of_gold = table.ravel()[np.arange(len(truth)) * len(names) + truth]
+            scores["log_loss"] = float(-np.log(of_gold.clip(1e-15)).mean())
         if table is not None and chosen is not None:
             sure, right, wanted = table[:, chosen].copy(), truth == chosen, int((truth == chosen).sum())
             if 0 < wanted < len(truth):
@@ -97,12 +96,8 @@ def label_scores(
         "intervals": bounds,
         "curves": points,
     }
-    return (
-        scores
-        | {key: extra for key, extra in extras.items() if extra}
-        | tables
-        | {"confusion": confusion(pairs)}
-    )
+    scores |= {key: extra for key, extra in extras.items() if extra}
+    return scores | tables | {"confusion": confusion(pairs)}
 
 
 def _numbered(*sides: Iterable[Any]) -> tuple[list[str], list[list[str]], Ints, Ints, Ints]:

@@ -17,6 +17,7 @@ from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike
 from syntagma.core.strings import Strings
 from syntagma.formats.conllu import read_conllu
+from syntagma.metrics.confusion import precision_recall
 
 _FUNCTION = {"aux", "case", "cc", "clf", "cop", "det", "mark"}
 _CONTENT = {
@@ -92,7 +93,7 @@ def compare_parses(
 
 
 def _f1(right: int | np.integer, gold: int | np.integer, predicted: int | np.integer) -> float:
-    return float(2 * right / max(gold + predicted, 1))
+    return float(precision_recall(int(right), int(gold), int(predicted))["f1"])
 
 
 def _shared(offsets: Ints, others: Ints) -> Bools:

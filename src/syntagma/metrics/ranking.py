@@ -5,13 +5,15 @@
 (0.8333, 1.0, 0.4, 0.9197)
 """
 
+from bisect import bisect
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 
-from syntagma.core.arrays import Doubles
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.arrays import Array, Doubles, Ints, group_of, offsets_of, position_in_group
+from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.files import PathLike
 from syntagma.formats.judgements import read_judgements, read_run
 
@@ -37,36 +39,68 @@ def ranking_scores(
             "Use the same ids for both."
         )
     if min(cutoffs, default=1) < 1:
-        raise ValueError(f"cutoffs must be 1 or more, not {min(cutoffs)}")
-    each = [_scores(grades, run.get(query, {}), cutoffs) for query, grades in judgements.items()]
-    means = {name: np.mean([scores[name] for scores in each], axis=0).tolist() for name in each[0]}
-    curve = dict(zip(map(str, LEVELS.tolist()), means["interpolated_precision"], strict=True))
-    unanswered = sum(not run.get(query) for query in judgements)
-    return {"queries": len(each), "unanswered": unanswered, **means, "interpolated_precision": curve}
+        raise OptionError(f"a cutoff is {min(cutoffs)}. Give 1 or more.")
+    wanted = [{name: grade for name, grade in grades.items() if grade > 0} for grades in judgements.values()]
+    found, count = [run.get(query, {}) for query in judgements], len(wanted)
+    relevant = np.fromiter(map(len, wanted), np.int64, count)
+    grades = np.fromiter(chain.from_iterable(map(dict.values, wanted)), float)
+    asked = group_of(offsets_of(relevant))
+    ideal = asked, position_in_group(offsets_of(relevant)) + 1, grades[np.lexsort((-grades, asked))]
+    queries, ranks, _ = hits = _hits(wanted, found)
+    nth = np.arange(len(ranks)) - queries.searchsorted(queries) + 1
+    precisions, shares = nth / ranks, 1 / relevant[queries]
 
+    def mean(values: Array) -> float:
+        return float(values.sum() / count)
 
-def _scores(grades: Mapping[str, int], scores: Mapping[str, float], cutoffs: Sequence[int]) -> dict[str, Any]:
-    # trec_eval sorts by scores in single precision, and breaks ties by id, the later first.
-    ranked = sorted(zip(np.array(list(scores.values()), np.float32).tolist(), scores, strict=True))[::-1]
-    gains = np.array([max(grades.get(name, 0), 0) for _, name in ranked], float)
-    ideal = np.array(sorted((grade for grade in grades.values() if grade > 0), reverse=True), float)
-    ranks, relevant = np.flatnonzero(gains) + 1, max(len(ideal), 1)
-    precisions = np.arange(1, len(ranks) + 1) / ranks  # at each relevant document that was found
-    best_from = np.maximum.accumulate(np.append(precisions, 0)[::-1])[::-1]
-    needed = np.maximum((LEVELS * len(ideal) + 0.9).astype(int), 1)  # trec_eval's way of rounding up
+    def ndcg(k: float) -> float:
+        gained, most = (np.bincount(q, g * (r <= k) / np.log2(r + 1), count) for q, r, g in (hits, ideal))
+        return mean(gained / np.where(most > 0, most, 1))
+
+    def interpolated(level: float) -> float:
+        best, needed = np.zeros(count), (level * relevant + 0.9).astype(int)  # trec_eval's way of rounding up
+        np.maximum.at(best, queries, precisions * (nth >= needed[queries]))
+        return mean(best)
+
     return {
-        "map": precisions.sum() / relevant,
-        "mrr": precisions[:1].sum(),
-        "ndcg": _dcg(gains) / (_dcg(ideal) or 1),
-        **{f"ndcg@{k}": _dcg(gains[:k]) / (_dcg(ideal[:k]) or 1) for k in cutoffs},
-        **{f"precision@{k}": (ranks <= k).sum() / k for k in cutoffs},
-        **{f"recall@{k}": (ranks <= k).sum() / relevant for k in cutoffs},
-        "interpolated_precision": best_from[np.minimum(needed - 1, len(ranks))],
+        "queries": count,
+        "unanswered": sum(not scores for scores in found),
+        "map": mean(precisions * shares),
+        "mrr": mean(precisions[nth == 1]),
+        "ndcg": ndcg(np.inf),
+        **{f"ndcg@{k}": ndcg(k) for k in cutoffs},
+        **{f"precision@{k}": mean(ranks <= k) / k for k in cutoffs},
+        **{f"recall@{k}": mean(shares[ranks <= k]) for k in cutoffs},
+        "interpolated_precision": {str(level): interpolated(level) for level in LEVELS.tolist()},
     }
 
 
-def _dcg(gains: Doubles) -> float:
-    return float((gains / np.log2(np.arange(len(gains)) + 2)).sum())
+def _hits(wanted: list[dict[str, int]], found: list[Mapping[str, float]]) -> tuple[Ints, Ints, Doubles]:
+    """Return the query, the rank and the grade of each relevant document that was found, in that order.
+
+    trec_eval sorts by scores in single precision, and breaks ties by id, the later first.
+    """
+    hits = [(query, name) for query, grades in enumerate(wanted) for name in grades if name in found[query]]
+    queries, offsets = np.array([query for query, _ in hits], np.int64), offsets_of(list(map(len, found)))
+    keys = _keys(group_of(offsets), chain.from_iterable(scores.values() for scores in found))
+    own, ordered = _keys(queries, (found[query][name] for query, name in hits)), np.sort(keys, kind="stable")
+    ahead = ordered.searchsorted(own)
+    ranks, ties = ahead - offsets[queries] + 1, dict[int, list[str]]()
+    for at in np.flatnonzero(ordered.searchsorted(own, "right") - ahead > 1).tolist():
+        (query, name), key = hits[at], int(own[at])
+        if key not in ties:
+            ties[key] = sorted(
+                compress(found[query], (keys[offsets[query] : offsets[query + 1]] == key).tolist())
+            )
+        ranks[at] += len(ties[key]) - bisect(ties[key], name)
+    order = np.lexsort((ranks, queries))
+    return queries[order], ranks[order], np.array([wanted[query][name] for query, name in hits], float)[order]
+
+
+def _keys(queries: Ints, scores: Iterable[float]) -> Ints:
+    """Return whole numbers that sort by query, and then by falling score."""
+    bits = np.fromiter(scores, float, len(queries)).astype(np.float32).view(np.int32).astype(np.int64)
+    return (queries << 32) - np.where(bits < 0, -(bits & 0x7FFFFFFF), bits)
 
 
 def _some(queries: Iterable[str]) -> str:

@@ -1,7 +1,7 @@
 """Scores of predicted tags: accuracy, each tag's or entity type's F1, and what was confused with what."""
 
 from collections import Counter
-from itertools import chain
+from itertools import chain, zip_longest
 from operator import eq
 from typing import Any
 
@@ -65,14 +65,8 @@ def compare_tags(
     expected, wanted = read_tagged(gold, column, usual="NER" if scheme_of(found) else None)
     for number, (ours, theirs) in enumerate(zip([*words, []], [*expected, []], strict=False), 1):
         if ours != theirs and list(map(composed, ours)) != list(map(composed, theirs)):
-            at = next(
-                (
-                    at
-                    for at, (a, b) in enumerate(zip(ours, theirs, strict=False))
-                    if composed(a) != composed(b)
-                ),
-                min(len(ours), len(theirs)),
-            )
+            pairs = zip_longest(map(composed, ours), map(composed, theirs))
+            at = next(at for at, (a, b) in enumerate(pairs) if a != b)
             one, other = (repr(side[at]) if at < len(side) else "missing" for side in (ours, theirs))
             raise SyntagmaError(
                 f"{name_of(predicted)}: word {at + 1} of sentence {number} is {one}, but in {name_of(gold)} "
