@@ -6,6 +6,8 @@ from fractions import Fraction as F
 
 import numpy as np
 import pytest
+from scipy import sparse
+from scipy.optimize import linprog
 from sklearn import discriminant_analysis, linear_model, naive_bayes, neighbors, svm, tree
 
 import syntagma
@@ -185,6 +187,41 @@ def test_binary_svms_equal_libsvm(kernel):
     assert model.scores(model.rows_of(points))[:, 1] == pytest.approx(
         peer.fit(points, labels).decision_function(points), abs=0.02
     )
+
+
+@pytest.mark.parametrize("k", [2, 3])
+def test_a_weakly_penalised_svm_reaches_the_least_hinge_loss(k):
+    """With C = 1000 the penalty hardly counts, so a linear programme gives the optimum."""
+    points, labels = blobs(k, 1000)
+    points += np.random.default_rng(1).normal(size=points.shape)
+    model, signs = fit(points, labels, "svm", l2=0.0005), np.where(labels == k - 1, 1, -1)
+    margins = signs[:, None] * np.column_stack([points, np.ones(1000)])
+    slack = sparse.hstack([-margins, -sparse.eye(1000)])
+    least = linprog(
+        [0] * 4 + [1] * 1000, slack, -np.ones(1000), bounds=[(None, None)] * 4 + [(0, None)] * 1000
+    )
+    loss = (1 - signs * model.scores(model.rows_of(points))[:, -1]).clip(0).sum()
+    assert loss == pytest.approx(least.fun, rel=0.002) and "warnings" not in model.info()
+    assert model.coefficients.T @ model.support.rows.numbers == pytest.approx(model.weights.T, abs=0.01)
+
+
+def test_a_weakly_penalised_svm_gets_past_texts_with_both_labels():
+    """The other texts can all be parted, so the least loss is 2 for each such pair."""
+    rng = np.random.default_rng(0)
+    texts = [" ".join(f"w{word}" for word in rng.integers(0, 5000, 6)) for _ in range(2000)]
+    labels = rng.integers(2, size=2000)
+    texts, labels = texts + texts[:20], np.append(labels, 1 - labels[:20])
+    model = fit(texts, labels, "svm", l2=0.0001, features={"ngrams": 1, "chars": None})
+    loss = (1 - (2 * labels - 1) * model.scores(model.rows_of(texts))[:, 1]).clip(0).sum()
+    assert loss == pytest.approx(40, rel=0.05) and "warnings" not in model.info()
+
+
+@each_method
+def test_one_text_gets_the_answer_that_it_gets_in_a_batch(settings):
+    model, texts = fit(TEXTS, LABELS, **settings), [*INPUTS, "Reﬁnd the ½ fare", "Trén TARDÍO"]
+    labels, shares = zip(*map(model.classify, texts), strict=True)
+    assert list(labels) == model.classify_many(texts).labels
+    assert shares == pytest.approx(model.probabilities_many(texts).max(axis=1))
 
 
 def test_a_kernel_svms_score_is_its_weakest_duel():

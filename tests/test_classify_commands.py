@@ -140,6 +140,8 @@ def test_training_reports_and_points_out_odd_labels(cli):
     ):
         assert part in told
     assert f"{syntagma.load('m').info()['held_out']['accuracy']:.4f}" in told
+    scored = cli("evaluate", "m", "a.csv", "--skip-unlabelled", "--format", "json")
+    assert json.loads(scored.stdout)["examples"] == 39
 
 
 def test_a_dev_file_is_scored_and_never_fitted(cli):

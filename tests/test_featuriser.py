@@ -15,8 +15,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
-from syntagma import Featuriser, SyntagmaError
+from syntagma import Classifier, Featuriser, SyntagmaError
 from syntagma.text.rows import Rows
+from syntagma.text.scorer import Scorer
 
 TRAIN = ["to be or not to be", "be quick be quick be quiet", "", "not a banana", "a"]
 OTHER = [*TRAIN, "quick to be unknown", "or", "banana banana bandana"]
@@ -73,7 +74,39 @@ def test_counts_equal_plain_counting(texts):
 def test_summing_words_in_advance_changes_no_score(weighting, ngrams):
     featuriser = Featuriser(ngrams, (2, 4), weighting, min_count=2, word_lists={"x": ["or"]}).fit(TRAIN)
     weights = np.random.default_rng(0).normal(size=(featuriser.width, 3))
-    assert featuriser.scorer(weights)(Rows.of(OTHER)) == pytest.approx(featuriser.transform(OTHER) @ weights)
+    scorer = Scorer(featuriser, weights, np.arange(3.0))
+    first, second = (scorer.scores(Rows.of(OTHER)) for _ in range(2))
+    assert first == pytest.approx(featuriser.transform(OTHER) @ weights + np.arange(3))
+    assert (first == second).all()
+
+
+AWKWARD = "aeIJ ß,ſ1İi\u0307\u030c\u0301\u0345ᾳΣς\xad\u200dﬁ½²Ⓐ\u212b東京ก\u0e33🙂\ufe0f\ud800\0\xff\n"
+
+
+@pytest.mark.parametrize("keep_case", [False, True])
+@given(st.lists(st.text(st.sampled_from(AWKWARD), max_size=6), min_size=1, max_size=4))
+def test_raw_texts_score_as_their_terms_do(keep_case, texts):
+    featuriser = Featuriser(2, (1, 2), keep_case=keep_case, signs=True).fit([*texts, "a"])
+    weights = np.random.default_rng(0).normal(size=(featuriser.width, 2))
+    scorer, expected = Scorer(featuriser, weights, np.zeros(2)), featuriser.transform(texts) @ weights
+    for _ in range(2):
+        assert scorer.scores(Rows.of(texts)) == pytest.approx(expected)
+    alone = scorer.of_text(texts[0])
+    assert alone is None or alone == pytest.approx(expected[:1])
+
+
+def test_a_pattern_that_backtracks_is_stopped(monkeypatch):
+    monkeypatch.setattr("syntagma.text.patterns.SECONDS", 0.05)
+    texts, features = (
+        [f"{word} {at}:" for at in range(10) for word in "ab"],
+        {"patterns": {"K": r"(\w+\s?)+:"}},
+    )
+    message, hard = "the pattern of 'K' has not finished with 'a", "a" * 60
+    with pytest.raises(SyntagmaError, match=message):
+        Classifier.train([*texts, hard], "xy" * 10 + "x", features=features, threads=2)
+    model = Classifier.train([f"{text} {text[0]}" for text in texts], "xy" * 10, features=features)
+    with pytest.raises(SyntagmaError, match=message):
+        model.classify_many([hard, "," * model.batch_size, "a"], threads=2)
 
 
 def test_relevance_follows_its_definition():

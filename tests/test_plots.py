@@ -151,4 +151,4 @@ def test_a_missing_extra_shows_before_any_input_is_read():
     program = "import sys; sys.modules['matplotlib'] = None; from syntagma.cli import main; main()"
     command = [sys.executable, "-c", program, "cluster", "absent.csv", "--plot", "rows.png"]
     result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 1 and 'pip install ".[plot]"' in result.stderr
+    assert result.returncode == 1 and 'pip install "matplotlib' in result.stderr

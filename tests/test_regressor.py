@@ -85,6 +85,19 @@ def test_texts_and_numbers_equal_scikit_learns(intercept):
     assert step.cell("great", "product") > 0 > step.cell("awful", "product")
 
 
+@pytest.mark.parametrize("l2", [0, 0.5])
+def test_a_column_of_millions_does_not_drown_the_texts(l2):
+    rng = np.random.default_rng(0)
+    words, prices = rng.integers(0, 30, (300, 4)), rng.normal(3e6, 1e6, 300)
+    rows = [(" ".join(f"w{word}" for word in own), price) for own, price in zip(words, prices, strict=True)]
+    y = (words % 2).sum(axis=1) + prices / 1e6
+    model = Regressor.train(rows, y, l2=l2, intercept=False, features={"ngrams": 1, "chars": None})
+    x = model.featuriser.transform(rows).toarray()
+    assert model.predict_many(rows) == approx(
+        Ridge(l2, fit_intercept=False, solver="svd").fit(x, y).predict(x), abs=1e-3
+    )
+
+
 @pytest.mark.parametrize(
     ("targets", "settings", "message"),
     [

@@ -136,7 +136,12 @@ def train(tmp_path, monkeypatch, invoke):
 @pytest.mark.parametrize("kind", ["classifier", "regressor"])
 @pytest.mark.parametrize(
     ("options", "key", "examples"),
-    [("--folds 3", "cross_validation", 60), ("--split 60/20/20", "test", 12), ("--dev t.jsonl", "dev", 60)],
+    [
+        ("--folds 3", "cross_validation", 60),
+        ("--split 60/20/20", "test", 12),
+        ("--split 80/20", "test", 12),
+        ("--dev t.jsonl", "dev", 60),
+    ],
 )
 def test_choosing_on_the_command_line(train, kind, options, key, examples):
     result = train(kind, f"--try ngrams=1,2 --try stop-words=none --chars none {options}")
@@ -148,7 +153,7 @@ def test_choosing_on_the_command_line(train, kind, options, key, examples):
 @pytest.mark.parametrize(
     "options",
     [
-        "--split 80/20",
+        "--split 80",
         "--try l2=x",
         "--try l2",
         "--try l2=1,2 --l2 3",

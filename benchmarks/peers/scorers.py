@@ -19,7 +19,7 @@ MEASURES = {
 def label_report(gold, predicted):
     from sklearn import metrics
 
-    metrics.precision_recall_fscore_support(gold, predicted)
+    metrics.precision_recall_fscore_support(gold, predicted, zero_division=0)
     metrics.confusion_matrix(gold, predicted)
     return {"mcc": metrics.matthews_corrcoef(gold, predicted)}
 

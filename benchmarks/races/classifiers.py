@@ -113,6 +113,14 @@ def on_words(learner, tfidf=False, ngrams=1, **settings):
     return pipeline
 
 
+def projected():
+    from sklearn.decomposition import TruncatedSVD
+
+    pipeline = on_words("discriminant_analysis:LinearDiscriminantAnalysis", tfidf=True, solver="lsqr")()
+    pipeline.steps.insert(1, ("svd", TruncatedSVD(200, n_iter=3, random_state=0)))
+    return pipeline
+
+
 def labelling(job, name, *method, **options):
     def ours():
         model, asked = syntagma.load(our_model(name, *method)), split(name).asked
@@ -235,13 +243,6 @@ RACES = [
         {"method": "naive-bayes"},
         on_words("naive_bayes:MultinomialNB"),
     ),
-    method("Linear SVM: the same", "banking", {"method": "svm"}, partial(recipe, C=0.5)),
-    method(
-        "Perceptron: the same",
-        "banking",
-        {"method": "perceptron"},
-        partial(recipe, "linear_model:Perceptron"),
-    ),
     method(
         "kNN: the same",
         "banking",
@@ -249,8 +250,13 @@ RACES = [
         on_words("neighbors:KNeighborsClassifier", tfidf=True, metric="cosine"),
     ),
     method("Tree: the same", "banking", {"method": "tree"}, on_words("tree:DecisionTreeClassifier")),
+    method("Gaussian: the same", "banking", {"method": "gaussian"}, projected),
+    method("Linear SVM: fit 4,500 texts, label 1,100", "spam", {"method": "svm"}, partial(recipe, C=0.5)),
     method(
-        "SVM with a kernel: fit 4,500 texts, label 1,100",
+        "Perceptron: the same", "spam", {"method": "perceptron"}, partial(recipe, "linear_model:Perceptron")
+    ),
+    method(
+        "SVM with a kernel: the same",
         "spam",
         {"method": "svm", "kernel": "rbf"},
         on_words("svm:SVC", tfidf=True, ngrams=2, C=10),

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from syntagma.classify.classifier import answer_of, omitted
+from syntagma.classify.classifier import answer_of
 from syntagma.classify.evidence import evidence
 from syntagma.classify.naive_bayes import Counted, NaiveBayes
 from syntagma.classify.predictions import UNDEFINED
@@ -17,6 +17,7 @@ from syntagma.text.rows import Rows
 from syntagma.working.model import Cell, Step, Working
 from syntagma.working.numbers import ROUNDED, rounded
 from syntagma.working.pictures import Evidence
+from syntagma.working.wording import left_out
 
 LABELS, FACTORS = 5, 30  # the most of each that is shown
 EXACT = 20_000  # factors in all the labels' products; past this they are 20-digit decimals
@@ -33,13 +34,14 @@ class _Bayes:
 
     def __init__(self, model: NaiveBayes, row: Rows) -> None:
         self.model, self.tables, self.scores = model, model.tables, model.scores(row)[0]
-        matrix, terms = model.featuriser.transform(row), model.featuriser.terms(row.texts)
+        (columns, values), terms = (
+            model.featuriser.features(row).only_row(),
+            model.featuriser.terms(row.texts),
+        )
         whole, names = model.featuriser.weighting in ("counts", "binary"), model.featuriser.names
         self.plain = Fraction if whole else float
         order = {terms.types[at]: place for place, at in enumerate(dict.fromkeys(terms.ids.tolist()))}
-        found = zip(
-            matrix.indices.tolist(), matrix.data.astype(int if whole else float).tolist(), strict=True
-        )
+        found = zip(columns.tolist(), values.astype(int if whole else float).tolist(), strict=True)
         self.counts = dict(sorted(found, key=lambda pair: order.get(names[pair[0]], len(order))))
         self.terms = terms
         known = {names[feature] for feature in self.counts}
@@ -90,7 +92,7 @@ class _Bayes:
         )
         columns, cut = (
             ("label", "prior", "likelihood", "joint", "posterior"),
-            omitted(LABELS, len(labels), "labels"),
+            left_out(len(labels), LABELS, "labels"),
         )
         typed = [] if isinstance(self.tables, Counted) else ["prior"]
         steps = [
@@ -127,7 +129,7 @@ class _Bayes:
             len(self.skipped) > FACTORS
         )
         columns = ["feature", "count", *(self.model.labels[label] for label in shown)]
-        cut = omitted(FACTORS, len(features), "features")
+        cut = left_out(len(features), FACTORS, "features")
         results = {"unknown, so skipped": skipped} if skipped else {}
         given = ["count"] if isinstance(self.tables, Counted) else columns
         return Step("Likelihoods", note, columns, rows, results, cut, given=given)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from syntagma.core.arrays import Array, Doubles, Ints
+from syntagma.core.jit import kernel
 
 _CELLS = 1 << 19  # scores that are enough to fit two numbers
 
@@ -47,10 +48,31 @@ class Calibration(NamedTuple):
 
     def probabilities(self, scores: Array) -> Doubles:
         """Return a row of probabilities for each row of scores; NaN if all of its scores are -inf."""
-        with np.errstate(invalid="ignore"):
-            shares: Doubles = np.subtract(scores, scores.max(axis=1, keepdims=True), dtype=np.float64)
-        shares /= self.temperature
-        np.exp(shares, out=shares)
-        shares *= (1 - self.doubt) / shares.sum(axis=1, keepdims=True)
-        shares += self.doubt / shares.shape[1]
-        return np.minimum(shares, 1, out=shares)
+        return _softmax(np.ascontiguousarray(scores, np.float64), float(self.temperature), float(self.doubt))
+
+
+@kernel
+def _softmax(scores: Doubles, temperature: float, doubt: float) -> Doubles:
+    rows, k = scores.shape
+    shares, sharpness = np.empty((rows, k), np.float64), 1 / temperature
+    for row in range(rows):
+        top, total = -np.inf, 0.0
+        for label in range(k):
+            top = max(top, scores[row, label])
+        for label in range(k):
+            shares[row, label] = np.exp((scores[row, label] - top) * sharpness)
+            total += shares[row, label]
+        for label in range(k):
+            share = shares[row, label] * ((1 - doubt) / total) + doubt / k
+            shares[row, label] = 1.0 if share > 1 else share
+    return shares
+
+
+@kernel
+def likeliest(scores: Doubles, temperature: float, doubt: float) -> tuple[int, float]:
+    """Return the first of the likeliest labels in one row of scores, and its probability."""
+    shares, best = _softmax(scores, temperature, doubt), 0
+    for label in range(shares.shape[1]):
+        if shares[0, label] > shares[0, best]:
+            best = label
+    return best, shares[0, best]

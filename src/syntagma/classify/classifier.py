@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from os import PathLike
@@ -11,19 +11,21 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from syntagma.classify.calibration import Calibration
+from syntagma.classify.calibration import Calibration, likeliest
 from syntagma.classify.costs import Costs, cost_matrix
 from syntagma.classify.predictions import UNDEFINED, Prediction, Predictions
 from syntagma.classify.row_model import RowModel
 from syntagma.core.arrays import Array, Doubles, Ints
-from syntagma.core.errors import OptionError, SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError, warn
 from syntagma.core.files import name_of
+from syntagma.core.jit import direct
 from syntagma.core.model import require
 from syntagma.formats.examples import Wanted, read_examples
 from syntagma.formats.records import Column
 from syntagma.text.rows import Row, Rows
 from syntagma.text.spellings import plain
 from syntagma.working.model import Cell, Step, Working
+from syntagma.working.wording import left_out, winner
 
 _NETWORK = "syntagma.classify.network:NetworkClassifier"
 METHODS = {
@@ -37,6 +39,8 @@ METHODS = {
     **dict.fromkeys(("ffnn", "cnn", "rnn", "cnn-rnn"), _NETWORK),  # its `fit` is told the `architecture`
 }
 SHOWN = 8  # labels in a table of a working
+_SOFTMAX = Calibration()
+_prediction = partial(tuple.__new__, Prediction)  # the class's own constructor takes three times as long
 
 
 class Classifier(RowModel):
@@ -105,7 +109,11 @@ class Classifier(RowModel):
 
     def classify(self, row: Row, *, threshold: float = 0, costs: Costs | None = None) -> Prediction:
         """Return the likeliest label; or with `costs[true label][answer]`, that of least expected cost."""
-        return self.classify_many([row], threshold=threshold, costs=costs)[0]
+        if costs is not None:
+            return self.classify_many([row], threshold=threshold, costs=costs)[0]
+        scores, (temperature, doubt) = self._scores_of(row), self.calibration or _SOFTMAX
+        best, share = self._likeliest(scores, temperature, doubt)
+        return _prediction((self.labels[best] if share >= threshold else None, share))
 
     def classify_many(
         self,
@@ -125,12 +133,12 @@ class Classifier(RowModel):
 
     def top(self, row: Row, k: int = 3) -> list[Prediction]:
         """Return the k likeliest labels, best first."""
-        chosen, shares = self.decide(self.rows_of([row]), k)
+        chosen, shares = _ranked(self._calibrated(self._scores_of(row)), k)
         return list(map(Prediction, self._names[chosen[0]].tolist(), shares[0].tolist()))
 
     def probabilities(self, row: Row) -> dict[str, float]:
         """Return the probability of each label."""
-        return dict(zip(self.labels, self.probabilities_many([row])[0].tolist(), strict=True))
+        return dict(zip(self.labels, self._calibrated(self._scores_of(row))[0].tolist(), strict=True))
 
     def probabilities_many(self, rows: Rows | Iterable[Row], *, threads: int | None = None) -> Doubles:
         """Return a (rows, labels) array."""
@@ -141,7 +149,8 @@ class Classifier(RowModel):
     def explain(self, row: Row) -> Working:
         """Show how the likeliest label is reached. A string may end in the row's numbers."""
         given = self.one_row(row)
-        working, scores, shares = self._explain(given), self.scores(given)[0], self._shares(given)[0]
+        working, scores = self._explain(given), self.scores(given)[0]
+        shares = self._calibrated(scores[None])[0]
         if np.isnan(shares[0]):
             return working
         note, results = "The softmax of the scores. It was not calibrated.", {}
@@ -150,7 +159,7 @@ class Classifier(RowModel):
             note, results = note + "Both were fitted on held-out rows.", self.calibration._asdict()
         order = np.argsort(-scores, kind="stable")[:SHOWN]
         table = [(self.labels[at], float(scores[at]), float(shares[at])) for at in order]
-        cut = omitted(SHOWN, len(self.labels), "labels")
+        cut = left_out(len(self.labels), SHOWN, "labels")
         step = Step("Probabilities", note, ("label", "score", "probability"), table, results, cut)
         step = replace(step, given=list(results), telling=True)
         return replace(working, steps=[*working.steps, step])
@@ -162,6 +171,7 @@ class Classifier(RowModel):
         *,
         text: Wanted = None,
         label: Column | None = None,
+        skip_unlabelled: bool = False,
         positive: str | None = None,
         curves: bool = False,
         resamples: int = 1000,
@@ -174,7 +184,11 @@ class Classifier(RowModel):
 
         if isinstance(gold, str | PathLike):
             name = name_of(gold)
-            gold, labels, columns, _ = read_examples(gold, text, label, usual=self.columns, known=self.labels)
+            gold, labels, columns, notes = read_examples(
+                gold, text, label, skip_unlabelled=skip_unlabelled, usual=self.columns, known=self.labels
+            )
+            for note in notes if skip_unlabelled else ():
+                warn(note)
             found = set(map(plain, set(labels)))
             if len(found) > 1 and found.isdisjoint(map(plain, self.labels)):
                 cause = (
@@ -199,13 +213,7 @@ class Classifier(RowModel):
 
         If every label is impossible, the numbers are -1 and the probabilities NaN.
         """
-        if k < 1:
-            raise OptionError(f"cannot list {k} labels. Ask for 1 or more.")
-        shares = self._shares(rows)
-        gains = shares if costs is None else -np.einsum("rt,ta->ra", shares, costs)
-        chosen = gains.argmax(axis=1)[:, None] if k == 1 else np.argsort(-gains, kind="stable")[:, :k]
-        found = shares[np.arange(len(rows))[:, None], chosen]
-        return np.where(np.isnan(found), -1, chosen), found
+        return _ranked(self._shares(rows), k, costs)
 
     def pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
         settings, arrays = self._pack()
@@ -229,11 +237,31 @@ class Classifier(RowModel):
         }
 
     def _shares(self, rows: Rows) -> Doubles:
-        return (self.calibration or Calibration()).probabilities(self.scores(rows))
+        return self._calibrated(self.scores(rows))
+
+    def _calibrated(self, scores: Array) -> Doubles:
+        return (self.calibration or _SOFTMAX).probabilities(scores)
+
+    def _scores_of(self, row: Row) -> Array:
+        """Return the `scores` of one row, as contiguous doubles."""
+        return np.ascontiguousarray(self.scores(self.rows_of([row])), np.float64)
+
+    @cached_property
+    def _likeliest(self) -> Callable[[Array, float, float], tuple[int, float]]:
+        return direct(likeliest, np.zeros((1, 1)), 1.0, 0.0)
 
     @cached_property
     def _names(self) -> Any:
         return np.array([*self.labels, None], object)
+
+
+def _ranked(shares: Doubles, k: int, costs: Doubles | None = None) -> tuple[Ints, Doubles]:
+    if k < 1:
+        raise OptionError(f"cannot list {k} labels. Ask for 1 or more.")
+    gains = shares if costs is None else -np.einsum("rt,ta->ra", shares, costs)
+    chosen = gains.argmax(axis=1)[:, None] if k == 1 else np.argsort(-gains, kind="stable")[:, :k]
+    found = shares[np.arange(len(shares))[:, None], chosen]
+    return np.where(np.isnan(found), -1, chosen), found
 
 
 def method_named(name: str) -> tuple[type[Classifier], dict[str, Any]]:
@@ -250,7 +278,7 @@ def answer_of(labels: list[str], scores: Iterable[Any]) -> str:
     best = [label for label, score in zip(labels, values, strict=True) if score == top]
     if len(best) > SHOWN:
         return f"a tie between {len(best):,} labels"
-    return best[0] if len(best) == 1 else f"a tie between {' and '.join(best)}"
+    return winner(best)
 
 
 def first_rows(
@@ -262,9 +290,4 @@ def first_rows(
     most: int = SHOWN,
 ) -> Step:
     """Make a step of a ranking's first rows, which says how many more of `what` there are."""
-    return Step(title, note, columns, rows[:most], omitted=omitted(most, len(rows), what), telling=True)
-
-
-def omitted(shown: int, total: int, what: str) -> str:
-    """Say what a table of a working leaves out, if anything."""
-    return f"Only {shown} of {total:,} {what} are shown." if total > shown else ""
+    return Step(title, note, columns, rows[:most], omitted=left_out(len(rows), most, what), telling=True)

@@ -13,8 +13,7 @@ from syntagma.core.arrays import Doubles
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike
 from syntagma.formats.dialect import is_number
-from syntagma.formats.examples import with_header
-from syntagma.formats.records import read_table
+from syntagma.formats.records import read_table, with_header
 from syntagma.text.spellings import plain
 
 Costs = Mapping[str, Mapping[str, float]]  # by true label, then by answer

@@ -5,6 +5,7 @@ which needs no learning rate and knows how far it is from the optimum. Each exam
 and the weights are C Σ dual × features. With two labels there is one column, the score of the second.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -66,11 +67,13 @@ def ascend(
     l2: float,
     epochs: int | None,
     seed: int,
+    leap: Callable[[Floats, Floats], tuple[Floats, Floats]] | None = None,
 ) -> Fit:
     """Minimise the summed loss + l1 Σ|w| + l2 Σw². Small problems cost little, so are solved more exactly.
 
     The method needs an L2 penalty on everything. What should have none, such as the bias, is instead drawn
     to its value after the last epoch (Frostig et al. 2015), a pull that vanishes at the optimum.
+    Before each epoch, `leap` may give a change in the duals, and the features' transpose times that.
     """
     n, k, parts = len(targets), columns_for(labels, len(targets)), Parts.of(features)
     sums, duals = np.zeros((features.width, k), np.float32), np.zeros((n, k), np.float32)
@@ -78,8 +81,13 @@ def ascend(
     last = sums[: 0 if l2 else None].copy()
     squares, cost = _squares(parts, np.zeros(features.width)), 1 / (2 * l2) if l2 else _UNPENALISED
     constant, shrink = 0.05 * squares.mean() or 1.0, np.float32(cost * l1)
-    tolerance, rng = min(n * 1e-6, _CLOSE), np.random.default_rng(seed)
+    tolerance, rng = _CLOSE if leap else min(n * 1e-6, _CLOSE), np.random.default_rng(seed)
     for _ in range(epochs or min(max(100, 1_000_000 // n), 10_000)):
+        if leap:
+            step, moved = leap(duals, sums)
+            duals += step
+            sums += cost * moved
+            bias += cost * constant * step.sum(axis=0)
         bias, last_bias = 2 * bias - last_bias, bias
         if not l2:
             weights = sums - sums.clip(-shrink, shrink)

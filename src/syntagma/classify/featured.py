@@ -9,19 +9,18 @@ from typing import Any, ClassVar
 import numpy as np
 
 from syntagma.classify.classifier import Classifier, answer_of, first_rows
+from syntagma.classify.row_model import FeatureSettings as FeatureSettings
 from syntagma.core.arrays import Array, Doubles, Ints, group_of
 from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.jit import kernel
-from syntagma.core.model import nest, part_of, require
+from syntagma.core.model import nest, part_of, require, within
 from syntagma.text.featuriser import Featuriser
 from syntagma.text.rows import Rows
 from syntagma.text.sparse import Features
 from syntagma.working.model import Step, Working
 
-FeatureSettings = Featuriser | Mapping[str, Any] | None  # a mapping changes only what it names
-
 MOST_WEIGHTS = 100_000_000  # features × labels; past this, the rarest features are left out
-BLOCK = 1 << 21  # numbers in a dense block of intermediate results
+BLOCK = 1 << 19  # numbers in a dense block of intermediate results
 
 
 class FeatureClassifier(Classifier):
@@ -67,7 +66,7 @@ class MatrixClassifier(FeatureClassifier):
     title: ClassVar[str]
 
     def __init__(self, labels: list[str], featuriser: Featuriser, counts: Ints) -> None:
-        require(counts.shape == (len(labels),) and counts.min() > 0, "a count of each label")
+        require(counts.shape == (len(labels),) and within(counts, 1, 1 << 40), "a count of each label")
         super().__init__(labels, featuriser)
         self.counts, self.log_priors = counts, np.log(counts / counts.sum())
 

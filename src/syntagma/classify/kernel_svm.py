@@ -18,6 +18,9 @@ from syntagma.text.rows import Rows
 from syntagma.working.model import Working
 
 MOST_EXAMPLES, MOST_LABELS = 100_000, 500  # training takes time in the square of each
+_TABULATED = (
+    8192  # examples whose kernels, 0.5 GB of them, are worked out in advance; LIBSVM is far slower at it
+)
 
 
 class KernelSVM(MatrixClassifier):
@@ -63,6 +66,7 @@ class KernelSVM(MatrixClassifier):
         threads: int | None = None,
     ) -> Self:
         """By default, `gamma` is 1 over the summed variance of the features."""
+        from scipy.sparse import csr_array
         from sklearn.svm import SVC
 
         check("gamma", gamma, gamma is None or 0 < gamma < 1e9, "more than 0")
@@ -77,10 +81,13 @@ class KernelSVM(MatrixClassifier):
         shape = {"kernel": "poly", "degree": degree, "coef0": 1} if degree else {"kernel": "rbf"}
         if degree * np.log10(gamma * squares_of(matrix).max() + 1) > 30:
             raise SyntagmaError("the kernel overflows. Lower gamma or the degree, or scale the numbers.")
+        if len(rows) <= _TABULATED:
+            matrix = _kernels(Memory(rows, targets, featuriser), matrix, gamma, degree)
+            shape = {"kernel": "precomputed"}
         solved = SVC(C=1 / (2 * l2), gamma=gamma, max_iter=10_000_000, **shape).fit(matrix, targets)
-        kept = solved.support_.astype(np.int64)
+        kept, shares = solved.support_.astype(np.int64), csr_array(solved.dual_coef_).toarray()
         duals, bias = np.zeros((len(kept), k)), np.zeros((k, k))
-        duals[np.arange(k) != targets[kept, None]] = np.abs(solved.dual_coef_.toarray().T).ravel()
+        duals[np.arange(k) != targets[kept, None]] = np.abs(shares.T).ravel()
         bias[np.triu_indices(k, 1)] = solved.intercept_ if k > 2 else -solved.intercept_
         support = Memory(rows[kept], targets[kept], featuriser)
         model = cls(labels, np.bincount(targets), support, duals, bias - bias.T, gamma, degree)
@@ -95,9 +102,7 @@ class KernelSVM(MatrixClassifier):
         return {**super().describe(), "kernel": self._formula, "support_vectors": len(self.support)}
 
     def _kernels(self, matrix: Any) -> Doubles:
-        if self.degree:
-            return (self.gamma * self.support.dots(matrix) + 1) ** self.degree
-        return np.exp(-self.gamma * self.support.squared_distances(matrix))
+        return _kernels(self.support, matrix, self.gamma, self.degree)
 
     def _margins(self, kernels: Doubles) -> Doubles:
         """Return, for each row, each label's margin against each other; against itself it is infinite."""
@@ -148,3 +153,10 @@ class KernelSVM(MatrixClassifier):
         support = Memory.unpack(arrays, saved_featuriser(settings, arrays), len(labels))
         kernel = float(settings["gamma"]), int(settings["degree"])
         return cls(labels, arrays["counts"], support, arrays["duals"], arrays["bias"], *kernel)
+
+
+def _kernels(examples: Memory, matrix: Any, gamma: float, degree: int) -> Doubles:
+    """Return the kernel of each row with each example."""
+    table = examples.dots(matrix) if degree else examples.squared_distances(matrix)
+    table *= gamma if degree else -gamma
+    return np.power(np.add(table, 1, out=table), degree, out=table) if degree else np.exp(table, out=table)

@@ -5,7 +5,7 @@
 (0.450166, '0')
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
 
@@ -25,6 +25,7 @@ from syntagma.core.arrays import Array, Doubles, Ints, group_of
 from syntagma.core.model import require
 from syntagma.text.featuriser import Featuriser
 from syntagma.text.rows import Row, Rows
+from syntagma.text.scorer import Scorer
 from syntagma.working.model import Working
 
 MOST_IN_BATCH = 20_000_000  # weights; L-BFGS keeps some twenty copies of them
@@ -53,9 +54,11 @@ class LinearClassifier(FeatureClassifier):
         self.weights, self.bias = weights, bias
 
     def scores(self, rows: Rows) -> Array:
-        scores = self._scorer(rows)
-        scores += self.bias
-        return _for_each_label(scores)
+        return self._scorer.scores(rows)
+
+    def _scores_of(self, row: Row) -> Array:
+        scores = self._scorer.of_text(row)
+        return super()._scores_of(row) if scores is None else scores
 
     def telling(self, rows: Rows, chosen: Ints, n: int = 3) -> list[list[str]]:
         direct, words, spellings, types, width = self.featuriser.features(rows)
@@ -82,8 +85,8 @@ class LinearClassifier(FeatureClassifier):
         return cls(labels, saved_featuriser(settings, arrays), arrays["weights"], arrays["bias"])
 
     @cached_property
-    def _scorer(self) -> Callable[[Rows], Array]:
-        return self.featuriser.scorer(self.weights)
+    def _scorer(self) -> Scorer:
+        return Scorer(self.featuriser, self.weights, _for_each_label(self.bias[None])[0])
 
     @cached_property
     def _means(self) -> Array:

@@ -24,9 +24,9 @@ def explain(model: "LinearClassifier", row: Rows) -> Working:
     binary = len(model.bias) == 1
     compared = np.array([1]) if binary else np.argsort(-scores, kind="stable")[:2]
     labels, names, columns = [model.labels[at] for at in compared], model.featuriser.names, compared - binary
-    matrix, bias = features.matrix(), model.bias[columns].astype(np.float64)
-    present, weights = [names[at] for at in matrix.indices], model.weights[matrix.indices][:, columns]
-    products = matrix.data[:, None] * weights
+    (found, values), bias = features.only_row(), model.bias[columns].astype(np.float64)
+    present, weights = [names[at] for at in found.tolist()], model.weights[found][:, columns]
+    products = values[:, None] * weights
     note = "A label's score is its bias, plus each feature's value times its weight for that label."
     aliases = {}
     if binary:
@@ -36,7 +36,7 @@ def explain(model: "LinearClassifier", row: Rows) -> Working:
         note, aliases = named, {named: note, labels[0]: "best label", labels[1]: "its rival"}
     if not present:
         note = "No feature of the text is known, so the answer comes from the biases alone."
-    given = dict(zip(("value", "weight", "rival's weight"), [matrix.data, *weights.T], strict=False))
+    given = dict(zip(("value", "weight", "rival's weight"), [values, *weights.T], strict=False))
     steps = [_sums("Weights times features", note, present, given, labels, products, bias)]
     units, shares = present, products
     if model.featuriser.chars and len(features.words.columns):

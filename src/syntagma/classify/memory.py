@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 
 from syntagma.core.arrays import Array, Doubles, Ints
+from syntagma.core.jit import kernel
 from syntagma.core.model import require
 from syntagma.text.featuriser import Featuriser
 from syntagma.text.rows import Rows
+from syntagma.text.sparse import Sparse
 from syntagma.working.model import Cell, Step
 
 SHOWN = 10  # examples in a table of a working
@@ -41,16 +43,21 @@ class Memory:
         return squares_of(self.matrix)
 
     @cached_property
-    def _by_feature(self) -> Any:
-        return self.matrix.T.tocsr()
+    def _by_feature(self) -> Sparse:
+        return Sparse.of(self.matrix.T.tocsr())
 
     def dots(self, matrix: Any) -> Doubles:
         """Return the dot product of each row with each example."""
-        return np.asarray((matrix @ self._by_feature).toarray())
+        dots = np.zeros((matrix.shape[0], len(self)))
+        _add_dots(Sparse.of(matrix), self._by_feature, dots)
+        return dots
 
     def squared_distances(self, matrix: Any) -> Doubles:
         """Return the squared distance from each row to each example."""
-        return np.maximum(squares_of(matrix)[:, None] + self.squares - 2 * self.dots(matrix), 0)
+        table = self.dots(matrix * -2)
+        table += self.squares
+        table += squares_of(matrix)[:, None]
+        return table.clip(0, out=table)
 
     def shared(self, matrix: Any, weights: Doubles) -> Any:
         """Multiply each row's features by those of its own weighted sum of the examples."""
@@ -104,3 +111,14 @@ class Memory:
 def squares_of(matrix: Any) -> Doubles:
     """Return the squared length of each row of a sparse array."""
     return np.asarray(matrix.power(2).sum(axis=1))
+
+
+@kernel
+def _add_dots(rows: Sparse, by_feature: Sparse, dots: Doubles) -> None:
+    """Multiply two sparse matrices into a dense one, which SciPy would first build as sparse."""
+    offsets, examples, values = by_feature
+    for row in range(len(dots)):
+        for i in range(rows.offsets[row], rows.offsets[row + 1]):
+            column, value = rows.columns[i], rows.values[i]
+            for j in range(np.uint64(offsets[column]), np.uint64(offsets[column + 1])):
+                dots[np.uint64(row), np.uint64(examples[j])] += value * values[j]

@@ -20,7 +20,7 @@ from syntagma.core.errors import SyntagmaError
 from syntagma.core.model import require
 from syntagma.formats.typed import Typed
 from syntagma.text.featuriser import Featuriser
-from syntagma.text.rows import Rows
+from syntagma.text.rows import Row, Rows
 from syntagma.working.model import Working
 
 _AMOUNT = re.compile(r"\d{1,20}/[1-9]\d{0,20}|(\d{1,20}\.?|\d{0,20}\.\d{1,20})([eE][-+]?\d\d?)?").fullmatch
@@ -121,7 +121,7 @@ class NaiveBayes(LinearClassifier):
                 "weighting", features["weighting"], features["weighting"] == "binary", "binary for Bernoulli"
             )
         featuriser, found = cls.featurise(rows, targets, features, 4 * len(labels))
-        entries = found.matrix().tocoo()
+        entries = found.matrix(ordered=False).tocoo()
         cells = entries.col.astype(np.int64) * len(labels) + targets[entries.row]
         counts = np.bincount(cells, entries.data, found.width * len(labels)).astype(np.float64)
         added = Fraction(str(pseudocount))
@@ -151,6 +151,9 @@ class NaiveBayes(LinearClassifier):
         if self._vetoes:
             scores[self.featuriser.features(rows).times(self._vetoes[0]) + self._vetoes[1] > 0] = -np.inf
         return scores
+
+    def _scores_of(self, row: Row) -> Array:
+        return self.scores(self.rows_of([row])) if self._vetoes else super()._scores_of(row)
 
     def describe(self) -> dict[str, Any]:
         counted = {"pseudocount": str(self.tables.pseudocount)} if isinstance(self.tables, Counted) else {}

@@ -25,6 +25,7 @@ from syntagma.core.arrays import Array, Doubles, Ints
 from syntagma.core.model import require
 from syntagma.text.rows import Rows
 from syntagma.working.model import Working
+from syntagma.working.wording import winner
 
 DISTANCES, MOST, LISTED = ("cosine", "euclidean"), 1000, 20
 
@@ -77,10 +78,8 @@ class NearestNeighbours(MatrixClassifier):
         else:
             table = self.examples.squared_distances(matrix)
         every = np.arange(len(table))
-        nearest, found = (
-            np.empty((len(table), self.neighbours), np.int64),
-            np.empty((len(table), self.neighbours)),
-        )
+        found = np.empty((len(table), self.neighbours))
+        nearest = np.empty(found.shape, np.int64)
         for rank in range(self.neighbours):
             nearest[:, rank] = at = table.argmin(axis=1)
             found[:, rank], table[every, at] = table[every, at], np.inf
@@ -126,7 +125,7 @@ class NearestNeighbours(MatrixClassifier):
         ]
         answer, tied = tally[0][0], [label for label, count, _ in tally if count == tally[0][1]]
         if len(tied) > 1:
-            answer += f", as the nearest in a tie between {' and '.join(tied[:SHOWN])}"
+            answer += f", as the nearest in {winner(tied, SHOWN)}"
         parts = [(example, Fraction(1, len(voters))) for example, label, _ in rows if label == tally[0][0]]
         return Working(title, answer, tally[0][2], parts, steps)
 

@@ -62,7 +62,7 @@ class NetworkClassifier(Classifier):
         table: Array,
         graph: Graph,
     ) -> None:
-        self.labels, self.shape, self.reader = labels, shape, reader
+        self.labels, self.shape, self.featuriser = labels, shape, reader
         self.vocabulary, self.table, self.graph = vocabulary, table, graph
 
     @classmethod
@@ -137,7 +137,7 @@ class NetworkClassifier(Classifier):
 
         A text with no known word is read as an empty one.
         """
-        terms = _cut(self.reader.terms(rows.texts))
+        terms = _cut(self.featuriser.terms(rows.texts))
         places = np.append(self.vocabulary.find(Strings.of(terms.types).hashes()) + 1, 0)
         starts = terms.offsets[:-1]
         lengths = lengths_of(terms.offsets) * (
@@ -182,7 +182,7 @@ class NetworkClassifier(Classifier):
         }
 
     def _pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        reader, parts = self.reader.pack()
+        reader, parts = self.featuriser.pack()
         arrays = {"keys": self.vocabulary.keys, "table": self.table, "graph": self.graph.data}
         return {"shape": asdict(self.shape), "reader": reader}, arrays | nest(reader=parts)
 

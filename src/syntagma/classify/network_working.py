@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from syntagma.classify.classifier import answer_of, omitted
+from syntagma.classify.classifier import answer_of
 from syntagma.classify.evidence import evidence
 from syntagma.core.arrays import Array, Bools, Doubles, Floats, Ints
 from syntagma.text.rows import Rows
 from syntagma.working.model import Cell, Step, Working
+from syntagma.working.wording import left_out
 
 if TYPE_CHECKING:
     from syntagma.classify.network import NetworkClassifier
@@ -76,7 +77,7 @@ def telling(model: "NetworkClassifier", rows: Rows, chosen: Ints, n: int) -> lis
 def explain(model: "NetworkClassifier", row: Rows, longest: int) -> Working:
     """Return the working for one text. Its score is the best label's lead over the next."""
     terms, vectors = model.read(row)
-    text, given = _Text(model, terms.types, terms.ids, vectors), model.reader.terms(row.texts)
+    text, given = _Text(model, terms.types, terms.ids, vectors), model.featuriser.terms(row.texts)
     scores = text.without_each()
     best = int(scores[0].argmax())
     rival, direction = _rival(scores[0], best), np.zeros(len(model.labels))
@@ -109,7 +110,7 @@ def explain(model: "NetworkClassifier", row: Rows, longest: int) -> Working:
             ("word", "share", "lead without it"),
             table[:SHOWN],
             {"lead with no words": blank, "lead": leads[0]},
-            omitted(SHOWN, len(table), "words"),
+            left_out(len(table), SHOWN, "words"),
             picture=evidence(given, (row[:2] for row in table), model.labels[best], model.labels[rival]),
             telling=True,
             aliases={

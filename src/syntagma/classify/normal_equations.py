@@ -5,6 +5,7 @@
 [Fraction(7, 6), Fraction(1, 2)]
 """
 
+import math
 from collections.abc import Sequence
 from fractions import Fraction
 
@@ -25,7 +26,7 @@ def derive(
     penalties = [0] * intercept + [l2 * scale for scale in scales or [Fraction(1)] * len(names)]
     x = np.column_stack([np.full((len(x), int(intercept)), Fraction(1)), x])
     system = np.column_stack([x.T @ x + np.diag(np.array(penalties, object)), x.T @ y])
-    if (weights := solved(system.copy())) is None:
+    if (weights := solved(system)) is None:
         return None
     names, residuals = ["intercept"] * intercept + list(names), y - x @ weights
     note = "The weights w solve (XᵀX + P) w = Xᵀy, where the diagonal matrix P holds their penalties."
@@ -56,11 +57,12 @@ def derive(
 
 
 def solved(system: Array) -> Array | None:
-    """Gauss-Jordan elimination. In a positive semi-definite matrix, a zero pivot means it is singular."""
-    for at in range(len(system)):
-        if not system[at, at]:
+    """Bareiss's elimination, in whole numbers. If positive semi-definite, a zero pivot means singular."""
+    scale = math.lcm(*(value.denominator for value in system.flat))
+    rows, last = np.frompyfunc(lambda x: x.numerator * (scale // x.denominator), 1, 1)(system), 1
+    for at in range(len(rows)):
+        if not (pivot := rows[at, at]):
             return None
-        pivot = system[at] / system[at, at]
-        system -= np.outer(system[:, at], pivot)
-        system[at] = pivot
-    return system[:, -1]
+        kept, rows = rows[at], (rows * pivot - np.outer(rows[:, at], rows[at])) // last
+        rows[at], last = kept, pivot
+    return np.asarray(rows[:, -1] * Fraction(1, last))

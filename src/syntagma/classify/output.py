@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,10 @@ from syntagma.classify.classifier import Classifier
 from syntagma.classify.predictions import UNDEFINED
 from syntagma.core.arrays import Doubles, Ints
 from syntagma.core.strings import Strings
+from syntagma.formats.decimals import decimals
 from syntagma.text.rows import Rows
 
-_DECIMALS = 6  # of a probability, which is written as two groups of three
+_DECIMALS = 6  # of a probability
 
 
 @dataclass(frozen=True)
@@ -28,30 +29,25 @@ class Labels:
     def lines(self, rows: Rows) -> str:
         """Write each label, a tab and its probability; after those of a doubtful row, `review`."""
         chosen, shares = self._decide(rows)
-        steps = np.rint(np.nan_to_num(shares * 10**_DECIMALS, nan=-1)).astype(np.int64)
-        (heads, tails), tabs = _groups(), Strings.repeat("\t", len(rows))
-        parts = []
-        for labels, step in zip(chosen.T, steps.T, strict=True):
-            parts += [tabs, self._names[labels], heads[step // 1000], tails[step % 1000].where(step >= 0)]
+        parts: list[Strings | str] = []
+        for labels, own in zip(chosen.T, shares.T, strict=True):
+            parts += ["\t", self._names[labels], "\t", decimals(own, _DECIMALS)]
         ends = Strings.of(["\n", "\treview\n"])[self._doubtful(shares).astype(np.int64)]
         return Strings.join(*parts[1:], ends).text()
 
     def columns(self, rows: Rows) -> dict[str, list[Any]]:
         """Return the labels and probabilities, the words that tell for the first, and the mark."""
         chosen, shares = self._decide(rows)
-        names, rounded = (
-            np.array([*self.model.labels, UNDEFINED], object),
-            shares.round(_DECIMALS).astype(object),
-        )
+        names = np.array([*self.model.labels, UNDEFINED], object)
+        rounded = shares.round(_DECIMALS).astype(object)
         rounded[chosen < 0] = None
         columns = {"label": names[chosen[:, 0]].tolist(), "probability": rounded[:, 0].tolist()}
         for rank in range(1, chosen.shape[1]):
             columns[f"choice_{rank + 1}"] = names[chosen[:, rank]].tolist()
             columns[f"choice_{rank + 1}_probability"] = rounded[:, rank].tolist()
-        words = np.array(
-            list(map(", ".join, self.model.telling(rows, chosen[:, 0].clip(0)) if len(rows) else ())), object
-        )
-        columns["words"] = np.where(chosen[:, 0] < 0, "", words).tolist()
+        telling = self.model.telling(rows, chosen[:, 0].clip(0)) if len(rows) else []
+        defined = (chosen[:, 0] >= 0).tolist()
+        columns["words"] = [", ".join(words) * shown for words, shown in zip(telling, defined, strict=True)]
         if self.threshold is not None:
             columns["needs_review"] = np.where(self._doubtful(shares), "yes", "no").tolist()
         return columns
@@ -85,9 +81,3 @@ class Amounts:
     def columns(self, rows: Rows) -> dict[str, list[Any]]:
         """Return the same numbers, as `prediction`."""
         return {"prediction": list(map(float, self.lines(rows).split()))}
-
-
-@cache
-def _groups() -> tuple[Strings, Strings]:
-    heads = Strings.of([*(f"\t{step / 1000:.3f}" for step in range(1001)), "\tnan"])
-    return heads, Strings.of(f"{step:03}" for step in range(1000))

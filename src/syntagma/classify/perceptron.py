@@ -63,7 +63,7 @@ class PerceptronClassifier(LinearClassifier):
         else:
             shares = (seen - times) / seen if variant == "averaged" else np.ones(len(times))
             duals = _duals(targets, len(labels), wrong, rivals, shares)[:, len(labels) == 2 :]
-            weights = np.ascontiguousarray(found.matrix().T @ duals, np.float32)
+            weights = np.ascontiguousarray(found.matrix(ordered=False).T @ duals, np.float32)
             model = cls(labels, featuriser, weights, (constant * duals.sum(axis=0)).astype(np.float32))
         model.provenance = {"settings": {"variant": variant, "epochs": epochs}, "updates": len(times)}
         return model

@@ -7,6 +7,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from os import PathLike
 from typing import Any, Self
 
@@ -14,10 +15,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from syntagma.classify.least_squares import MOST_STEPS, solve_dense, solve_sparse
-from syntagma.classify.row_model import RowModel
-from syntagma.classify.splits import folds
+from syntagma.classify.row_model import RowModel, has_patterns
+from syntagma.classify.splits import trial_folds
 from syntagma.core.arrays import Array, Doubles
-from syntagma.core.errors import OptionError, SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError, warn
 from syntagma.core.model import nest, part_of, require
 from syntagma.core.threads import map_in_order
 from syntagma.formats.examples import Wanted, read_examples
@@ -27,6 +28,7 @@ from syntagma.metrics.numbers import number_scores
 from syntagma.metrics.summary import summary
 from syntagma.text.featuriser import Featuriser
 from syntagma.text.rows import LARGEST, Row, Rows
+from syntagma.text.scorer import Scorer
 from syntagma.working.model import Working
 
 METHODS = {  # and the settings that each takes
@@ -96,17 +98,14 @@ class Regressor(RowModel):
             model = cls._fit(given[kept], y[kept], settings, features or {})
             return model, model.predict_many(given[held], threads=1)
 
-        parts = _held_out(given, seed) if report else []
-        fits: list[tuple[Self, Doubles]] = list(map_in_order(fit_without, [np.arange(0), *parts], threads))
+        parts = trial_folds(given.identities(), None, seed, _ENOUGH) if report else []
+        fits = map_in_order(fit_without, [np.arange(0), *parts], 1 if has_patterns(features) else threads)
         (model, _), *trials = fits
-        warnings, model.provenance = (
-            list(model.provenance.get("warnings", ())),
-            {"examples": len(y), "seed": seed},
-        )
+        warnings = list(model.provenance.get("warnings", ()))
+        model.provenance = {"examples": len(y), "seed": seed}
         if parts:
-            scores = number_scores(
-                y[np.concatenate(parts)], np.concatenate([found for _, found in trials]), resamples=0
-            )
+            guesses = np.concatenate([found for _, found in trials])
+            scores = number_scores(y[np.concatenate(parts)], guesses, resamples=0)
             model.provenance["held_out"] = summary(scores)
             if METHODS[method] and scores["rmse"] >= scores["baseline_rmse"]:
                 warnings.append("on held-out rows the model does no better than always giving the mean.")
@@ -130,31 +129,28 @@ class Regressor(RowModel):
                 weights, bias = solve_dense(x.direct.values.reshape(len(y), x.width), y, l2, intercept)
         else:
             featuriser.fit(Rows([""] * len(y), rows.numbers, rows.names))
-            weights, bias = (
-                np.zeros(featuriser.width),
-                float(np.mean(y) if method == "mean" else np.median(y)),
-            )
+            weights = np.zeros(featuriser.width)
+            bias = float(np.mean(y) if method == "mean" else np.median(y))
         small = len(y) <= EXACT_ROWS and featuriser.width == len(rows.names) <= EXACT_COLUMNS
-        model = cls(
-            settings, featuriser, weights, bias, np.column_stack([rows.numbers, y]) if small else None
-        )
+        table = np.column_stack([rows.numbers, y]) if small else None
+        model = cls(settings, featuriser, weights, bias, table)
         if not converged:
-            model.provenance = {
-                "warnings": [f"the weights had not settled after {MOST_STEPS:,} steps. Raise l2."]
-            }
+            warning = f"the weights had not settled after {MOST_STEPS:,} steps. Raise l2."
+            model.provenance = {"warnings": [warning]}
         return model
 
     def predict(self, row: Row) -> float:
         """Return the number for one row."""
-        return float(self.predict_many([row])[0])
+        scores = self._scorer.of_text(row)
+        return float((self.predict_many([row]) if scores is None else scores).item())
 
     def predict_many(self, rows: Rows | Iterable[Row], *, threads: int | None = None) -> Doubles:
         """Return a number for each row. This is many times faster than calling `predict` for each."""
+        return np.concatenate([np.zeros((0, 1)), *self.in_batches(self._scorer.scores, rows, threads)])[:, 0]
 
-        def job(batch: Rows) -> Array:
-            return self.featuriser.features(batch).times(self.weights[:, None])[:, 0] + self.bias
-
-        return np.concatenate([np.zeros(0), *self.in_batches(job, rows, threads)])
+    @cached_property
+    def _scorer(self) -> Scorer:
+        return Scorer(self.featuriser, self.weights.reshape(-1, 1), np.array([self.bias]))
 
     def explain(self, row: Row) -> Working:
         """Show the weights times the features. A string may end in the row's numbers."""
@@ -169,13 +165,18 @@ class Regressor(RowModel):
         *,
         text: Wanted = None,
         label: Column | None = None,
+        skip_unlabelled: bool = False,
         resamples: int = RESAMPLES,
         seed: int = 0,
         threads: int | None = None,
     ) -> dict[str, Any]:
         """Score the model on a table, or on rows and their targets. `number_scores` lists the keys."""
         if isinstance(gold, str | PathLike):
-            gold, targets, *_ = read_examples(gold, text, label, numeric=True, usual=self.columns)
+            gold, targets, _, notes = read_examples(
+                gold, text, label, numeric=True, skip_unlabelled=skip_unlabelled, usual=self.columns
+            )
+            for note in notes if skip_unlabelled else ():
+                warn(note)
         if targets is None:
             raise SyntagmaError("there are no gold numbers. Give a table, or rows and their targets.")
         return number_scores(
@@ -194,9 +195,8 @@ class Regressor(RowModel):
         features, parts = self.featuriser.pack()
         settings = {name: getattr(self, name) for name in ("method", "l2", "intercept", "reads_text", "bias")}
         arrays = {"weights": self.weights} | ({} if self.table is None else {"table": self.table})
-        return settings | {"features": features, "exact": self.table is not None}, arrays | nest(
-            features=parts
-        )
+        settings |= {"features": features, "exact": self.table is not None}
+        return settings, arrays | nest(features=parts)
 
     @classmethod
     def unpack(cls, settings: dict[str, Any], arrays: dict[str, Array]) -> Self:
@@ -230,15 +230,3 @@ def targets_of(targets: ArrayLike, rows: int) -> Doubles:
             f"row {bad[0] + 1} has the target {y[bad[0]]}. Give a number up to {LARGEST:g} in size."
         )
     return y
-
-
-def _held_out(rows: Rows, seed: int) -> list[Array]:
-    """Return as many of five folds as it takes to hold out enough rows."""
-    identities = rows.identities()
-    if len(set(identities)) < 10:
-        return []
-    try:
-        every = folds(identities, seed=seed)
-    except SyntagmaError:  # the texts differ only in case or punctuation
-        return []
-    return every[: 1 + int(np.cumsum(list(map(len, every))).searchsorted(_ENOUGH))]

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from syntagma.classify.classifier import omitted
 from syntagma.classify.normal_equations import derive
 from syntagma.core.arrays import Array
 from syntagma.text.rows import Rows
 from syntagma.working.model import Number, Step, Working
 from syntagma.working.numbers import write_number
+from syntagma.working.wording import left_out
 
 if TYPE_CHECKING:
     from syntagma.classify.regressor import Regressor
@@ -42,7 +42,7 @@ def explain(model: "Regressor", row: Rows) -> Working:
     else:
         steps, terms, score = [], _terms(model, row), float(model.predict_many(row)[0])
         note = "Each feature times its weight. A word's weight includes those of its character n-grams."
-    cut = omitted(SHOWN, len(terms), "terms")
+    cut = left_out(len(terms), SHOWN, "terms")
     steps.append(
         Step(
             "Prediction",

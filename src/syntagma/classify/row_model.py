@@ -1,25 +1,28 @@
 """What classifiers and the regressor share: they take rows, which they check and cut into batches."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 
+from syntagma.core.arrays import offsets_of, runs
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.model import Model
 from syntagma.core.threads import map_in_order
 from syntagma.formats.cells import numbers_of
 from syntagma.formats.examples import Columns
+from syntagma.text.featuriser import Featuriser
 from syntagma.text.rows import Row, Rows
 
 T = TypeVar("T")
+FeatureSettings = Featuriser | Mapping[str, Any] | None  # a mapping changes only what it names
 
 
 class RowModel(Model):
     """A row is a text, or a tuple of numbers, or a text and then numbers."""
 
+    featuriser: Featuriser
     numbers: tuple[str, ...] = ()  # the names of the numbers in a row
     reads_text = True
 
@@ -35,6 +38,11 @@ class RowModel(Model):
     def batch_size(self) -> int:
         """How many characters to take at a time."""
         return 1 << 19
+
+    @property
+    def has_patterns(self) -> bool:
+        """Whether it runs regular expressions, which only the main thread can stop."""
+        return has_patterns(self.featuriser)
 
     def rows_of(self, given: Rows | Iterable[Row]) -> Rows:
         """Check that rows suit the model. One that takes only numbers also reads them from strings."""
@@ -70,10 +78,14 @@ class RowModel(Model):
         if len(given) < 2:
             return map(job, [given] * len(given))
         sizes = np.fromiter(map(len, given.texts), np.int64, len(given)) + 16 + len(self.numbers)
-        edges = [*np.flatnonzero(np.diff(sizes.cumsum() // self.batch_size, prepend=-1)).tolist(), len(given)]
-        batches = (given[start:stop] for start, stop in pairwise(edges))
-        return map_in_order(job, batches, threads if len(edges) > 2 else 1)
+        batches = [given[start:stop] for start, stop in runs(offsets_of(sizes), self.batch_size)]
+        return map_in_order(job, batches, 1 if self.has_patterns else threads)
 
     @property
     def _wanted(self) -> str:
         return f"Give {', '.join(['a text'] * self.reads_text + list(self.numbers[:20]))}"
+
+
+def has_patterns(features: FeatureSettings) -> bool:
+    """Say whether these settings have regular expressions."""
+    return bool(features.patterns if isinstance(features, Featuriser) else (features or {}).get("patterns"))

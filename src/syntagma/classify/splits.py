@@ -69,6 +69,25 @@ def folds(
     return _rows_of((np.argsort(order) % k)[groups], k)
 
 
+def trial_folds(
+    texts: Iterable[str], targets: Ints | None, seed: int, enough: int, most: int = 5
+) -> list[Ints]:
+    """Return as many of five folds as it takes to hold out `enough` rows, or none if they hold under ten.
+
+    Given the number of each row's label, each fold leaves two labels or more to learn.
+    """
+    try:
+        every = folds(texts, None if targets is None else targets.tolist(), seed=seed)
+    except SyntagmaError:  # too few distinct rows
+        return []
+    parts: list[Ints] = []
+    for part in every:
+        wanted = len(parts) < most and sum(map(len, parts)) < enough
+        if wanted and (targets is None or np.ptp(np.delete(targets, part))):
+            parts.append(part)
+    return parts if sum(map(len, parts)) >= 10 else []
+
+
 def interleaved(count: int, labels: Sequence[Any] | None, seed: int) -> Ints:
     """Shuffle the rows so that one of each label comes first, and any longer opening has the same mix.
 

@@ -70,7 +70,13 @@ class SVM(LinearClassifier):
             shape: dict[str, Any] = {"gamma": gamma, "degree": 0 if kernel == "rbf" else degree or 2}
             return KernelSVM.fit(rows, targets, labels, features=features, l2=l2 or 0.05, **shape)
         featuriser, found = cls.featurise(rows, targets, features, len(labels))
-        weights, bias, duals, converged = ascend(found, targets, len(labels), True, 0, l2 or 0.25, None, seed)
+        l2 = l2 or 0.25
+        fit = ascend(found, targets, len(labels), True, 0, l2, None, seed)
+        if not fit.converged:
+            from syntagma.classify.margins import refit
+
+            fit = refit(found, targets, len(labels), l2, seed)
+        weights, bias, duals, converged = fit
         # Rounding leaves a little of a dual that went back to 0.
         duals[np.abs(duals) < 1e-6 * np.abs(duals).max()] = 0
         kept = np.flatnonzero(duals.any(axis=1))
@@ -79,7 +85,7 @@ class SVM(LinearClassifier):
             examples = Rows([""] * len(kept), np.zeros_like(examples.numbers), examples.names)
         support = Memory(examples, targets[kept], featuriser)
         model = cls(labels, weights, bias, support, duals[kept], None if whole else kept)
-        model.provenance = {"settings": {"l2": l2 or 0.25}, "warnings": [] if converged else [UNFINISHED]}
+        model.provenance = {"settings": {"l2": l2}, "warnings": [] if converged else [UNFINISHED]}
         return model
 
     def describe(self) -> dict[str, Any]:
@@ -110,10 +116,8 @@ class SVM(LinearClassifier):
     def _pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
         settings, arrays = super()._pack()
         arrays |= self.support.pack() | {"coefficients": self.coefficients}
-        whole = self.places is None
-        return settings | {"keep_examples": whole}, arrays | (
-            {} if self.places is None else {"places": self.places}
-        )
+        arrays |= {} if self.places is None else {"places": self.places}
+        return settings | {"keep_examples": self.places is None}, arrays
 
     @classmethod
     def _unpack(cls, labels: list[str], settings: dict[str, Any], arrays: dict[str, Array]) -> Self:

@@ -1,6 +1,5 @@
 """What training does for every method: check the labels, fit, and try the method on held-out rows."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
@@ -8,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from syntagma.classify.calibration import Calibration
-from syntagma.classify.splits import folds
+from syntagma.classify.row_model import has_patterns
+from syntagma.classify.splits import trial_folds
 from syntagma.core.arrays import Array, Ints
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.threads import map_in_order
@@ -21,9 +21,8 @@ if TYPE_CHECKING:
     from syntagma.classify.classifier import Classifier
 
 MOST_LABELS = 5000
-FOLDS = 5
 ENOUGH = 500  # held-out rows; once so many are scored, the other folds are not
-FEWEST_TO_REPORT, FEWEST_TO_CALIBRATE = 10, 30
+FEWEST_TO_CALIBRATE = 30
 
 
 def names_of(labels: Iterable[Any], rows: int) -> list[str]:
@@ -31,14 +30,12 @@ def names_of(labels: Iterable[Any], rows: int) -> list[str]:
     given = list(labels)
     if len(given) != rows:
         raise SyntagmaError(f"there are {rows:,} rows and {len(given):,} labels. Give one for each.")
-    for row, label in enumerate(given, 1):
-        if (
-            label is None
-            or (isinstance(label, float) and math.isnan(label))
-            or str(label).strip() in ("", "<NA>")
-        ):
-            raise SyntagmaError(f"row {row} has no label. Label it, or leave it out.")
-    return list(map(str, given))
+    names = list(map(str, given))
+    if doubtful := {name for name in set(names) if name.strip() in ("", "<NA>", "None", "nan")}:
+        for row, (label, name) in enumerate(zip(given, names, strict=True), 1):
+            if name in doubtful and not (isinstance(label, str) and name.strip() in ("None", "nan")):
+                raise SyntagmaError(f"row {row} has no label. Label it, or leave it out.")
+    return names
 
 
 def train(
@@ -75,9 +72,10 @@ def train(
             scores[:, present] = np.concatenate(list(model.in_batches(model.scores, rows[held], 1)))
         return None if len(held) else model, scores
 
-    parts = _held_out(rows, targets, seed, method.most_folds) if calibrate or report else []
-    jobs = [targets[:0], *parts]
-    (model, _), *trials = map_in_order(fit_without, jobs, threads if method.fits_in_parallel else 1)
+    most = method.most_folds if calibrate or report else 0
+    parts = trial_folds(rows.identities(), targets, seed, ENOUGH, most) if most else []
+    at_once = method.fits_in_parallel and not has_patterns(settings.get("features"))
+    (model, _), *trials = map_in_order(fit_without, [targets[:0], *parts], threads if at_once else 1)
     assert model is not None
     provenance: dict[str, Any] = {**model.provenance, "examples": len(rows), "seed": seed}
     warnings = [*_odd_labels(counts), *provenance.pop("warnings", ())]
@@ -110,19 +108,6 @@ def _check(counts: Counter[str], rows: int) -> None:
             f"there are {len(counts):,} different labels in {rows:,} rows, and the limit is {MOST_LABELS:,}"
         )
         raise SyntagmaError(f"{cause}. Choose the labels with --label; for amounts, train a regressor.")
-
-
-def _held_out(rows: Rows, targets: Ints, seed: int, most: int) -> list[Ints]:
-    """Return as many folds as it takes to hold out enough rows. Each leaves two labels or more to learn."""
-    try:
-        every = folds(rows.identities(), targets.tolist(), k=FOLDS, seed=seed)
-    except SyntagmaError:  # too few distinct rows
-        return []
-    parts: list[Ints] = []
-    for part in every:
-        if len(parts) < most and sum(map(len, parts)) < ENOUGH and np.ptp(np.delete(targets, part)):
-            parts.append(part)
-    return parts if sum(map(len, parts)) >= FEWEST_TO_REPORT else []
 
 
 def _odd_labels(counts: Counter[str]) -> Iterator[str]:

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from syntagma.classify.classifier import answer_of, first_rows, omitted
+from syntagma.classify.classifier import answer_of, first_rows
 from syntagma.classify.featured import (
     MOST_WEIGHTS,
     FeatureSettings,
@@ -28,6 +28,7 @@ from syntagma.text.featuriser import Featuriser
 from syntagma.text.rows import Rows
 from syntagma.text.sparse import Sparse
 from syntagma.working.model import Cell, Number, Step, Working
+from syntagma.working.wording import left_out
 
 SPLITS = 25  # the most that are shown
 EXACT = 200  # examples at a split whose impurities are still written as fractions
@@ -153,7 +154,7 @@ class DecisionTree(MatrixClassifier):
             passed = "yes" if path[at + 1] == children[1] else "no"
             tests.append([test, at + 1, float(values[feature]), passed, sum(before), sum(after)])
             impurities.append([test, *_impurities(before, self.reached[children].tolist())])
-        cut, columns = omitted(SPLITS, len(ranked), "tests"), ("depth", "value", "true", "examples", "go on")
+        cut, columns = left_out(len(ranked), SPLITS, "tests"), ("depth", "value", "true", "examples", "go on")
         measures = [f"{name} {when}" for name in IMPURITIES for when in ("before", "after")]
         note = "Before a split, and after it with each side weighted by its examples. Entropy is in bits."
         return [

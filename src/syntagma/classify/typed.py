@@ -7,7 +7,8 @@ from syntagma.core.arrays import lengths_of
 from syntagma.core.errors import SyntagmaError
 from syntagma.formats.typed import Typed
 from syntagma.text.featuriser import Featuriser
-from syntagma.text.normaliser import Normaliser, compiled
+from syntagma.text.normaliser import Normaliser
+from syntagma.text.patterns import compiled
 
 _SHARED = ("bernoulli", "keep_case", "input", "ordered", "examples")  # `input` and `ordered` are for `solve`
 

@@ -15,8 +15,8 @@ def classify(
     ],
     files: Inputs = None,
     text: TextColumns = None,
-    top: Annotated[
-        int | None, typer.Option("-k", "--top", min=1, metavar="N", help="Give the N likeliest labels.")
+    best: Annotated[
+        int | None, typer.Option("-k", "--best", min=1, metavar="N", help="Give the N likeliest labels.")
     ] = None,
     threshold: Annotated[
         float | None,
@@ -54,6 +54,6 @@ def classify(
         refuse_options("to a regressor", costs=costs)
     matrix = read_costs(costs, loaded.labels) if costs else None
     job = syntagma.ClassifyJob(
-        loaded, text=text, top=top, threshold=threshold, costs=matrix, input=given, format=style
+        loaded, text=text, best=best, threshold=threshold, costs=matrix, input=given, format=style
     )
     run(job, files, output, threads, scheduler)

@@ -23,9 +23,10 @@ from syntagma.cli.common import (
     refuse_options,
     write,
 )
+from syntagma.cli.features import SkipUnlabelled
 from syntagma.cli.sentences import tokenizer
 from syntagma.core.files import held
-from syntagma.formats.lines import read_lines
+from syntagma.formats.sentences import sentence_lines
 
 Gold = Annotated[str, typer.Argument(metavar="GOLD", help="The right answers; for search, the judgements.")]
 Strict = Annotated[
@@ -60,6 +61,7 @@ def evaluate(
     strict: Strict = False,
     text: TextColumns = None,
     label: LabelColumn = None,
+    skip_unlabelled: SkipUnlabelled = False,
     positive: Positive = None,
     resamples: Resamples = None,
     seed: ResampleSeed = None,
@@ -80,6 +82,7 @@ def evaluate(
     options: dict[str, Any] = {"input": given, "entities": entities, "column": column, "strict": strict}
     options |= {"text": text, "label": label, "queries": queries, "method": method, "threads": threads}
     options |= {"positive": positive, "resamples": resamples, "seed": seed, "beam": beam}
+    options["skip_unlabelled"] = skip_unlabelled
     why = f"to a model of kind {loaded.kind}"
     if plot and isinstance(loaded, syntagma.Classifier):
         options["curves"] = True
@@ -88,9 +91,7 @@ def evaluate(
     if loaded.kind not in ("ngram", "mixture"):
         refuse_options(why, tokenize=tokenize, pipeline=pipeline)
     split = tokenizer(tokenize, pipeline)
-    scores = call_with(
-        loaded.evaluate, why, split(read_lines(gold, compose=False)) if split else gold, **options
-    )
+    scores = call_with(loaded.evaluate, why, split(sentence_lines(gold)) if split else gold, **options)
     _report(scores, style, output, plot)
 
 

@@ -4,13 +4,13 @@ import math
 import re
 import sys
 from collections.abc import Callable, Mapping
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import syntagma
-from syntagma.cli.common import format_report, option, refuse_options
+from syntagma.cli.common import finish, format_report, option, refuse_options
 from syntagma.cli.features import feature_settings
 from syntagma.core.errors import SyntagmaError
 
@@ -23,7 +23,7 @@ LeaveOneOut = Annotated[
 ]
 Split = Annotated[
     str | None,
-    option("TRAIN/DEV/TEST", "Part the rows, as 80/10/10: train on one part, and score the others."),
+    option("TRAIN/DEV/TEST", "Part the rows, as 80/20 or 80/10/10: train on one part, and score the others."),
 ]
 Tries = Annotated[
     list[str] | None,
@@ -99,12 +99,15 @@ def train_and_save(
     else:
         model = kind.train(examples.rows, examples.labels, **settings)
     told = model.provenance = {**model.provenance, "columns": examples.columns._asdict()}
-    told["data"] = [Path(path).name for path in data]
-    if dev and "dev" not in told:
-        told["dev"] = summary(model.evaluate(dev.rows, dev.labels, resamples=0, threads=settings["threads"]))
-    model.save(output)
     shown = {"examples": told["examples"]} | {name: told[name] for name in _REPORTED if name in told}
     sys.stderr.write(format_report(shown | ({"candidates": told["candidates"]} if "chosen" in told else {})))
+
+    def score(held: "Examples") -> dict[str, Any]:
+        return summary(model.evaluate(held.rows, held.labels, resamples=0, threads=settings["threads"]))
+
+    finish(
+        model, data, partial(model.save, output), partial(score, dev) if dev and "dev" not in told else None
+    )
     sys.stderr.writelines(f"syntagma: {warning}\n" for warning in told.get("warnings", ()))
     if plot:
         held: dict[str, Any] = {"dev": (dev.rows, dev.labels)} if dev else {}
@@ -127,12 +130,12 @@ def _read_from(columns: "Columns") -> str:
 
 
 def _shares(split: str) -> tuple[float, float]:
-    parts = list(map(float, split.split("/"))) if re.fullmatch(r"\d*\.?\d+(/\d*\.?\d+){2}", split) else [0]
+    parts = list(map(float, split.split("/"))) if re.fullmatch(r"\d*\.?\d+(/\d*\.?\d+){1,2}", split) else [0]
     if not (0 < parts[0] < sum(parts) < math.inf):
         raise typer.BadParameter(
-            f"{split!r} is not three shares, such as 80/10/10 or 80/0/20.", param_hint="--split"
+            f"{split!r} is not two or three shares, such as 80/20 or 80/10/10.", param_hint="--split"
         )
-    return parts[1] / sum(parts), parts[2] / sum(parts)
+    return sum(parts[1:-1]) / sum(parts), parts[-1] / sum(parts)
 
 
 def _choices(context: typer.Context, given: str, readers: Readers) -> tuple[str, list[Any]]:

@@ -19,6 +19,7 @@ import numpy as np
 
 from syntagma.core.arrays import Array, Bools, Codes, Hashes, Ints, offsets_of
 from syntagma.core.jit import kernel
+from syntagma.core.vocabulary import distinct
 
 
 def encode(text: str) -> Codes:
@@ -154,7 +155,7 @@ class Strings:
     def hashes(self) -> Hashes:
         """Return a 64-bit hash of each row, the same in every process. Equal hashes count as equal rows."""
         hashes = np.empty(len(self), np.uint64)
-        _hash(self.codes, self.starts, self.ends, hashes)
+        hash_spans(self.codes, self.starts, self.ends, hashes)
         return hashes
 
     def types(self) -> tuple[list[str], Ints]:
@@ -163,7 +164,7 @@ class Strings:
         >>> Strings.of(["to", "be", "to"]).types()
         (['be', 'to'], array([1, 0, 1]))
         """
-        _, firsts, ids = np.unique(self.hashes(), return_index=True, return_inverse=True)
+        firsts, ids = distinct(self.hashes())
         names = list(self[firsts])
         order = sorted(range(len(names)), key=names.__getitem__)
         return [names[i] for i in order], np.argsort(order)[ids]
@@ -211,7 +212,7 @@ def _append(codes: Codes, starts: Ints, ends: Ints, suffix: Codes, out: Codes, c
 
 
 @kernel
-def _hash(codes: Codes, starts: Ints, ends: Ints, out: Hashes) -> None:
+def hash_spans(codes: Codes, starts: Ints, ends: Ints, out: Hashes) -> None:
     """Multiply and shift, once for each code point. Saved models depend on these exact values."""
     for row in range(len(starts)):
         state = np.uint64(0x243F6A8885A308D3)

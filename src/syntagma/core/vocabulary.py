@@ -10,7 +10,7 @@ from syntagma.core.arrays import Array, Hashes, Ints
 from syntagma.core.jit import inline, kernel
 from syntagma.core.machine import prefetch
 
-_AHEAD = 16  # hashes whose slots are on their way into the cache
+_AHEAD = 8  # hashes whose slots are on their way into the cache
 
 
 class Vocabulary:
@@ -18,7 +18,7 @@ class Vocabulary:
 
     def __init__(self, keys: Hashes) -> None:
         self.keys = keys
-        self._slots = _numbered(keys)[0]
+        self.slots = _numbered(keys)[0]
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -26,7 +26,7 @@ class Vocabulary:
     def find(self, hashes: Hashes) -> Ints:
         """Return the number of each hash, or -1, in an array of the same shape."""
         ids = np.empty(hashes.shape, np.int64)
-        _find(self.keys, self._slots, hashes.ravel(), ids.ravel())
+        find_in(self.keys, self.slots, hashes.ravel(), ids.ravel())
         return ids
 
 
@@ -74,8 +74,13 @@ def _insert(keys: Hashes, slots: Array, firsts: Ints, ids: Ints) -> int:
 
 
 @kernel
-def _find(keys: Hashes, slots: Array, hashes: Hashes, ids: Ints) -> None:
-    for i in range(len(hashes)):
-        if i + _AHEAD < len(hashes):
-            prefetch(slots, _home(slots, hashes[i + _AHEAD]))
-        ids[i] = np.int64(slots[_slot(keys, slots, hashes[i])]) - 1
+def find_in(keys: Hashes, slots: Array, hashes: Hashes, ids: Ints) -> None:
+    """Do `Vocabulary.find` inside a kernel. Each slot, and then its key, is asked for ahead of time."""
+    for i in range(len(hashes) + 2 * _AHEAD):
+        near, now = i - _AHEAD, i - 2 * _AHEAD
+        if i < len(hashes):
+            prefetch(slots, _home(slots, hashes[np.uint64(i)]))
+        if 0 <= near < len(hashes):
+            prefetch(keys, np.int64(slots[_home(slots, hashes[np.uint64(near)])]) - 1)
+        if now >= 0:
+            ids[np.uint64(now)] = np.int64(slots[_slot(keys, slots, hashes[np.uint64(now)])]) - 1

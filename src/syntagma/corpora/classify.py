@@ -1,6 +1,5 @@
 """The job of `syntagma classify`."""
 
-import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
@@ -13,16 +12,16 @@ import numpy as np
 from syntagma.classify.costs import Costs, cost_matrix
 from syntagma.classify.output import Amounts, Labels
 from syntagma.core.arrays import Doubles, offsets_of
-from syntagma.core.errors import FormatError, OptionError, SyntagmaError
+from syntagma.core.errors import FormatError, OptionError, SyntagmaError, warn
 from syntagma.core.files import PathLike, plain_name
 from syntagma.corpora.job import Batch, Job, Outcome
 from syntagma.corpora.lines import Lines, cut, extended, read_numbered, write_answers
 from syntagma.corpora.sources import Source, holds_records
-from syntagma.formats.examples import Columns, Wanted, listed, without_header
+from syntagma.formats.examples import Columns, Wanted, listed
 from syntagma.formats.lines import saved_lines
 from syntagma.formats.objects import Records, read_records, take_lines
 from syntagma.formats.output import write_table
-from syntagma.formats.records import SEPARATORS, Table, is_table, read_tables
+from syntagma.formats.records import SEPARATORS, Table, is_table, read_tables, without_header
 from syntagma.text.rows import Rows
 
 _ROWS = 4096  # of a table at a time
@@ -47,7 +46,7 @@ class ClassifyJob(Job):
     model: Any
     _: KW_ONLY
     text: Wanted = None
-    top: int | None = None
+    best: int | None = None
     threshold: float | None = None
     costs: Costs | Doubles | None = None
     input: Literal["lines", "table"] | None = None
@@ -56,7 +55,7 @@ class ClassifyJob(Job):
     def __post_init__(self) -> None:
         if self.input == "lines" and self.text:
             raise OptionError("--text does not apply to lines.")
-        for name in () if hasattr(self.model, "labels") else ("top", "threshold", "costs"):
+        for name in () if hasattr(self.model, "labels") else ("best", "threshold", "costs"):
             if getattr(self, name) is not None:
                 raise OptionError(f"--{name} does not apply to a regressor.")
 
@@ -68,11 +67,15 @@ class ClassifyJob(Job):
         matrix = (
             costs if costs is None or isinstance(costs, np.ndarray) else cost_matrix(costs, self.model.labels)
         )
-        return Labels(self.model, self.top or 1, self.threshold, matrix)
+        return Labels(self.model, self.best or 1, self.threshold, matrix)
 
     @property
     def batch_size(self) -> int:
         return int(self.model.batch_size * 3 // 4)
+
+    @property
+    def has_threads(self) -> bool:
+        return bool(self.model.has_patterns)  # so it is given none of the pool's, where nothing can stop `re`
 
     def style_for(self, paths: list[PathLike], output: PathLike) -> str:
         named = plain_name(output).suffix.lower()
@@ -131,7 +134,7 @@ class ClassifyJob(Job):
         guessed = not self.text and _folded(columns.text) != _folded(self.model.columns.text)
         if guessed and first.header != ["1"]:
             listing = " and ".join(map(repr, columns.text))
-            logging.getLogger("syntagma").warning(f"{first.name}: reading texts from column {listing}.")
+            warn(f"{first.name}: reading texts from column {listing}.")
         return columns
 
     def work(self, batch: Batch) -> list[Outcome]:

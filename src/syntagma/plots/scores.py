@@ -70,8 +70,8 @@ def _curves(left: Any, right: Any, *, curves: Mapping[str, Mapping[str, Any]]) -
         (right, "ROC", "false_positive_rate", "recall", "roc_auc", "AUC", "default"),
     ]
     right.plot([0, 1], [0, 1], ":", color="grey")  # chance
+    worst = sorted(curves, key=lambda label: curves[label]["average_precision"])
     for axes, title, x, y, score, called, joined in panels:
-        worst = sorted(curves, key=lambda label: curves[label]["average_precision"])
         named, lines = worst[:MOST_NAMED], []
         for label in worst[MOST_NAMED:]:
             axes.plot(curves[label][x], curves[label][y], drawstyle=joined, color="0.8", linewidth=0.5)

@@ -7,7 +7,7 @@
 [[1.0, 1.0, 0.0, 1.0, 1.0, 0.0, 0.0, 1.0]]
 """
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Literal, Self, get_args
@@ -20,17 +20,20 @@ from syntagma.core.arrays import Array, Doubles, lengths_of
 from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.model import require
 from syntagma.core.strings import Strings
-from syntagma.text.feature_space import FeatureSpace, Grams, Summed
+from syntagma.text.feature_space import FeatureSpace
+from syntagma.text.grams import Grams, Sizes
 from syntagma.text.normaliser import Normaliser
 from syntagma.text.phrases import Phrases
 from syntagma.text.rows import Row, Rows
-from syntagma.text.sparse import Features, Weighting
+from syntagma.text.sparse import BINARY, COUNTS, TFIDF, Features
 from syntagma.text.stopwords import ENGLISH
 from syntagma.text.terms import Terms
 
+Weighting = Literal["counts", "binary", "tfidf", "relevance"]
 Scaling = Literal["standard", "minmax", "none"]
 
 LONGEST = 10  # words or characters in an n-gram
+_WEIGHTINGS = {"counts": COUNTS, "binary": BINARY, "tfidf": TFIDF, "relevance": TFIDF}
 
 
 @dataclass(eq=False)
@@ -39,7 +42,7 @@ class Featuriser:
 
     ngrams: int = 1  # the most words in a feature; 0 leaves only character n-grams
     chars: tuple[int, int] | None = None  # the shortest and the longest character n-grams
-    weighting: Literal[Weighting, "relevance"] = "tfidf"  # relevance is TF-IDF, scaled by the labels
+    weighting: Weighting = "tfidf"  # relevance is TF-IDF, scaled by the labels
     keep_case: bool = False
     signs: bool = False  # whether each punctuation mark or symbol is a term
     stop_words: bool | Collection[str] = False  # True is the built-in English list
@@ -59,7 +62,7 @@ class Featuriser:
     def fit_features(self, rows: Rows | Iterable[Row], y: ArrayLike | None = None) -> Features:
         """Fit, and return the rows' `features`."""
         given = Rows.of(rows)
-        return self._features(given, self._fit(given, y))
+        return self._features(given, *self._fit(given, y))
 
     def features(self, rows: Rows | Iterable[Row]) -> Features:
         """Return the features in factored form, which needs no SciPy. Unknown ones are left out."""
@@ -69,7 +72,7 @@ class Featuriser:
         if len(given) and len(given.names) != len(self.numbers):
             cause = f"the rows have {len(given.names)} numbers, and at fitting had {len(self.numbers)}"
             raise SyntagmaError(f"{cause}. Give the same columns.")
-        return self._features(given, self._grams(given))
+        return self._features(given, *self._grams(given))
 
     def transform(self, rows: Rows | Iterable[Row]) -> Any:
         """Return the features as a `scipy.sparse.csr_array`, with a column for each of `names`."""
@@ -79,23 +82,10 @@ class Featuriser:
         """Fit, and transform the same rows."""
         return self.fit_features(rows, y).matrix()
 
-    def scorer(self, weights: Array) -> Callable[[Rows], Array]:
-        """Return a function for `features(rows).times(weights)`, with common words summed in advance."""
-        if not self.chars or self.weighting == "binary":
-            return lambda rows: self.features(rows).times(weights)
-        summed = self.space.summed(weights, self.ngrams, self.chars, self._counting)
-
-        def score(rows: Rows) -> Array:
-            grams = Grams.of(self.normaliser.terms(rows.texts), self.ngrams, self.chars, summed.words)
-            return self._features(rows, grams, summed).times(weights, summed.weights[grams.places])
-
-        return score
-
     def fit_terms(self, terms: list[str]) -> Self:
         """Take just these distinct terms as the features, in order. They are spelled as `terms` spells."""
         self._check()
-        names = Strings.of(terms)
-        space = FeatureSpace.of(names, names.hashes(), np.ones(len(terms)))
+        space = FeatureSpace.of("\n".join([*terms, ""]), Strings.of(terms).hashes(), np.ones(len(terms)))
         return self._settle(space, (), np.zeros((2, 0)))
 
     def terms(self, texts: Iterable[str]) -> Terms:
@@ -123,6 +113,22 @@ class Featuriser:
     def width(self) -> int:
         """The number of features."""
         return len(self.space) + len(self.word_lists or ()) + len(self.numbers)
+
+    @property
+    def sizes(self) -> Sizes:
+        """The lengths of the n-grams."""
+        shortest, longest = self.chars or (1, 0)
+        return int(self.ngrams), int(shortest), int(longest)
+
+    @property
+    def counted_as(self) -> int:
+        """The weighting, as kernels know it."""
+        return _WEIGHTINGS[self.weighting]
+
+    def extras(self, rows: Rows) -> Doubles:
+        """Return the features that follow those of `space`: the word lists, and the scaled numbers."""
+        values = (rows.numbers.reshape(len(rows), len(self.numbers)) - self._affine[0]) / self._affine[1]
+        return np.column_stack([*self._listed(rows), values])
 
     def describe(self) -> dict[str, Any]:
         """Return the number of features and the settings that are in use, with lists given by their sizes."""
@@ -195,10 +201,6 @@ class Featuriser:
         inputs = InputTags(one_d_array=True, string=True)
         return Tags(None, TargetTags(required=False), TransformerTags(preserves_dtype=[]), input_tags=inputs)
 
-    @property
-    def _counting(self) -> Weighting:
-        return "tfidf" if self.weighting == "relevance" else self.weighting
-
     def _check(self) -> None:
         shortest, longest = self.chars or (1, 1)
         lists = (self.stop_words, self.compounds, *(self.word_lists or {}).values())
@@ -206,7 +208,7 @@ class Featuriser:
             fault = f"ngrams is {self.ngrams}. Give 0 to {LONGEST}"
         elif not 1 <= shortest <= longest <= LONGEST:
             fault = f"chars is {self.chars}. Give two lengths from 1 to {LONGEST}, the shorter first"
-        elif self._counting not in get_args(Weighting):
+        elif self.weighting not in _WEIGHTINGS:
             fault = f"weighting is {self.weighting!r}. Use counts, binary, tfidf or relevance"
         elif self.scaling not in get_args(Scaling):
             fault = f"scaling is {self.scaling!r}. Use standard, minmax or none"
@@ -218,12 +220,12 @@ class Featuriser:
             return
         raise OptionError(f"{fault}.")
 
-    def _fit(self, rows: Rows, labels: ArrayLike | None) -> Grams:
+    def _fit(self, rows: Rows, labels: ArrayLike | None) -> tuple[Grams, list[str]]:
         self.set_params()._check()
         if not len(rows):
             raise SyntagmaError("there are no rows to find features in. Give some.")
-        grams, values = self._grams(rows), rows.numbers
-        space = FeatureSpace.fit(grams, self._counting, self.min_count, self.max_features)
+        (grams, types), values = self._grams(rows), rows.numbers
+        space = FeatureSpace.fit(grams, self.counted_as, self.min_count, self.max_features)
         if self.weighting == "relevance":
             if labels is None or np.shape(labels) != (len(rows),):
                 raise OptionError("the weighting by relevance needs a label for each row. Use tfidf.")
@@ -234,21 +236,21 @@ class Featuriser:
             "none": (np.zeros(len(rows.names)), np.ones(len(rows.names))),
         }[self.scaling]
         self._settle(space, rows.names, np.array([centres, np.where(np.ptp(values, axis=0) > 0, spreads, 1)]))
-        return grams
+        return grams, types
 
     def _settle(self, space: FeatureSpace, numbers: tuple[str, ...], affine: Doubles) -> Self:
         self.space, self.numbers, self._affine = space, numbers, affine
         return self
 
-    def _grams(self, rows: Rows) -> Grams:
-        return Grams.of(self.normaliser.terms(rows.texts), self.ngrams, self.chars)
+    def _grams(self, rows: Rows) -> tuple[Grams, list[str]]:
+        terms = self.normaliser.terms(rows.texts)
+        return Grams.of(terms, self.sizes), terms.types
 
-    def _features(self, rows: Rows, grams: Grams, summed: Summed | None = None) -> Features:
-        features = self.space.features(grams, self._counting, summed)
+    def _features(self, rows: Rows, grams: Grams, types: list[str]) -> Features:
+        features = self.space.features(grams, types, self.counted_as)
         if self.width == len(self.space):
             return features
-        values = (rows.numbers.reshape(len(rows), len(self.numbers)) - self._affine[0]) / self._affine[1]
-        direct = features.direct.beside(np.column_stack([*self._listed(rows), values]), len(self.space))
+        direct = features.direct.beside(self.extras(rows), len(self.space))
         return features._replace(direct=direct, width=self.width)
 
     def _listed(self, rows: Rows) -> list[Array]:
@@ -259,7 +261,7 @@ class Featuriser:
         ]
         if self.weighting == "counts":
             return list(counts)
-        return [np.sign(count) + (self._counting == "tfidf") * np.log(count.clip(1)) for count in counts]
+        return [np.sign(count) + (self.counted_as == TFIDF) * np.log(count.clip(1)) for count in counts]
 
     @cached_property
     def _lists(self) -> dict[str, Phrases]:

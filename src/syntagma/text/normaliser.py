@@ -7,6 +7,7 @@
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from itertools import compress
 from typing import Any
@@ -15,11 +16,13 @@ import numpy as np
 
 from syntagma.core.annotator import Annotator
 from syntagma.core.arrays import Bools, lengths_of, offsets_of, ranges
-from syntagma.core.errors import OptionError
+from syntagma.text.patterns import compiled, matches
 from syntagma.text.phrases import Phrases
-from syntagma.text.terms import Terms, folded, normalised
+from syntagma.text.terms import INVISIBLE, Terms, folded, normalised
 
 _MARKER = "\ufffc"  # Unicode's stand-in for an object; it holds the place of a term while a text is split
+# These fold differently in a text and in a term: what is dropped, the dot of İ, and an iota that is a mark.
+_is_folded_apart = re.compile(f"[{INVISIBLE.pattern[1:-1]}\u0130\u0307\u0345]").search
 
 
 class Normaliser:
@@ -39,10 +42,18 @@ class Normaliser:
         self.patterns = {term: compiled(term, pattern) for term, pattern in (patterns or {}).items()}
         self.compounds = self.spelled(compounds)
         self._phrases = Phrases(self.split(self.compounds)) if self.compounds else None
+        self._plain = not (self.stop_words or self.patterns or self.compounds or entities)
 
     def spelled(self, phrases: Iterable[str]) -> list[str]:
         """Spell each phrase as it would be if it were one term."""
         return (normalised if self.keep_case else folded)([" ".join(phrase.split()) for phrase in phrases])
+
+    def prepared(self, text: str) -> bytes | None:
+        """Return a text in UTF-8 such that merely splitting it gives its terms, if that is quickly found."""
+        spelled = text if self.keep_case else text.casefold()
+        if text.isascii() or (unicodedata.is_normalized("NFKC", spelled) and not _is_folded_apart(text)):
+            return spelled.encode("utf-8", "surrogatepass") if self._plain else None
+        return None
 
     def split(self, texts: Iterable[str]) -> Terms:
         """Return every word and sign, with nothing joined or dropped."""
@@ -71,12 +82,7 @@ class Normaliser:
         texts = [text.replace(_MARKER, " ") for text in texts]
         documents = self.entities.pipe(texts, threads=1) if self.entities else None
         marked, names = [], []
-        for text in texts:
-            spans = [
-                (*match.span(), term)
-                for term, pattern in self.patterns.items()
-                for match in pattern.finditer(text)
-            ]
+        for text, spans in zip(texts, matches(self.patterns, texts), strict=True):
             for entity in next(documents).entities if documents else ():
                 spans.append((entity.start, entity.end, self.spelled([entity.text])[0]))
             pieces, free = [], 0
@@ -93,17 +99,6 @@ class Normaliser:
         if not unwanted:
             return terms
         return _only(terms, np.array([name not in unwanted for name in terms.types], np.bool_)[terms.ids])
-
-
-def compiled(term: str, pattern: str) -> re.Pattern[str]:
-    """Compile the pattern of a term, or say what is wrong with it."""
-    if not term.strip() or not term.isprintable():
-        raise OptionError(f"the pattern {pattern!r} has no term to stand for it. Give one, such as $N.")
-    try:
-        return re.compile(pattern)
-    except (re.error, TypeError, OverflowError, RecursionError) as error:
-        cause = f"the pattern of {term!r} is not a regular expression ({error})"
-        raise OptionError(f"{cause}. Write it as Python's `re` takes it.") from None
 
 
 def _with_names(terms: Terms, places: Any, names: list[str]) -> Terms:

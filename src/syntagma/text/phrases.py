@@ -10,25 +10,30 @@ from collections.abc import Iterator
 import numpy as np
 
 from syntagma.core.arrays import Hashes, Ints, lengths_of
+from syntagma.core.jit import kernel
 from syntagma.core.strings import Strings
 from syntagma.core.vocabulary import Vocabulary
-from syntagma.text.features import combine
-from syntagma.text.terms import Terms
+from syntagma.text.features import pair
+from syntagma.text.terms import Ids, Terms
 
 
-def ngram_hashes(terms: Terms, types: Hashes, longest: int) -> Iterator[Hashes]:
-    """For n from 1, yield the hash of the n-gram that begins at each term, or 0 if the text ends too soon.
+@kernel
+def ngram_hashes(ids: Ids, offsets: Ints, types: Hashes, shortest: int, longest: int) -> Hashes:
+    """For each term, list the hashes of the n-grams of these lengths that it begins; 0 past its text's end.
 
     `types` has the hash of each type. Saved models depend on the exact values.
     """
-    hashes = single = types.take(terms.ids)
-    yield single
-    for more in range(1, longest):
-        hashes, shorter = np.zeros_like(single), hashes
-        hashes[:-more] = combine(shorter[:-more], single[more:])
-        hashes[shorter == 0] = 0
-        hashes[terms.offsets[terms.offsets >= more] - more] = 0
-        yield hashes
+    each = max(longest - shortest + 1, 0)
+    hashes = np.zeros(offsets[-1] * each, np.uint64)
+    for text in range(len(offsets) - 1):
+        for first in range(offsets[text], offsets[text + 1] - shortest + 1):
+            key = np.uint64(0)
+            for more in range(min(longest, offsets[text + 1] - first)):
+                own = types[np.uint32(ids[np.uint64(first + more)])]
+                key = pair(key, own) if more else own
+                if more + 1 >= shortest:
+                    hashes[np.uint64(first * each + more + 1 - shortest)] = key
+    return hashes
 
 
 class Phrases:
@@ -36,15 +41,15 @@ class Phrases:
 
     def __init__(self, phrases: Terms) -> None:
         lengths = lengths_of(phrases.offsets)
-        self.longest, keys = int(lengths.max(initial=1)), np.ones(len(lengths), np.uint64)
-        for n, hashes in enumerate(self._ngrams(phrases), 1):
+        self.lengths, keys = sorted({*lengths.tolist()} - {0}), np.ones(len(lengths), np.uint64)
+        for n, hashes in self._ngrams(phrases):
             keys[lengths == n] = hashes[phrases.offsets[:-1][lengths == n]]
         self.vocabulary = Vocabulary(keys)
 
     def find(self, terms: Terms) -> Ints:
         """Return rows of (first term, length, phrase). Overlaps go to the earlier, then the longer."""
         lengths, phrases = np.zeros((2, len(terms.ids)), np.int64)
-        for n, hashes in enumerate(self._ngrams(terms), 1):
+        for n, hashes in self._ngrams(terms):
             found = self.vocabulary.find(hashes)
             lengths[found >= 0], phrases[found >= 0] = n, found[found >= 0]
         starts, free = [], 0
@@ -54,5 +59,6 @@ class Phrases:
                 free = start + length
         return np.column_stack([starts, lengths[starts], phrases[starts]]).astype(np.int64)
 
-    def _ngrams(self, terms: Terms) -> Iterator[Hashes]:
-        return ngram_hashes(terms, Strings.of(terms.types).hashes(), self.longest)
+    def _ngrams(self, terms: Terms) -> Iterator[tuple[int, Hashes]]:
+        types = Strings.of(terms.types).hashes()
+        return ((n, ngram_hashes(terms.ids, terms.offsets, types, n, n)) for n in self.lengths)
