@@ -102,6 +102,8 @@ def test_json_and_fasttext(read):
         ("a.csv", "text,label\na,x\nb,c,x\nd,y\n", ":3: this row has 3 cells"),
         ("a.csv", 'text,label\na,x\n"b,x\nd,y\n', ":3: a quoted cell does not end"),
         ("a.jsonl", '{"text": "a"}\n\n{"text": \n', ":3: this is not JSON"),
+        ("a.jsonl", '{"text": "a"}\n{"text": [1\n2]}\n{}, 0, {}\n', ":2: this is not JSON"),
+        ("a.jsonl", '{"text": "a"}\n{}, {}\n', ":2: this is not JSON"),
         ("a.jsonl", '{"text": "a"}\n7\n', ":2: this record is not an object"),
         ("a.txt", "__label__x __label__y a\n", ":1: this text has 2 labels"),
     ],
@@ -141,6 +143,11 @@ def test_blank_lines_do_not_count_towards_a_part(read, tmp_path, name, line):
 def test_a_long_table_keeps_its_rows_and_lines(read):
     table = read(saved([["text", "label"], *ROWS * 400]))
     assert (rows_of(table), table.lines[-1]) == (ROWS * 400, 1601)
+
+
+def test_a_key_that_comes_late_in_a_long_file(read):
+    lines = '{"a": 1}\n' * 700 + '{"b": "x"}\n' * 700 + "{}\n" + '{"a": 2, "b": null}\n'
+    assert read(lines, "a.jsonl").format() == lines
 
 
 def test_columns_of_one_name_all_reach_json(read):

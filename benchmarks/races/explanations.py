@@ -133,7 +133,7 @@ RACES = [
     rendering("Markdown", "markdown", "pipe"),
     rendering("LaTeX", "latex", "latex_booktabs"),
     rendering("HTML", "html", "html"),
-    Race("Render a working as JSON", our_json, {"`dataclasses.asdict`": asdict_json}, CALLS),
+    Race("Render a working as JSON", our_json, {"`dataclasses.asdict`": asdict_json}, CALLS, target=1),
     Race("Draw 1,200 dependency trees", our_page, {"displaCy": displacy_page}),
     Race("Print a sentence's chart", our_chart, {"NLTK's trace": nltk_chart}, CALLS),
     Race(

@@ -1,12 +1,11 @@
 """Each command at a modest size and at 10 times that, on one core. About four minutes.
 
-    python benchmarks/scaling.py [WORDS OF A COMMAND ...]
-    python benchmarks/scaling.py --stream MILLIONS
+    python -m benchmarks.studies.scaling [WORDS OF A COMMAND ...]
+    python -m benchmarks.studies.scaling --stream MILLIONS
 
 The second form pipes so many million words of ever new vocabulary through `annotate`, and samples its memory.
 """
 
-import lzma
 import os
 import resource
 import shlex
@@ -18,7 +17,10 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
-from harness import ENVIRONMENT, SYNTAGMA, data, report, run
+
+from benchmarks.commands import cli
+from benchmarks.inputs import data, paragraphs, text_of, write_lines
+from benchmarks.studies import report
 
 MOST_GROWTH = 12  # of time and of memory; a sort takes a little more than 10
 
@@ -61,14 +63,13 @@ COMMANDS = [
 @cache
 def lines():
     """Return lines of many kinds of English, in a fixed random order."""
-    texts = (lzma.decompress(path.read_bytes()).decode() for path in sorted(data("text").glob("*.xz")))
-    found = [line for text in texts for line in text.split("\n") if line.strip()]
+    found = list(filter(str.strip, paragraphs()))
     return [found[at] for at in np.random.default_rng(0).permutation(len(found))]
 
 
 @cache
 def sentences():
-    return lzma.decompress(data("ud/en_ewt-ud-train.conllu.xz").read_bytes()).decode().split("\n\n")[:-1]
+    return text_of("ud/en_ewt-ud-train.conllu").split("\n\n")[:-1]
 
 
 def words_in(sentence):
@@ -92,7 +93,7 @@ def phrases(rows, head="0"):
 
 def queries(n):
     """Return a bank's customers' questions and their topics, in a fixed random order."""
-    rows = lzma.decompress(data("classify/banking77-train.csv.xz").read_bytes()).decode().splitlines()[1:]
+    rows = text_of("classify/banking77-train.csv").splitlines()[1:]
     pairs = [row.replace('"', "").rpartition(",")[::2] for row in rows if "_" in row]
     pairs = [pair for pair in pairs if pair[0].strip()]
     return islice(cycle(pairs[at] for at in np.random.default_rng(0).permutation(len(pairs))), n)
@@ -139,7 +140,7 @@ def arguments_of(command, n):
         if f"{{{Path(name).stem}}}" in command:
             names[Path(name).stem] = path = Path(f"{n}-{name}")
             if not path.exists():
-                path.write_text("".join(f"{line}\n" for line in make(n, np.random.default_rng(0))), "utf-8")
+                write_lines(path, make(n, np.random.default_rng(0)))
     return shlex.split(command.format_map(names) + ("" if " -o " in command else " -o output"))
 
 
@@ -147,10 +148,8 @@ def measure(command, n):
     """Return the CPU seconds and the peak megabytes. The output is also kept under its name and n."""
     arguments = arguments_of(command, n)
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    result = run([*SYNTAGMA, *arguments])
+    result = cli(*arguments).run(cores=1)
     seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-    if "and is done once" in result.stderr:
-        return measure(command, n)
     Path(f"{arguments[-1]}{n}").unlink(missing_ok=True)
     os.link(arguments[-1], f"{arguments[-1]}{n}")
     return seconds, result.megabytes
@@ -163,6 +162,7 @@ def growth(chosen):
     ratios = []
     for command, n, unit in COMMANDS:
         if not chosen or any(word in command for word in chosen):
+            measure(command, n)  # which may have to compile
             (seconds, memory), (longer, more) = measure(command, n), measure(command, 10 * n)
             name = " ".join(command.partition("{")[0].split()[:2]).removesuffix(" -n")
             print(
@@ -183,10 +183,8 @@ def novel(rng, sentences=2000):
 
 def stream(millions):
     rng, total, done, samples = np.random.default_rng(0), int(millions * 1e6), 0, []
-    command = [*SYNTAGMA, "annotate", "--any-language", "--threads", "1"]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, env=ENVIRONMENT
-    ) as process:
+    command = cli("annotate", "--any-language", "--threads", "1").arguments
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
         for tenth in range(1, 11):
             while done < total * tenth / 10:
                 text, words = novel(rng)

@@ -13,9 +13,12 @@ import numpy as np
 from syntagma.core.arrays import Doubles
 from syntagma.text.accents import composed, is_composed
 
+ABSENT: Any = ...  # the cell of a JSON record that lacks the key
+
 _FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠].*)", re.DOTALL)
 _INERT = re.compile(r"[+\-]?([\d.,]+([eE][+\-]?\d+)?|inf)|[=+\-@]+")  # a number, or signs and nothing else
 _INNER = re.compile(r"[,;\t] *=")  # a formula, to a spreadsheet that parts cells at every separator
+_ODD_START = re.compile(r"\0[^\w\0]")
 _SPACES = " \xa0\u202f'"  # each may part thousands
 _MARKED = re.compile(f"[,{_SPACES}]")
 _WRITTEN = {  # a number with each decimal mark
@@ -48,14 +51,27 @@ def as_cell(text: str, separator: str) -> str:
 
 def as_cells(texts: Sequence[str], separator: str) -> list[str]:
     """Apply `as_cell` to a column, passing quickly over the cells that cannot need it."""
-    cells, joined = list(texts), "".join(texts)
+    cells, joined = list(texts), "\0".join(["", *texts])
     marks = filter(joined.__contains__, f'"\n\r={separator}')
     odd = {at for mark in marks for at in compress(count(), map(contains, texts, repeat(mark)))}
-    if not joined.isalnum():
+    if _ODD_START.search(joined):
         odd.update(at for at, text in enumerate(texts) if text and not text[0].isalnum())
     for at in odd:
         cells[at] = as_cell(cells[at], separator)
     return cells
+
+
+def interleaved(*parts: Sequence[str] | str) -> str:
+    """Join columns, and strings that are the same for all rows, row by row.
+
+    >>> interleaved(["a", "b"], "=", ["1", "2"], ";")
+    'a=1;b=2;'
+    """
+    columns = {at: part for at, part in enumerate(parts) if not isinstance(part, str)}
+    pieces: list[Any] = list(parts) * max(map(len, columns.values()), default=0)
+    for at, column in columns.items():
+        pieces[at :: len(parts)] = column
+    return "".join(pieces)
 
 
 def unmarked(cells: list[str]) -> list[str]:
@@ -78,7 +94,7 @@ def as_text(cell: Any) -> str:
     """Spell a JSON value. What is null or absent is empty."""
     if isinstance(cell, str):
         return cell
-    return "" if cell is None or cell is ... else json.dumps(cell, ensure_ascii=False)
+    return "" if cell is None or cell is ABSENT else json.dumps(cell, ensure_ascii=False)
 
 
 def as_texts(cells: list[Any]) -> list[str]:
@@ -109,7 +125,10 @@ def numbers_of(cells: Sequence[str], *, decimal_comma: bool = False) -> Doubles:
         if len(shown := decimal_marks(cells) or set("," * decimal_comma)) == 1:
             plain = {ord(other): None for other in ".," + _SPACES} | {ord(mark := shown.pop()): "."}
             cells = [cell.translate(plain) if _WRITTEN[mark](cell) else cell for cell in cells]
-    values = np.fromiter(map(number_of, cells), np.float64, len(cells))
+    try:
+        values = np.fromiter(map(float, cells), np.float64, len(cells))
+    except ValueError:
+        values = np.fromiter(map(number_of, cells), np.float64, len(cells))
     return np.where(np.isfinite(values), values, np.nan)
 
 

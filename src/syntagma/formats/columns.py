@@ -9,7 +9,6 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from itertools import chain, groupby, islice, tee
 from typing import NamedTuple
 
@@ -32,6 +31,7 @@ _Column = str | int | None
 _Row = tuple[int, list[str]]  # a line's number and its cells; no cells for a blank line
 
 _SAMPLE = 2000  # lines from which the layout is worked out
+_KNOWN = 100_000  # distinct lines whose reading is remembered
 _WORD_NAMES = {"word", "words", "token", "tokens", "form", "text"}
 _TAG_NAMES = ("tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "entity", "upos", "pos", "xpos")
 _SENTENCE_NAME = re.compile(r"sent(ence)?[ _]?(#|id|idx|no|number)?")
@@ -214,18 +214,18 @@ def _from_columns(
     if not any(cells for _, cells in sample):
         return [], []
     layout = _layout(sample, header, column, usual, splitter.name)
-
-    @lru_cache(1 << 16)  # most lines have come before
-    def entry(line: str) -> tuple[str, str, str] | None:
-        return layout.entry(cells) if (cells := splitter.cells(line)) else None
-
+    known: dict[str, tuple[str, str, str]] = {}  # most lines have come before
     words, tags, offsets = list[str](), list[str](), [0]
     found, current, number = None, "", skip
     try:
         for number, line in enumerate(islice(lines, skip, None), skip + 1):  # noqa: B007
             if found is None and splitter.is_comment(line):
                 continue
-            if found := entry(line):
+            if not (found := known.get(line)) and (cells := splitter.cells(line)):
+                found = layout.entry(cells)
+                if len(known) < _KNOWN:
+                    known[line] = found
+            if found:
                 word, tag, sentence = found
                 if sentence and sentence != current:
                     current = sentence

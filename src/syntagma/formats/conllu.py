@@ -8,7 +8,7 @@ and one blank line after each sentence.
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -140,7 +140,18 @@ def edges_of(offsets: Ints) -> tuple[Ints, Bools, Bools]:
 def with_ids(document: Document, openings: Strings, ids: Strings | str) -> Document:
     """Put each sentence's opening lines, if any, and then its `sent_id`, before its other comments."""
     comments = Strings.join(openings, "# sent_id = ", ids, "\n", document.corpus.comments)
-    return replace(document, corpus=replace(document.corpus, comments=comments), from_text=False)
+    return replace(document, corpus=Corpus.deferred(_Commented(document.corpus, comments)), from_text=False)
+
+
+@dataclass
+class _Commented:
+    """A corpus's columns with other comments. `replace` would make those that have been put off."""
+
+    corpus: Corpus
+    comments: Strings
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self.corpus, name)
 
 
 def document_id(name: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from syntagma.core.arrays import Bools, Codes, Ints, group_of, lengths_of, offsets_of, position_in_group
 from syntagma.core.corpus import FIELDS, Corpus, Row, Sure
 from syntagma.core.errors import FormatError
-from syntagma.core.jit import kernel
+from syntagma.core.jit import inline, kernel
 from syntagma.core.strings import Strings, encode
 
 _TAB, _LF, _BLANK, _HASH, _DASH, _POINT, _ZERO, _NONE = b"\t\n #-.0_"
@@ -118,7 +118,7 @@ def _split(codes: Codes, starts: Ints, ends: Ints, places: Ints, remarks: Codes)
                 tabs += 1
             end += 1
         first, last, inside = at, end, rows > places[1, sentences]
-        while first < end and codes[first] in _SPACES:
+        while first < end and not _BLANK < codes[first] < 0x85 and codes[first] in _SPACES:
             first += 1
         if first < end and codes[at] == _HASH:
             if inside:
@@ -145,7 +145,7 @@ def _split(codes: Codes, starts: Ints, ends: Ints, places: Ints, remarks: Codes)
     return (_ALONE if waiting >= 0 else -1), waiting, sentences
 
 
-@kernel
+@inline
 def _digits(codes: Codes, at: int, end: int) -> tuple[int, int]:
     """Return the number that begins here, or -1 if it is missing, padded or too long; and where it ends."""
     value, stop = 0, at

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from importlib import import_module
-from itertools import chain, count, pairwise, repeat
+from itertools import chain, count, islice, pairwise, repeat
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -25,8 +25,9 @@ Format = Literal["conllu", "jsonl", "table", "html"]
 
 _MARK = f"n{os.urandom(6).hex()}"
 _TABLES = ("tsv", "csv", "xlsx")
-_DOCUMENT_ID = re.compile(r"^#\s*newdoc[ _]id *= *(.*)", re.MULTILINE)
-_SENTENCE_ID = re.compile(r"^#\s*sent_id *= *(.*)", re.MULTILINE)
+# These begin a line, but a pattern that opens with ^ is searched for far more slowly.
+_DOCUMENT_ID = re.compile(r"#(?<![^\n]#)\s*newdoc[ _]id *= *(.*)")
+_SENTENCE_ID = re.compile(r"#(?<![^\n]#)\s*sent_id *= *(.*)")
 _RUN = 8000  # rows that are formatted at once, so that their text stays in the cache
 
 
@@ -172,5 +173,7 @@ def write_drafts(drafts: Iterable[Draft], path: PathLike, style: str) -> None:
 def _numbered(drafts: Iterable[Draft]) -> Iterator[bytes]:
     first = 1
     for each in drafts:
-        yield b"".join(each.numbered(first))
+        sentences = each.numbered(first)
+        while run := list(islice(sentences, 500)):
+            yield b"".join(run)
         first += len(each.sentences)

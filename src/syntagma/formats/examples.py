@@ -17,7 +17,6 @@ from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike, each_path
 from syntagma.formats.dialect import is_number
 from syntagma.formats.records import LABEL_NAMES, TEXT_NAMES, Column, Table, read_table, without_header
-from syntagma.formats.records import with_header as with_header
 from syntagma.text.rows import LARGEST, Rows
 from syntagma.text.spellings import similar_labels
 

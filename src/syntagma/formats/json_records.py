@@ -5,6 +5,7 @@
 """
 
 import json
+import os
 import re
 from collections.abc import Iterable, Sequence
 from itertools import compress, count
@@ -15,7 +16,7 @@ from syntagma.core.errors import FormatError
 Objects = list[dict[str, Any]]
 
 _OPENING = re.compile(r'\s*(\[\s*)?\{\s*"')
-_USUAL = json.JSONDecoder()
+_USUAL, _MARK = json.JSONDecoder(), os.urandom(6).hex()
 
 
 def is_json(text: str) -> bool:
@@ -28,31 +29,33 @@ def parse_lines(
 ) -> tuple[list[int], list[str], Objects]:
     """Return the number, the text and the object of each line that is not blank."""
     lines = list(map(str.strip, lines))
-    numbers, lines, objects = list(compress(count(first), lines)), list(filter(None, lines)), []
-    try:
-        for line in lines:
-            record, end = decoder.raw_decode(line)  # `decode` takes twice as long, to look for white space
-            if end < len(line):
-                raise json.JSONDecodeError("Extra data", line, end)
-            objects.append(record)
-    except (ValueError, RecursionError) as error:
-        raise _not_json(name, numbers[len(objects)], error) from None
+    numbers, lines = list(compress(count(first), lines)), list(filter(None, lines))
+    try:  # as one array, which takes half the time; the marks show that each line held just one value
+        values = decoder.decode("[" + f',"{_MARK}",'.join([*lines, "0"]) + "]")
+    except (ValueError, RecursionError):
+        values = []
+    objects = values[:-1:2]
+    if values[1::2] != [_MARK] * len(lines):  # so find the one at fault
+        objects = [_parse(name, number, line, decoder) for number, line in zip(numbers, lines, strict=True)]
     return numbers, lines, _checked(name, numbers, objects)
 
 
 def parse_array(name: str, text: str) -> Objects:
     """Return the objects of an array. Messages number them from 1, as if each had a line."""
-    try:
-        objects = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise _not_json(name, getattr(error, "lineno", 1), error) from None
+    objects = _parse(name, 1, text, _USUAL)
     return _checked(name, range(1, len(objects) + 1), objects)
 
 
-def _not_json(name: str, line: int, error: Exception) -> FormatError:
-    reason = "it is nested too deeply" if isinstance(error, RecursionError) else "a number is too long"
-    cause = f"this is not JSON ({getattr(error, 'msg', reason)})"
-    return FormatError(name, line, cause, "Put one whole object on each line")
+def _parse(name: str, line: int, text: str, decoder: json.JSONDecoder) -> Any:
+    try:
+        return decoder.decode(text)
+    except (ValueError, RecursionError) as error:
+        reason = "it is nested too deeply" if isinstance(error, RecursionError) else "a number is too long"
+        cause, line = (
+            f"this is not JSON ({getattr(error, 'msg', reason)})",
+            line + getattr(error, "lineno", 1) - 1,
+        )
+        raise FormatError(name, line, cause, "Put one whole object on each line") from None
 
 
 def _checked(name: str, numbers: Sequence[int], objects: list[Any]) -> Objects:

@@ -19,7 +19,8 @@ from syntagma.core.errors import FormatError, SyntagmaError
 from syntagma.core.files import PathLike, name_of
 from syntagma.formats.json_records import parse_lines
 from syntagma.formats.lines import saved_lines
-from syntagma.formats.records import TEXT_NAMES, Table, free_name
+from syntagma.formats.records import TEXT_NAMES, Table
+from syntagma.formats.table_text import free_name
 
 _OPENING = 1 << 18  # characters that show which fields a file has
 _SPACE = " \t\n\r"

@@ -6,9 +6,9 @@ from itertools import zip_longest
 
 from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.files import PathLike, plain_name
-from syntagma.formats.cells import as_cells, as_texts
-from syntagma.formats.lines import write_texts as write_texts
-from syntagma.formats.records import ABSENT, SEPARATORS, Table
+from syntagma.formats.cells import ABSENT, as_cells, as_texts
+from syntagma.formats.lines import write_texts
+from syntagma.formats.records import SEPARATORS, Table
 from syntagma.formats.sheets import is_workbook
 
 

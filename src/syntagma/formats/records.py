@@ -10,14 +10,12 @@ No signal;1,5;repair
 """
 
 import csv
-import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, chain, compress, count, islice
-from json.encoder import encode_basestring
 from operator import itemgetter
 from typing import Any
 
@@ -26,11 +24,13 @@ import numpy as np
 from syntagma.core.arrays import Doubles
 from syntagma.core.errors import FormatError, OptionError, SyntagmaError, warn
 from syntagma.core.files import PathLike, name_of, plain_name
-from syntagma.formats.cells import as_cells, as_text, as_texts, decimal_marks, numbers_of, unmarked
+from syntagma.formats.cells import ABSENT as ABSENT
+from syntagma.formats.cells import as_texts, decimal_marks, numbers_of, unmarked
 from syntagma.formats.dialect import Dialect, dialect_of, is_number, layout_of, row_reader
 from syntagma.formats.json_records import Objects, is_json, parse_array, parse_lines
 from syntagma.formats.lines import saved_lines
 from syntagma.formats.sheets import Sheet, is_workbook, read_sheet
+from syntagma.formats.table_text import as_delimited, as_json, free_name
 from syntagma.formats.totals import is_total
 from syntagma.text.accents import composed
 
@@ -40,11 +40,9 @@ _OTHER_NAMES = ("id", "date", "timestamp")
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".jsonl": None, ".ndjson": None, ".json": None}
 SEPARATORS[".xlsx"] = "\t"  # as its rows are shown
 
-ABSENT: Any = ...  # the cell of a JSON record that lacks the key
 _SAMPLE = 20_000  # lines that show how a file was saved
 _RUN = 500  # rows that are split at once; more would set off the garbage collector
 _LABEL = re.compile(r"__label__(?<!\S__label__)(\S+)")
-_spell = json.JSONEncoder(ensure_ascii=False).encode
 
 Column = str | int  # a name in any letter case, or a number counted from 1
 
@@ -150,26 +148,8 @@ class Table:
         if separator == "," and self.separator == ";":
             separator = ";"  # the CSV that this user's spreadsheet opens
         if separator is None:
-            pairs = map(_members, self._keys(), self.columns)
-            return "".join([f"{{{row[2:]}}}\n" for row in map("".join, zip(*pairs, strict=True))])
-        rows = zip(*(_written(column, separator) for column in self.columns), strict=True)
-        lines = map(separator.join, chain([as_cells(self.header, separator)] * header, rows))
-        return "\n".join([*(line or '""' for line in lines), ""])
-
-    def _keys(self) -> Iterator[str]:
-        """An object cannot hold two columns of one name, so the later gets a number."""
-        taken, used = {name.casefold() for name in self.header}, set()
-        for name in self.header:
-            key = free_name(name, taken) if name in used else name
-            taken.add(key.casefold())
-            used.add(key)
-            yield key
-
-
-def free_name(name: str, taken: Collection[str]) -> str:
-    """Return the name, or if its lower case is taken, the first of `name_2` and so on that is not."""
-    choices = chain([name], (f"{name}_{number}" for number in count(2)))
-    return next(choice for choice in choices if choice.casefold() not in taken)
+            return as_json(self.header, self.columns)
+        return as_delimited(self.header * header, self.columns, separator)
 
 
 def with_header(table: Table) -> Table:
@@ -215,20 +195,23 @@ def read_tables(
     lines = chain(sample, rest)
     first = next((line.strip() for line in sample if line.strip()), "")
     usual = SEPARATORS.get(plain_name(path).suffix.lower(), "")
+    size = rows or _RUN
     if usual is None or (not usual and is_json("".join(line[:200] for line in sample[:20]))):
-        return _from_array(name, lines, rows) if first.startswith("[") else _from_json(name, lines, rows)
-    if not usual and _LABEL.search(first):
-        return (_from_fasttext(name, *run) for run in _runs(lines, rows))
-    parts = _delimited(name, lines, dialect_of(sample, usual or "\t", known), rows or _RUN)
-    return _without_total(parts if rows else iter([_joined(parts)]))
+        parts = _from_array(name, lines, size) if first.startswith("[") else _from_json(name, lines, size)
+    elif not usual and _LABEL.search(first):
+        parts = (_from_fasttext(name, *run) for run in _runs(lines, size))
+    else:
+        parts = _delimited(name, lines, dialect_of(sample, usual or "\t", known), size)
+        return _without_total(parts if rows else _joined(parts))
+    return parts if rows else _joined(parts)
 
 
-def _runs(lines: Iterator[str], size: int | None) -> Iterator[tuple[int, list[str]]]:
+def _runs(lines: Iterator[str], size: int) -> Iterator[tuple[int, list[str]]]:
     """Yield at least one run, with its first line's number. Blank lines do not count towards its `size`."""
     first = 1
     while True:
         run = more = list(islice(lines, size))
-        while size and (blanks := sum(map(str.isspace, more))):
+        while blanks := sum(map(str.isspace, more)):
             run += (more := list(islice(lines, blanks)))
         if first > 1 and not any(map(str.strip, run)):
             return
@@ -236,16 +219,16 @@ def _runs(lines: Iterator[str], size: int | None) -> Iterator[tuple[int, list[st
         first += len(run) or 1
 
 
-def _from_json(name: str, lines: Iterator[str], size: int | None) -> Iterator[Table]:
+def _from_json(name: str, lines: Iterator[str], size: int) -> Iterator[Table]:
     for first, run in _runs(lines, size):
         numbers, _, objects = parse_lines(name, first, run)
         yield _from_objects(name, objects, numbers)
 
 
-def _from_array(name: str, lines: Iterator[str], size: int | None) -> Iterator[Table]:
+def _from_array(name: str, lines: Iterator[str], size: int) -> Iterator[Table]:
     objects = parse_array(name, "".join(lines))
-    for start in range(0, len(objects) or 1, size or len(objects) or 1):
-        part = objects[start : size and start + size]
+    for start in range(0, len(objects) or 1, size):
+        part = objects[start : start + size]
         yield _from_objects(name, part, list(range(start + 1, start + len(part) + 1)))
 
 
@@ -266,13 +249,21 @@ def _from_fasttext(name: str, first: int, lines: list[str]) -> Table:
     return Table(name, ["label", "text"], [labels, texts], numbers, "\t")
 
 
-def _joined(parts: Iterator[Table]) -> Table:
-    whole, lines = next(parts), list[int]()
+def _joined(parts: Iterator[Table]) -> Iterator[Table]:
+    """Yield the parts as one. Those from JSON may each have other keys."""
+    first = next(parts)
+    header, columns, lines = first.header, first.columns, list(first.lines)
     for part in parts:
-        lines += part.lines
-        for cells, more in zip(whole.columns, part.columns, strict=True):
+        added = part.columns
+        if part.header != header:
+            named = dict(zip(part.header, part.columns, strict=True))
+            header = list(dict.fromkeys([*header, *named]))
+            columns += [[ABSENT] * len(lines) for _ in header[len(columns) :]]
+            added = [named.get(key, [ABSENT] * len(part)) for key in header]
+        for cells, more in zip(columns, added, strict=True):
             cells += more
-    return replace(whole, lines=[*whole.lines, *lines])
+        lines += part.lines
+    yield replace(first, header=header, columns=columns, lines=lines)
 
 
 def _from_sheet(name: str, sheet: Sheet, known: set[str], size: int | None) -> Iterator[Table]:
@@ -348,18 +339,3 @@ def _without_total(parts: Iterator[Table]) -> Iterator[Table]:
 def _starts(rows: list[list[str]], first: int) -> list[int]:
     """Return the line on which each row begins, and then the line after them."""
     return list(accumulate((1 + "".join(row).count("\n") for row in rows), initial=first))
-
-
-def _members(key: str, cells: list[Any]) -> Iterable[str]:
-    """Write each cell as a member of an object, after a comma."""
-    opening = f", {_spell(key)}: "
-    if set(map(type, cells)) <= {str}:
-        return map(opening.__add__, map(encode_basestring, cells))
-    return ["" if cell is ABSENT else opening + _spell(cell) for cell in cells]
-
-
-def _written(cells: list[Any], separator: str) -> list[str]:
-    if not set(map(type, cells)) <= {str}:
-        mark = "," if separator == ";" else "."
-        cells = [repr(float(c)).replace(".", mark) if isinstance(c, float) else as_text(c) for c in cells]
-    return as_cells(cells, separator)

@@ -18,6 +18,7 @@ from zipfile import ZIP64_LIMIT, ZIP_DEFLATED, ZipFile
 from syntagma.core.drafts import blaming
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike, writing
+from syntagma.formats.cells import interleaved
 from syntagma.formats.sheets import cell_text
 
 MOST_ROWS, MOST_COLUMNS, LONGEST_CELL = 1_048_576, 16_384, 32_767  # Excel's own limits
@@ -130,18 +131,12 @@ def _string(text: str) -> str:
 
 def _rows(columns: list[list[str]], first: int) -> str:
     numbers = [f'{number}"' for number in range(first, first + len(columns[0]))]
-    row = [
-        '<row r="',
-        "",
-        *(piece for at in _letters(len(columns)) for piece in (f'<c r="{at}', "", "")),
-        "</row>",
+    cells = [
+        part
+        for at, column in zip(_letters(len(columns)), columns, strict=True)
+        for part in (f'<c r="{at}', numbers, column)
     ]
-    row[2] = ">" + row[2]
-    pieces = row * len(numbers)
-    pieces[1 :: len(row)] = numbers
-    for at, cells in enumerate(columns, 1):
-        pieces[3 * at :: len(row)], pieces[3 * at + 1 :: len(row)] = numbers, cells
-    return "".join(pieces)
+    return interleaved('<row r="', numbers, ">", *cells, "</row>")
 
 
 def _letters(count: int) -> list[str]:

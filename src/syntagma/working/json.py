@@ -8,6 +8,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 from syntagma.formats.brackets import Tree
@@ -26,6 +27,15 @@ def render(working: Working) -> str:
     return json.dumps(data, ensure_ascii=False, allow_nan=False) + "\n"
 
 
+@cache
+def _fields_of(kind: type) -> list[str]:
+    return (
+        [field.name for field in fields(kind) if field.name not in _FOR_EXERCISES]
+        if is_dataclass(kind)
+        else []
+    )
+
+
 def _value(item: Any) -> Any:
     if item is None or isinstance(item, str | int):
         return item
@@ -33,9 +43,8 @@ def _value(item: Any) -> Any:
         return item
     if type(item) in (list, tuple):
         return [each if type(each) is str else _value(each) for each in item]
-    if is_dataclass(item):
+    if names := _fields_of(type(item)):
         kind = {"kind": type(item).__name__.lower()} if isinstance(item, Picture) else {}
-        names = (field.name for field in fields(item) if field.name not in _FOR_EXERCISES)
         return kind | {name: _value(getattr(item, name)) for name in names}
     if isinstance(item, Mapping):
         return {name: _value(value) for name, value in item.items()}

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_NARROW = re.compile("[ -~¡-¬®-ſΆ-ώ‐-‧←-⋿]*")  # Latin, Greek and our signs, for which Rich need not load
 _LEFTWARD = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
 
 # Words that are read from right to left. Arrows and other signs end a run, so that `a → b` keeps its sense.
@@ -24,11 +24,8 @@ def shortened(text: str, most: int = 600) -> str:
 
 def columns_of(text: str) -> int:
     """Return how many columns of a terminal a `plain` text takes."""
-    return len(text) if text.isascii() else _cell_len(text)
-
-
-@lru_cache(1 << 12)
-def _cell_len(text: str) -> int:
+    if text.isascii() or _NARROW.fullmatch(text):
+        return len(text)
     from rich.cells import cell_len
 
     return cell_len(text)
