@@ -52,12 +52,13 @@ def viterbi(lattice: Lattice, chain: Chain, beam: int = 0) -> Trellis:
     dtype, words, sentences = lattice.scores.dtype, len(lattice.starts), len(lattice.offsets) - 1
     path, best = np.empty(words, np.int64), np.zeros(sentences, dtype)
     trellis = Trellis(path, best, cells, np.empty(size, dtype), np.empty(size, np.int64))
-    over(lattice.scores, _viterbi)(lattice, chain, trellis, beam)
+    over(lattice.scores, _viterbi)(lattice, chain, trellis, beam or None)
     return trellis
 
 
 @kernel
-def _viterbi(lattice: Lattice, chain: Chain, trellis: Trellis, beam: int) -> None:
+def _viterbi(lattice: Lattice, chain: Chain, trellis: Trellis, beam: int | None) -> None:
+    """With None, the lines of the beam are not even compiled."""
     offsets, starts, ends, labels, scores = lattice
     start, move, end, context = chain
     path, best, cells, chart, back = trellis
@@ -75,14 +76,14 @@ def _viterbi(lattice: Lattice, chain: Chain, trellis: Trellis, beam: int) -> Non
             ahead, choices = 0, 0
             if t + 1 < stop:
                 ahead, choices = starts[t + 1], ends[t + 1] - starts[t + 1]
-                if 0 < beam < there - here:  # find the beam's last cell, in order of score and then place
-                    floor, floor_at = np.inf, -1
-                    for _ in range(beam):
-                        ceiling, ceiling_at, floor = floor, floor_at, -np.inf
-                        for i in range(here, there):
-                            later = chart[i] < ceiling or (chart[i] == ceiling and i > ceiling_at)
-                            if later and chart[i] > floor:
-                                floor, floor_at = chart[i], i
+            if beam is not None and choices and beam < there - here:
+                floor, floor_at = np.inf, -1  # find the beam's last cell, in order of score and then place
+                for _ in range(beam):
+                    ceiling, ceiling_at, floor = floor, floor_at, -np.inf
+                    for i in range(here, there):
+                        later = chart[i] < ceiling or (chart[i] == ceiling and i > ceiling_at)
+                        if later and chart[i] > floor:
+                            floor, floor_at = chart[i], i
             for i in range(there, there + choices * (width if paired else 1)):
                 chart[np.uint64(i)], back[np.uint64(i)] = -np.inf, 0
             for b in range(width):
