@@ -37,7 +37,7 @@ def decoded(pieces: Iterable[bytes], encoding: str, name: str) -> Iterator[str]:
             raise _misfit(name, line, encoding, sign, data) from None
         except UnicodeError as error:
             raise _misfit(name, line, encoding, str(error), data) from None
-        if "\0" in text:  # as in UTF-16, which otherwise passes for UTF-8
+        if b"\0" in data and "\0" in text:  # as in UTF-16, which otherwise passes for UTF-8
             raise _misfit(name, line + text.count("\n", 0, text.index("\0")), encoding, "byte 0x00", data)
         if text and not begun:
             text, begun = text.removeprefix("\ufeff"), True
