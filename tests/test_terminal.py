@@ -1,14 +1,16 @@
 """What a person at a terminal gets: help, completion, advice on a slip, and a sign of progress."""
 
 import io
+import math
 import time
 from contextlib import redirect_stderr
+from types import SimpleNamespace
 
 import pytest
 
 import syntagma
 from following import ROOT, bash
-from syntagma.cli.common import format_report
+from syntagma.cli.common import finish, format_report
 from syntagma.core.files import reading
 from syntagma.core.progress import pulse, track
 
@@ -57,6 +59,25 @@ def test_long_keys_do_not_push_other_values_away():
         f"  {'x' * 40}  2",
         f"  {'y':40}  3",
     ]
+
+
+def test_many_labels_give_the_commonest_mistakes():
+    right = {str(label): {str(label): 9} for label in range(30)}
+    shown = format_report({"accuracy": 1, "confusion": right | {"0": {"0": 9, "1": 2, "2": 5}}})
+    assert [line.split() for line in shown.splitlines()[3:]] == [["0", "→", "2", "5"], ["0", "→", "1", "2"]]
+
+
+def test_a_model_is_saved_whatever_becomes_of_its_dev_scores():
+    def failing(error):
+        raise error
+
+    model, saved = SimpleNamespace(provenance={"seed": 0}), []
+    finish(model, ["in/a.txt"], lambda: saved.append(model.provenance), lambda: {"perplexity": math.inf})
+    with pytest.raises(syntagma.SyntagmaError, match=r"No gold\. The model is saved"):
+        finish(model, [], lambda: saved.append(1), lambda: failing(syntagma.SyntagmaError("No gold.")))
+    with pytest.raises(KeyboardInterrupt):
+        finish(model, [], lambda: saved.append(2), lambda: failing(KeyboardInterrupt))
+    assert saved == [{"seed": 0, "data": ["a.txt"], "dev": {"perplexity": "inf"}}, 1, 2]
 
 
 def complete(line):

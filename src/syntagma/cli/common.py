@@ -12,6 +12,7 @@ import typer
 
 import syntagma
 from syntagma.core.errors import ModelError, SyntagmaError
+from syntagma.metrics.summary import summary
 
 _WIDEST = 25  # labels in a confusion table; past this, only the commonest mistakes are listed
 _LONG_KEY = 32  # characters; the values beside a longer key line up only with those of its own group
@@ -121,7 +122,7 @@ def finish(
 
 def write(texts: Iterable[str], output: str) -> None:
     """Write a command's result as it comes."""
-    from syntagma.formats.output import write_texts
+    from syntagma.formats.lines import write_texts
 
     write_texts(texts, output)
 
@@ -164,9 +165,8 @@ def _confusion(counts: Mapping[str, Mapping[str, int]]) -> list[list[Any]]:
     if len(labels) <= _WIDEST:
         full = {gold: {label: row.get(label, ".") for label in labels} for gold, row in counts.items()}
         return _grid("gold \\ predicted", full)
-    mistakes = [(n, gold, guess) for gold, row in counts.items() for guess, n in row.items() if guess != gold]
-    commonest = sorted(mistakes, key=lambda mistake: -mistake[0])[:_WIDEST]
-    return [["gold → predicted", "count"], *([f"{gold} → {guess}", n] for n, gold, guess in commonest)]
+    commonest = summary({"confusion": counts}, _WIDEST)["most_confused"] or {}
+    return [["gold → predicted", "count"], *map(list, commonest.items())]
 
 
 def _aligned(table: list[list[Any]]) -> Iterator[str]:
