@@ -11,11 +11,8 @@ import sys
 from collections import Counter
 from itertools import chain
 
-import numpy as np
-
 import syntagma
 from syntagma.core.files import plain_name
-from syntagma.core.strings import Strings
 from syntagma.corpora.sources import find_sources
 from syntagma.formats.conllu import stream_conllu
 
@@ -30,14 +27,13 @@ counts = {upos: Counter() for upos in ("NOUN", "VERB", "ADJ")}
 print(f"Concordance of {lemma}")
 for document in documents:
     words = document.corpus.words()
-    pairs, which = Strings.join(words.upos, "\t", words.lemma).types()
-    for pair, count in zip(pairs, np.bincount(which).tolist(), strict=True):
-        upos, _, found = pair.partition("\t")
+    lemmas = list(words.lemma)
+    for (upos, found), count in Counter(zip(words.upos, lemmas, strict=True)).items():
         if upos in counts:
             counts[upos][found] += count
 
     sentences = document.sentences
-    for row in np.flatnonzero(words.lemma.apply(lemma.__eq__, bool)):
+    for row in (row for row, found in enumerate(lemmas) if found == lemma):
         number = words.offsets.searchsorted(row, "right") - 1
         sentence = sentences[number]
         word = sentence.words[row - words.offsets[number]]
@@ -45,7 +41,7 @@ for document in documents:
         right = " ".join(document.text[word.end : sentence.end].split())
         print(f"{left[-35:]:>35} [{word.text}] {right[:35]:<35}  {word.upos} {word.deprel}  {document.name}")
 
-for upos, lemmas in counts.items():
-    print(f"\n{upos}: {lemmas.total():,} words, {len(lemmas):,} lemmas")
-    for found, count in lemmas.most_common(10):
+for upos, seen in counts.items():
+    print(f"\n{upos}: {seen.total():,} words, {len(seen):,} lemmas")
+    for found, count in seen.most_common(10):
         print(f"{count:>10,}  {found}")

@@ -9,10 +9,9 @@ a message on each line.
 import sys
 
 import syntagma
-from syntagma.classify.splits import split
 
 messages, labels, *_ = syntagma.read_examples(sys.argv[1])
-train, _, test = split(messages.texts, labels, dev=0, test=0.25)  # copies of a message stay on one side
+train, _, test = syntagma.split(messages.texts, labels, dev=0, test=0.25)  # copies stay on one side
 
 # Each phone number and each amount is rare, but as a kind they are common in spam.
 patterns = {"PHONE": r"\b\d{5,}\b", "MONEY": r"[£$]\d[\d,.]*|\b\d+p\b"}
