@@ -222,10 +222,10 @@ class Perceptron(LinearTagger):
     ) -> Self:
         """Train on what `CRF.train` takes. The plain perceptron keeps its last weights, not their average.
 
-        Weights change after about `batch` words: up to 512 by default, and with 1 after each sentence.
+        Weights change after about `batch` words: up to 100 by default, and with 1 after each sentence.
         """
         examples = Examples.of(sentences, tags, scheme)
-        batch = min(512, 1 + len(examples.gold) // 400) if batch is None else batch
+        batch = min(100, 1 + len(examples.gold) // 1000) if batch is None else batch
         rule = Rule(marginals=False, averaged=averaged)
         options: dict[str, Any] = {"epochs": epochs, "batch": batch, "seed": seed, "threads": threads}
         return cls._fit(examples, templates, rule, progress, checkpoints=checkpoints, **options)
