@@ -115,6 +115,11 @@ def our_load():
     return lambda: syntagma.load(our_grammar()).parse("Yes")
 
 
+@made(".pcfg")
+def small_grammar(path):
+    syntagma.load(OWLS).export(path)
+
+
 @made(".txt")
 def owls(path):
     write_lines(path, ["owls watch mice with lanterns"])
@@ -134,10 +139,14 @@ def log_probability(parses):
     return math.log10(parses[0].prob() if hasattr(parses[0], "prob") else parses[0].probability)
 
 
-def atis_sentences():
-    """The first 10 that have a parse."""
+def atis_cases():
+    """Return ATIS's test sentences, each with its number of parses."""
     cases = (line.partition(" : ") for line in lines_of(atis("atis_sentences.txt")))
-    return [words.split() for count, _, words in cases if count.isdecimal() and int(count)][:10]
+    return [(words.split(), int(count)) for count, _, words in cases if count.isdecimal()]
+
+
+def atis_sentences():
+    return [words for words, count in atis_cases() if count][:10]
 
 
 def our_counts():
@@ -217,8 +226,8 @@ RACES = [
     ),
     Race(
         "Best parse of 5 words, with 10 rules",
-        lambda: cli("parse", OWLS, owls()),
-        {"NLTK": lambda: python("benchmarks.peers.nltk_parser", OWLS, owls())},
+        lambda: cli("parse", small_grammar(), owls()),
+        {"NLTK": lambda: python("benchmarks.peers.nltk_parser", small_grammar(), owls())},
         limit=START,
     ),
     Race(

@@ -22,6 +22,15 @@ SETS = {
 }
 STEPS, CALLS = 5, 1000  # of Baum-Welch; of `tag`
 
+ONE_CALL = (
+    "Seven tenths of the time is the same for one word: it goes on the calls to NumPy and to the kernels."
+)
+CHECKS = "CRFsuite only reads its file. We also check every weight, and build the tables of features and characters."
+GUESSES = (
+    "A quarter of our time goes on guessing tags from spelling, which rustling does not do, "
+    "and a third on taking and giving Python's strings."
+)
+
 
 @made(".tsv")
 def columns(path, name, split):
@@ -245,6 +254,7 @@ RACES = [
         lambda: our_calls("tag"),
         their_tags("english", lambda: other_text()[::10][:CALLS]),
         CALLS,
+        limit=ONE_CALL,
     ),
     Race("Tag one sentence", lambda: our_command(one_sentence()), their_command(one_sentence), limit=START),
     Race(
@@ -263,6 +273,7 @@ RACES = [
         "Load a CRF",
         lambda: partial(syntagma.load, our_model("english")),
         {"CRFsuite": lambda: partial(crfsuite.load, their_model("english"))},
+        limit=CHECKS,
     ),
     Race(
         "Save a CRF",
@@ -287,6 +298,7 @@ RACES = [
         lambda: our_hmm(1),
         {"rustling": their_hmm(rustling)},
         judge=("accuracy", hmm_accuracy),
+        limit=GUESSES,
     ),
     Race("A step of Baum-Welch on 205,000 words, 17 states", our_baum_welch, {"hmmlearn": hmmlearn}, STEPS),
 ]
