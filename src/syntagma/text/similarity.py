@@ -13,7 +13,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from syntagma.core.arrays import Codes, Doubles
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.jit import kernel
 from syntagma.core.strings import encode
 from syntagma.text.terms import Terms
@@ -31,7 +31,7 @@ def similarity(first: Comparable, second: Comparable, method: str = "cosine") ->
     `ratcliff-obershelp` is the share of characters that lie in common substrings, and heeds case.
     """
     if method not in METHODS:
-        raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
+        raise OptionError(f"there is no method {method!r}. Take one of: {', '.join(METHODS)}.")
     if method == "ratcliff-obershelp":
         a, b = _characters(first), _characters(second)
         return 2 * _matched(a, b) / (len(a) + len(b)) if len(a) + len(b) else 1.0

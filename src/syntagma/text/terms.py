@@ -18,7 +18,6 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,15 +25,16 @@ from numpy.typing import NDArray
 from syntagma.core.arrays import Bools, Ints, offsets_of
 from syntagma.core.jit import inline, kernel
 from syntagma.core.machine import eight_bytes
+from syntagma.text.spellings import distinct
 from syntagma.text.utf8 import Bytes, Utf8
 
 Ids = NDArray[np.int32]
 
 _GAP, _WORD, _MARK, _ALONE, _SIGN, _UNKNOWN = range(6)
 _UNSPACED = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HALFWIDTH KA", "THAI", "LAO", "KHMER", "MYANMAR")
-_INVISIBLE = re.compile("[\xad\u200c\u200d\u2060\ufe00-\ufe0f\U000e0100-\U000e01ef]")  # hyphens, joiners
+INVISIBLE = re.compile("[\xad\u200c\u200d\u2060\ufe00-\ufe0f\U000e0100-\U000e01ef]")  # hyphens, joiners
 _PAGE = 128  # code points whose kinds are looked up together, when the first of them is met
-_kinds = np.full(0x110000, _UNKNOWN, np.uint8)
+KINDS = np.full(0x110000, _UNKNOWN, np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +52,8 @@ class Terms:
         if not keep_case:  # ASCII capitals are folded all at once
             encoded = Utf8(np.frombuffer(bytearray(encoded.data).lower(), np.uint8), encoded.offsets)
         terms, spell = Terms.split(encoded, signs=signs), normalised if keep_case else folded
+        if "".join(terms.types).isascii():
+            return terms
         respelt = iter(spell([name for name in terms.types if not name.isascii()]))
         names = [name if name.isascii() else next(respelt) for name in terms.types]
         return terms if names == terms.types else terms.renamed(names)
@@ -63,9 +65,9 @@ class Terms:
         ids, offsets = np.empty(size, np.int32), np.zeros(len(texts) + 1, np.int64)
         slots = 2 << min(size, 64 * math.isqrt(size)).bit_length()  # ample, by Heaps' law
         while True:
-            met = np.zeros(len(_kinds) // _PAGE, np.bool_)
-            spelling, full, unsure = _number(
-                texts.data, texts.offsets, _kinds, signs, met, slots, ids, offsets
+            met = np.zeros(len(KINDS) // _PAGE, np.bool_)
+            spelling, full, unsure = number_terms(
+                texts.data, texts.offsets, KINDS, signs, met, slots, ids, offsets
             )
             if not (full or unsure):
                 types = str(spelling.data, "utf-8").split("\n")[:-1]
@@ -75,11 +77,8 @@ class Terms:
 
     def renamed(self, names: list[str]) -> "Terms":
         """Give each type a new spelling. Types that get the same one become one type."""
-        numbers = dict(zip(dict.fromkeys(names), count()))
-        if len(numbers) == len(names):
-            return Terms(names, self.ids, self.offsets)
-        merged = np.fromiter(map(numbers.__getitem__, names), np.int32, len(names))
-        return Terms(list(numbers), merged[self.ids], self.offsets)
+        types, merged = distinct(names)
+        return Terms(types, self.ids if types == names else merged.astype(np.int32)[self.ids], self.offsets)
 
 
 def normalised(words: list[str]) -> list[str]:
@@ -102,27 +101,27 @@ def folded(words: list[str]) -> list[str]:
 def term_spans(text: str, *, signs: bool = False) -> Ints:
     """Return the start and end of each of a text's terms, in code points, as an array of shape (terms, 2)."""
     encoded = Utf8.of([text])
-    size, met = int(encoded.offsets[1]), np.zeros(len(_kinds) // _PAGE, np.bool_)
+    size, met = int(encoded.offsets[1]), np.zeros(len(KINDS) // _PAGE, np.bool_)
     edges = np.empty(2 * size + 2, np.int64)
-    while (found := _edges(encoded.data, 0, size, _kinds, signs, met, edges)) < 0:
+    while (found := _edges(encoded.data, 0, size, KINDS, signs, met, edges)) < 0:
         _learn(met)
     spans = edges[:found].reshape(-1, 2)
     return spans if text.isascii() else offsets_of(encoded.data & 0xC0 != 0x80)[spans]
 
 
 def _normal(word: str) -> str:
-    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", word))
+    return unicodedata.normalize("NFKC", INVISIBLE.sub("", word))
 
 
 def _learn(pages: Bools) -> None:
     """Fill in pages of the table of kinds. All of Unicode would take a second."""
     for start in (np.flatnonzero(pages) * _PAGE).tolist():
-        _kinds[start : start + _PAGE] = [_kind_of(chr(code)) for code in range(start, start + _PAGE)]
+        KINDS[start : start + _PAGE] = [_kind_of(chr(code)) for code in range(start, start + _PAGE)]
 
 
 def _kind_of(character: str) -> int:
     category = unicodedata.category(character)
-    if category[0] == "M" or _INVISIBLE.match(character):
+    if category[0] == "M" or INVISIBLE.match(character):
         return _MARK
     if category[0] == "L":
         return _ALONE if unicodedata.name(character, "").startswith(_UNSPACED) else _WORD
@@ -193,7 +192,7 @@ def _hash(data: Bytes, start: int, end: int) -> np.uint64:
 
 
 @kernel
-def _number(
+def number_terms(
     data: Bytes, texts: Ints, kinds: Bytes, signs: bool, met: Bools, slots: int, ids: Ids, offsets: Ints
 ) -> tuple[Bytes, bool, bool]:
     """Fill in `ids` and `offsets` by linear probing, and return the types, each with a line break after it.
