@@ -12,10 +12,10 @@ import pytest
 
 import syntagma
 from syntagma import SyntagmaError, Vectors
+from syntagma.core.lanes import new_table
 from syntagma.vectors import counting, sampling
 from syntagma.vectors.copies import Copies
 from syntagma.vectors.corpus import Corpus
-from syntagma.vectors.lanes import new_table
 
 ROYALS = Vectors(
     ["man", "woman", "king", "queen", "King", "owl"],
@@ -192,6 +192,26 @@ def test_only_export_minds_the_suffix(invoke, tmp_path):
     invoke("train", "vectors", "-", "-o", tmp_path / "words.w2v", stdin="owls hunt mice")
     with pytest.raises(SyntagmaError, match="names no format of vectors"):
         invoke("export", tmp_path / "words.w2v", "-o", tmp_path / "words.csv")
+
+
+@pytest.mark.parametrize(("size", "k"), [(5, 9), (1000, 1), (1000, 10)])
+def test_the_nearest_words_are_those_of_a_whole_sort(size, k):
+    matrix = np.random.default_rng(size).normal(size=(size, 5)).astype(np.float32)
+    vectors = Vectors(map(str, range(size)), matrix)
+    units = matrix / np.linalg.norm(matrix.astype(float), axis=1, keepdims=True)
+    wanted = [list(map(str, np.argsort(-units @ unit)[1 : k + 1])) for unit in units[-4:]]
+    assert [[word for word, _ in found] for found in vectors.similar_many(vectors.words[-4:], k)] == wanted
+
+
+def test_one_string_is_not_taken_for_its_letters():
+    for method in (ROYALS.similar_many, ROYALS.embed_many):
+        with pytest.raises(SyntagmaError, match="Put it in a list"):
+            method("man")
+
+
+def test_texts_of_any_length_and_number_are_embedded():
+    assert ROYALS.embed("man " * 5000 + "king " * 5000).tolist() == [1.5, 0, 0.5]
+    assert ROYALS.embed_many([]).shape == (0, 3) and Vectors(["a"], [[2]]).embed_many(["a"]).tolist() == [[2]]
 
 
 def test_neighbours_analogies_and_documents():

@@ -1,6 +1,5 @@
 """`syntagma train vectors`, `syntagma similar` and `syntagma embed`."""
 
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -17,7 +16,7 @@ from syntagma.cli.common import (
     Threads,
     Tokenize,
     Tokenizer,
-    format_report,
+    finish,
     load_for,
     option,
     refuse_options,
@@ -65,7 +64,7 @@ def train(
 ) -> None:
     """Train word vectors. Name the output .vec or .bin to get word2vec's formats."""
     from syntagma.formats import word2vec
-    from syntagma.formats.lines import read_lines
+    from syntagma.formats.sentences import sentence_lines
     from syntagma.formats.word_questions import read_questions
 
     options: dict[str, Any] = {"negatives": negatives, "epochs": epochs, "rate": rate, "sample": sample}
@@ -76,28 +75,25 @@ def train(
     options |= {"method": method, "dimensions": dimensions, "window": window, "min_count": min_count}
     options["start"] = _load(start) if start else None
     split = tokenizer(tokenize, pipeline)
-    text: Any = split(line for path in files for line in read_lines(path)) if split else map(Path, files)
+    text: Any = split(line for path in files for line in sentence_lines(path)) if split else map(Path, files)
     with checkpoint_folder(checkpoints, output) as folder:
         model = syntagma.Vectors.train(
             text, checkpoints=folder, seed=seed, threads=threads, progress=True, **options
         )
-        model.provenance = {**model.provenance, "data": [Path(path).name for path in files]}
-        try:
-            if dev:
-                scores = model.evaluate(dev, threads=threads)
-                model.provenance["dev"] = {
-                    name: score for name, score in scores.items() if name != "sections"
-                }
-                print(format_report({"dev": model.provenance["dev"]}), end="", file=sys.stderr)
-        finally:
-            (model.export if word2vec.is_named(output) else model.save)(output)
+
+        def score() -> dict[str, Any]:
+            scores = model.evaluate(str(dev), threads=threads)
+            return {name: value for name, value in scores.items() if name != "sections"}
+
+        save = model.export if word2vec.is_named(output) else model.save
+        finish(model, files, lambda: save(output), score if dev else None)
 
 
 def similar(
     vectors: VectorsPath,
     words: Annotated[list[str], typer.Argument(metavar="WORD", help="A word, or several to add up.")],
     minus: Annotated[list[str] | None, option("WORD", "Take this word away; may be repeated.")] = None,
-    k: Annotated[int, typer.Option("-k", min=1, metavar="N", help="How many words to list.")] = 10,
+    k: Annotated[int, typer.Option("-k", "--best", min=1, metavar="N", help="How many words to list.")] = 10,
     threads: Threads = None,
     output: Output = "-",
 ) -> None:
@@ -117,8 +113,8 @@ def embed(
     output: Output = "-",
 ) -> None:
     """Write the mean vector of each line's known words, with tabs between the numbers."""
-    from syntagma.formats.lines import saved_blocks
     from syntagma.formats.output import write_lines
+    from syntagma.formats.sentences import sentence_blocks
 
     model, split = _load(vectors), tokenizer(tokenize, pipeline)
     layout = "\t".join(["%.6g"] * model.dimensions) + "\n"
@@ -129,7 +125,7 @@ def embed(
         )
 
     blocks: Iterator[list[str]] = (
-        text[:-1].split("\n") for path in files or ["-"] for text in saved_blocks(path)
+        text[:-1].split("\n") for path in files or ["-"] for text in sentence_blocks(path)
     )
     write_lines(map_in_order(run, blocks, threads), output)
 

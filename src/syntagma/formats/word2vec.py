@@ -5,7 +5,6 @@ line. In the binary format, each word is followed by a space, its little-endian 
 break. Only ASCII white space parts anything, so a word may hold a no-break space.
 """
 
-import logging
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -13,7 +12,7 @@ from itertools import chain, islice
 import numpy as np
 
 from syntagma.core.arrays import Floats
-from syntagma.core.errors import FormatError, ModelError, SyntagmaError
+from syntagma.core.errors import FormatError, ModelError, SyntagmaError, warn
 from syntagma.core.files import PathLike, name_of, plain_name, reading, writing
 from syntagma.formats.lines import saved_lines
 
@@ -34,9 +33,8 @@ def is_named(path: PathLike) -> bool:
 def write(path: PathLike, words: list[str], matrix: Floats, *, binary: bool) -> None:
     """Write either format. A word that would not read back is refused before anything is written."""
     if wrong := [word for word in words if not _WRITABLE(word)]:
-        named = ", ".join(repr(word[:40]) for word in wrong[:5]) + f" and {len(wrong) - 5:,} more" * (
-            len(wrong) > 5
-        )
+        named = ", ".join(repr(word[:40]) for word in wrong[:5])
+        named += f" and {len(wrong) - 5:,} more" * (len(wrong) > 5)
         cause = f"word2vec's formats cannot hold an empty word, or one with white space or a NUL: {named}"
         raise SyntagmaError(f"{cause}. Rename such words, or save the vectors as a .model file.")
     layout = "%s" + " %.9g" * matrix.shape[1] + "\n"  # nine figures single out a float32
@@ -119,9 +117,8 @@ def read_binary(path: PathLike) -> tuple[list[str], Floats]:
         raise ModelError(
             name, f"it does not hold just the {count:,} words that its first line promises", mend
         )
-    if len(numbers) >= 16 and re.fullmatch(
-        rb"[-+.\deE\s]+", numbers[:1024]
-    ):  # text whose numbers have 3 characters
+    # Text whose numbers have 3 characters is as long as binary.
+    if len(numbers) >= 16 and re.fullmatch(rb"[-+.\deE\s]+", numbers[:1024]):
         raise ModelError(name, "its numbers are not binary", mend)
     try:
         words = [spelling.decode() for spelling in spellings]
@@ -138,8 +135,6 @@ def _distinct(name: str, words: list[str], matrix: Floats) -> tuple[list[str], F
     if len(firsts) == len(words):
         return words, matrix
     twice = next(word for row, word in enumerate(words) if firsts[word] != row)
-    logging.getLogger("syntagma").warning(
-        f"{name}: {len(words) - len(firsts):,} vectors repeat a word, such as {twice!r}, and are left out."
-    )
+    warn(f"{name}: {len(words) - len(firsts):,} vectors repeat a word, such as {twice!r}, and are left out.")
     rows = sorted(firsts.values())
     return [words[row] for row in rows], matrix[rows]

@@ -10,8 +10,8 @@ import numpy as np
 
 from syntagma.core.arrays import Array, Floats, Ints
 from syntagma.core.jit import inline, kernel
+from syntagma.core.lanes import LANES, new_table, row, spread, total
 from syntagma.core.machine import prefetch
-from syntagma.vectors.lanes import LANES, new_table, row, spread, total
 
 _AHEAD = 4  # rows that are being fetched while one is worked on
 _OVERSHOOT = 1.5  # how many times over a change that all shards agree on may be made; 2 would not settle

@@ -16,7 +16,7 @@ import numpy as np
 from syntagma.core.arrays import Array, Ints
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import File, PathLike
-from syntagma.formats.lines import read_blocks
+from syntagma.formats.sentences import sentence_blocks
 from syntagma.text.accents import composed, respellings
 from syntagma.text.numbering import BREAK, Numbering, gaps_of
 
@@ -66,8 +66,8 @@ def _streams(source: Source, numbering: Numbering) -> Iterator[Array]:
         while batch := list(islice(run, 4096)):
             if issubclass(kind, os.PathLike):
                 for path in batch:
-                    blocks = read_blocks("-" if path == Path("-") else path, cut_at="\n \t")
-                    yield from map(numbering.add, blocks)
+                    blocks = sentence_blocks("-" if path == Path("-") else path, cut_at="\n \t")
+                    yield from map(numbering.add, map(composed, blocks))
             elif issubclass(kind, str):
                 yield numbering.add(composed("\n".join([*batch, ""])))
             else:  # listed words may hold spaces

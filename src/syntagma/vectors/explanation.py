@@ -10,6 +10,7 @@ from syntagma.core.errors import SyntagmaError
 from syntagma.text.spaces import split_words
 from syntagma.working.model import Cell, Step, Working
 from syntagma.working.numbers import write_number
+from syntagma.working.wording import winner
 
 if TYPE_CHECKING:
     from syntagma.vectors.model import Neighbour, Vectors
@@ -31,10 +32,7 @@ def explain(vectors: "Vectors", given: str | Sequence[str]) -> Working:
     elif found := vectors.similar(plus, NEIGHBOURS, minus=minus):
         (other, cosine), steps = found[0], [_neighbours(vectors, query, words, found)]
         best = [each.word for each in found if each.cosine == cosine]
-        title, answer = (
-            f"the word nearest to {query}",
-            f"a tie between {' and '.join(best)}" if best[1:] else other,
-        )
+        title, answer = f"the word nearest to {query}", winner(best)
     else:
         raise SyntagmaError(f"no other word is near {query}: it is zero, or there are none. Try another.")
     first, second = (

@@ -15,14 +15,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from syntagma.core.arrays import Array, Doubles, Floats, offsets_of
+from syntagma.core.arrays import Array, Doubles, Floats
 from syntagma.core.checkpoints import Checkpoints
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError, several
 from syntagma.core.files import PathLike, plain_name
 from syntagma.core.model import Model, require
 from syntagma.core.threads import map_in_order, thread_count
 from syntagma.formats import word2vec
-from syntagma.text.accents import composed, is_composed, respellings
+from syntagma.text.accents import composed, respellings
 from syntagma.text.spaces import split_words
 from syntagma.working.model import Working
 
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 Query = str | Sequence[str]  # a word, or several
 
 _SCORES = 1 << 23  # cosines that a thread holds at once
+_ROWS = 1 << 12  # vectors that are added up at once
 _SLACK = 1e-5  # more than the error of a cosine in single precision
 
 
@@ -161,7 +162,8 @@ class Vectors(Model):
 
     def direction(self, plus: Sequence[int], minus: Sequence[int] = ()) -> Doubles:
         """Add the unit vectors of some rows and take away those of others, then scale to length 1."""
-        return _unit(self.units(list(plus)).sum(axis=0) - self.units(list(minus)).sum(axis=0))
+        units = self.units([*plus, *minus])
+        return _unit(units[: len(plus)].sum(axis=0) - units[len(plus) :].sum(axis=0))
 
     def similarity(self, first: str, second: str) -> float:
         """Return the cosine of two words' vectors."""
@@ -176,7 +178,7 @@ class Vectors(Model):
         self, queries: Iterable[Query], k: int = 10, *, threads: int | None = None
     ) -> list[list[Neighbour]]:
         """Return `similar` for each query."""
-        rows = list(map(self.rows, queries))
+        rows = list(map(self.rows, several(queries, "words")))
         return self.nearest(list(map(self.direction, rows)), rows, k, threads)
 
     def analogy(self, a: str, b: str, c: str, k: int = 10) -> list[Neighbour]:
@@ -188,7 +190,7 @@ class Vectors(Model):
     ) -> list[list[Neighbour]]:
         """Return the k words nearest to each unit vector, but for its banned rows. Ties go to the first."""
         if k < 1:
-            raise SyntagmaError(f"k is {k}. Ask for at least 1 word.")
+            raise OptionError(f"k is {k}. Ask for at least 1 word.")
         size = max(16, _SCORES // len(self))
 
         def search(first: int) -> list[list[Neighbour]]:
@@ -208,33 +210,30 @@ class Vectors(Model):
             return []
         rows = np.flatnonzero(scores >= (scores.max() if k == 1 else np.partition(scores, -k)[-k]) - _SLACK)
         cosines = (self.units(rows) * direction).sum(axis=1)
-        return [
-            Neighbour(self.words[rows[at]], float(cosines[at]))
-            for at in np.argsort(-cosines, stable=True)[:k]
-        ]
+        order = np.argsort(-cosines, stable=True)[:k]
+        return list(
+            map(Neighbour, map(self.words.__getitem__, rows[order].tolist()), cosines[order].tolist())
+        )
 
     def embed(self, text: str | Sequence[str]) -> Floats:
         """Return the mean vector of a text's words. Unknown words are skipped, and if all are, it is zero."""
-        return np.asarray(self.embed_many([text])[0])
+        words = split_words(text) if isinstance(text, str) else text
+        find = self.index.get
+        rows = [
+            row
+            for word in words
+            if (row := find(word)) is not None or (row := find(composed(word))) is not None
+        ]
+        total: Floats = np.add.reduce(self.matrix.take(rows[:_ROWS], 0))
+        for first in range(_ROWS, len(rows), _ROWS):
+            total += np.add.reduce(self.matrix.take(rows[first : first + _ROWS], 0))
+        return total / np.float32(len(rows) or 1)
 
     def embed_many(self, texts: Iterable[str | Sequence[str]]) -> Floats:
         """Return `embed` for each text, as the rows of a matrix."""
-        from scipy.sparse import csr_array
-
-        if isinstance(texts, str):
-            raise SyntagmaError(
-                "this is one text, and several are needed. Put it in a list, or call `embed`."
-            )
-        documents = [split_words(text) if isinstance(text, str) else text for text in texts]
-        flat = [word for words in documents for word in words]
-        rows = np.array([self.index.get(word, -1) for word in flat], np.int64)
-        if not is_composed(" ".join(unknown := [flat[at] for at in np.flatnonzero(rows < 0).tolist()])):
-            rows[rows < 0] = [self.index.get(composed(word), -1) for word in unknown]
-        offsets = offsets_of(rows >= 0)[offsets_of(list(map(len, documents)))]
-        bags = csr_array(
-            (np.ones(offsets[-1], np.float32), rows[rows >= 0], offsets), (len(documents), len(self))
+        return np.fromiter(
+            map(self.embed, several(texts, "texts")), np.dtype((np.float32, (self.dimensions,)))
         )
-        return np.asarray(bags @ self.matrix / np.diff(offsets).clip(1)[:, None], np.float32)
 
     def evaluate(self, path: PathLike, *, threads: int | None = None) -> dict[str, Any]:
         """Score the vectors on a file of word pairs with judged similarities, or of analogies."""
@@ -271,5 +270,4 @@ def _fold(word: str) -> str:
 
 
 def _unit(vectors: Doubles) -> Doubles:
-    lengths = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
-    return np.asarray(vectors / np.where(lengths > 0, lengths, 1))
+    return np.asarray(vectors / np.maximum(np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True)), 1e-300))

@@ -14,11 +14,11 @@ import numpy as np
 from syntagma.core.arrays import Array, Doubles, Floats, Ints, offsets_of
 from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.jit import inline, kernel
+from syntagma.core.lanes import LANES, new_table, registers, row, spread, total
 from syntagma.core.machine import prefetch
 from syntagma.core.resuming import remaining
 from syntagma.vectors.copies import Copies
 from syntagma.vectors.corpus import Corpus
-from syntagma.vectors.lanes import LANES, new_table, registers, row, spread, total
 
 PIECE = 1 << 14  # words of text for one thread in one round
 MOST_THREADS, FEWEST_ROUNDS = 16, 200  # threads work on stale rows, which must not grow too stale

@@ -6,9 +6,9 @@ import numpy as np
 
 from syntagma.core.arrays import Floats
 from syntagma.core.checkpoints import Checkpoints
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError
+from syntagma.core.lanes import new_table
 from syntagma.vectors.corpus import MIN_COUNT, Corpus, Source
-from syntagma.vectors.lanes import new_table
 from syntagma.vectors.sampling import Recipe, learn
 
 if TYPE_CHECKING:
@@ -78,20 +78,16 @@ def _options(given: dict[str, Any], start: "Vectors | None") -> dict[str, Any]:
     earlier = dict(start.provenance.get("training", {})) if start and start.outputs is not None else {}
     method = given.pop("method", earlier.get("method", "skip-gram"))
     if method not in DEFAULTS:
-        raise SyntagmaError(f"there is no method {method!r}. Choose from {', '.join(DEFAULTS)}.")
+        raise OptionError(f"there is no method {method!r}. Choose from {', '.join(DEFAULTS)}.")
     if start and method == "ppmi":
-        raise SyntagmaError("counted vectors cannot go on from others. Train on all of the text at once.")
+        raise OptionError("counted vectors cannot go on from others. Train on all of the text at once.")
     if start and given.setdefault("dimensions", start.dimensions) != start.dimensions:
-        raise SyntagmaError(
-            f"the vectors to start from have {start.dimensions} dimensions. Keep that number."
-        )
+        raise OptionError(f"the vectors to start from have {start.dimensions} dimensions. Keep that number.")
     for name, value in given.items():
         if name not in DEFAULTS[method]:
-            raise SyntagmaError(f"{name} does not apply to {method}. Leave it out.")
+            raise OptionError(f"{name} does not apply to {method}. Leave it out.")
         if not RANGES[name][0] <= value <= RANGES[name][1]:
-            raise SyntagmaError(
-                "{} is {}. Give a number from {:g} to {:,}.".format(name, value, *RANGES[name])
-            )
+            raise OptionError("{} is {}. Give a number from {:g} to {:,}.".format(name, value, *RANGES[name]))
     chosen = earlier | given
     return {"method": method} | {
         name: type(default)(chosen.get(name, default)) for name, default in DEFAULTS[method].items()
