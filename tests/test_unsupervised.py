@@ -118,11 +118,11 @@ def test_projections_equal_a_whole_svd(method, kind):
     assert json.loads(working.render("json"))["answer"] in str(working)
 
 
-@pytest.mark.parametrize("kernel", ["rbf", "poly", "cosine"])
+@pytest.mark.parametrize("kernel", ["rbf", "polynomial", "cosine"])
 def test_kernel_pca_places_new_rows_as_scikit_learn_does(kernel):
     rows, new = np.split(np.random.default_rng(0).normal(size=(40, 3)), [35])
     found = project(rows, method="kernel-pca", kernel=kernel)
-    peer = KernelPCA(2, kernel=kernel, gamma=1 / rows.var(axis=0).sum())
+    peer = KernelPCA(2, kernel=kernel.removesuffix("nomial"), gamma=1 / rows.var(axis=0).sum())
     assert found.points == pytest.approx(peer.fit_transform(rows))
     assert found.transform(new) == pytest.approx(peer.transform(new))
 
@@ -140,7 +140,7 @@ def test_kernel_pca_places_new_rows_as_scikit_learn_does(kernel):
         (lambda: project(CROSS, 3), "from 1 to 2"),
         (lambda: project([(1, 2), (1, 2)]), "one point"),
         (lambda: project(CROSS, kernel="rbf"), "no kernel"),
-        (lambda: project(CROSS, method="kernel-pca", kernel="poly", gamma=1e300), "too large"),
+        (lambda: project(CROSS, method="kernel-pca", kernel="polynomial", gamma=1e300), "too large"),
         (lambda: project(range(10_001), method="kernel-pca"), "takes 10,000"),
         (lambda: Recommender.train([]), "no ratings"),
         (lambda: Recommender.train([("a", "b")]), "a user, an item and a number"),
@@ -213,7 +213,23 @@ def test_the_default_penalty_suits_the_noise_and_the_unit(noise, unit):
     assert scores["rmse"] < unit * (0.15 + 1.15 * noise) < 0.75 * scores["baseline_rmse"]
 
 
-def test_threads_do_not_change_a_recommender():
+@pytest.mark.parametrize("factors", [0, 9])
+def test_recommendations_are_the_best_predictions(factors):
+    ratings = low_rank(0.5, 9, 700)
+    model = Recommender.train(ratings, factors=factors, l2=1)
+    for user in (0, 4, "nobody"):
+        rated = {str(item) for who, item, _ in ratings if who == user}
+        pairs = [(user, item) for item in model.items.names if item not in rated]
+        predicted = model.predict_many(pairs)
+        assert predicted == pytest.approx([model.predict(*pair) for pair in pairs], rel=1e-12)
+        found = model.recommend(user, 7)
+        assert [rating for _, rating in found] == pytest.approx(sorted(predicted)[:-8:-1])
+        assert all(model.predict(user, item) == pytest.approx(rating) for item, rating in found)
+        assert len(model.recommend(user, 10_000)) == len(pairs)
+
+
+def test_threads_do_not_change_a_recommender(monkeypatch):
+    monkeypatch.setattr("syntagma.unsupervised.alternation._RUN", 500)
     one, two = (Recommender.train(low_rank(1, 600, 30), l2=2, epochs=3, threads=n).to_file() for n in (1, 2))
     assert one.to_bytes() == two.to_bytes()
 

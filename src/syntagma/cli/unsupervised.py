@@ -1,7 +1,6 @@
 """`syntagma cluster`, `project`, `train recommender` and `recommend`."""
 
 import sys
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
@@ -17,6 +16,7 @@ from syntagma.cli.common import (
     Seed,
     TextColumns,
     Threads,
+    finish,
     format_report,
     load_for,
     option,
@@ -86,11 +86,11 @@ def project(
     method: Annotated[Literal["pca", "kernel-pca", "svd"], typer.Option(help="How to project.")] = "pca",
     dimensions: Annotated[int | None, option("N", "How many coordinates, 2 by default.", least=1)] = None,
     kernel: Annotated[
-        Literal["rbf", "linear", "poly", "cosine"] | None,
+        Literal["rbf", "linear", "polynomial", "cosine"] | None,
         typer.Option(help="For kernel-pca; rbf by default."),
     ] = None,
     gamma: Annotated[
-        float | None, option("G", "For rbf and poly; by default, 1 / the total variance.")
+        float | None, option("G", "For rbf and polynomial; by default, 1 / the total variance.")
     ] = None,
     text: TextColumns = None,
     numbers: features.NumberColumns = None,
@@ -152,14 +152,12 @@ def train(
         "threads": threads,
     }
     model = syntagma.Recommender.train(files, progress=True, **columns, **options)
-    model.provenance = {**model.provenance, "data": [Path(path).name for path in files]}
-    try:
-        if dev:
-            scores = model.evaluate(dev, **columns)
-            model.provenance["dev"] = {name: scores[name] for name in ("rmse", "baseline_rmse")}
-            print(format_report({"dev": model.provenance["dev"]}), end="", file=sys.stderr)
-    finally:
-        model.save(output)
+
+    def score() -> dict[str, Any]:
+        scores = model.evaluate(str(dev), **columns)
+        return {name: scores[name] for name in ("rmse", "baseline_rmse")}
+
+    finish(model, files, lambda: model.save(output), score if dev else None)
 
 
 def recommend(
@@ -167,7 +165,9 @@ def recommend(
     users: Annotated[
         list[str] | None, typer.Argument(metavar="USER", help="Whom to recommend to; none is everyone.")
     ] = None,
-    k: Annotated[int | None, option("N", "Items for each user, 10 by default.", "-k", least=1)] = None,
+    k: Annotated[
+        int | None, option("N", "Items for each user, 10 by default.", "-k", "--best", least=1)
+    ] = None,
     pairs: Annotated[
         str | None, option("FILE", "Instead, predict a rating for each user and item here.")
     ] = None,

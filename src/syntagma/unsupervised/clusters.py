@@ -18,7 +18,7 @@ from sklearn.metrics import pairwise_distances_argmin
 from threadpoolctl import threadpool_limits
 
 from syntagma.core.arrays import Array, Doubles, Ints
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.threads import openmp_threads
 from syntagma.formats.examples import Wanted
 from syntagma.text.rows import Row, Rows
@@ -53,7 +53,7 @@ def cluster(
     points = Points.of(data, text, numbers, features)
     first = None if centres is None else dense(points.others(centres))
     if first is not None and (restarts is not None or k not in (None, len(first))):
-        raise SyntagmaError(f"the {len(first)} centres fix where k-means starts. Leave out k and restarts.")
+        raise OptionError(f"the {len(first)} centres fix where k-means starts. Leave out k and restarts.")
     chosen = k is not None or first is not None
     if k is None:
         k = min(max(round(math.sqrt(len(points.rows) / 2)), 2), 8) if first is None else len(first)

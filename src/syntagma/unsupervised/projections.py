@@ -18,8 +18,8 @@ from sklearn.decomposition import PCA, KernelPCA, TruncatedSVD
 from sklearn.metrics import pairwise_kernels
 from threadpoolctl import threadpool_limits
 
-from syntagma.core.arrays import Array, Doubles
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.arrays import Doubles
+from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.threads import thread_count
 from syntagma.formats.examples import Wanted
 from syntagma.text.rows import Row, Rows
@@ -27,12 +27,13 @@ from syntagma.unsupervised.data import Data, Points, dense
 from syntagma.unsupervised.exact import as_typed, centred_kernel, scatter_matrix
 from syntagma.working.model import Step, Working
 from syntagma.working.numbers import write_number
+from syntagma.working.wording import square
 
 if TYPE_CHECKING:
     from syntagma.plots.canvas import Plot
 
 METHODS = {"pca": "PCA", "kernel-pca": "Kernel PCA", "svd": "Truncated SVD"}
-KERNELS = ("rbf", "linear", "poly", "cosine")
+KERNELS = ("rbf", "linear", "polynomial", "cosine")
 KERNEL_ROWS = 10_000  # a kernel matrix of 800 MB
 SHOWN = 8  # the most terms, components or rows of a matrix that are shown
 
@@ -52,8 +53,8 @@ def project(
 ) -> "Projection":
     """Give a file's rows, or a list of texts or numbers, coordinates in a few dimensions: 2, if not given.
 
-    `kernel-pca` takes a `kernel`, by default `rbf`. For that and `poly`, `gamma` is by default 1 over the
-    rows' total variance. `features` go to the `Featuriser`.
+    `kernel-pca` takes a `kernel`, by default `rbf`. For that and `polynomial`, `gamma` is by default 1 over
+    the rows' total variance. `features` go to the `Featuriser`.
     """
     _check(method, kernel, gamma)
     points = Points.of(data, text, numbers, features)
@@ -100,13 +101,15 @@ def projected(
 
 def _check(method: str, kernel: str | None, gamma: float | None) -> None:
     if method not in METHODS:
-        raise SyntagmaError(f"there is no method {method!r}. Choose from {', '.join(METHODS)}.")
+        raise OptionError(f"there is no method {method!r}. Choose from {', '.join(METHODS)}.")
     if method != "kernel-pca" and (kernel, gamma) != (None, None):
-        raise SyntagmaError(f"{method} has no kernel. Choose the method kernel-pca.")
+        raise OptionError(f"{method} has no kernel. Choose the method kernel-pca.")
     if kernel not in (None, *KERNELS):
-        raise SyntagmaError(f"there is no kernel {kernel!r}. Choose from {', '.join(KERNELS)}.")
+        raise OptionError(f"there is no kernel {kernel!r}. Choose from {', '.join(KERNELS)}.")
     if gamma is not None and (kernel in ("linear", "cosine") or not 0 < gamma < np.inf):
-        raise SyntagmaError(f"gamma is {gamma}. Give a number above 0, and only to the kernels rbf and poly.")
+        raise OptionError(
+            f"gamma is {gamma}. Give a number above 0, and only to the kernels rbf and polynomial."
+        )
 
 
 def _by_kernel(points: Points, kernel: Callable[[Any], Doubles], dimensions: int, seed: int) -> "Projection":
@@ -115,7 +118,7 @@ def _by_kernel(points: Points, kernel: Callable[[Any], Doubles], dimensions: int
         raise SyntagmaError(f"{cause}. Give a sample of them, or use PCA.")
     with np.errstate(over="ignore"):
         gram = kernel(points.matrix)
-    if not max(gram.max(), -gram.min()) < 1e100:
+    if not gram.diagonal().max() < 1e100:  # no other value is larger
         raise SyntagmaError("the kernel's values are too large. Lower gamma, or give --scaling standard.")
     mean = gram.mean(axis=0)
     total = gram.trace() - mean.sum()
@@ -236,19 +239,13 @@ class Projection:
         if self.kernel and size <= SHOWN:
             (gram,), names = as_typed(self.kernel(matrix)), [f"row {at + 1}" for at in range(size)]
             centred = centred_kernel(gram)
-            return [_square("Kernel matrix", names, gram), _square("Centred kernel matrix", names, centred)]
+            return [square("Kernel matrix", names, gram), square("Centred kernel matrix", names, centred)]
         if self.kernel or matrix.shape[1] > SHOWN:
             return []
         (values,) = as_typed(dense(matrix))
         if self.method == "svd":
-            return [_square("Products of columns", self.data.names, values.T @ values)]
-        return [_square("Covariance", self.data.names, scatter_matrix(values) / size)]
+            return [square("Products of columns", self.data.names, values.T @ values)]
+        return [square("Covariance", self.data.names, scatter_matrix(values) / size)]
 
     def __repr__(self) -> str:
         return "\n".join(self.captions)
-
-
-def _square(title: str, names: list[str], matrix: Array) -> Step:
-    return Step(
-        title, "", ("", *names), [(name, *row) for name, row in zip(names, matrix.tolist(), strict=True)]
-    )

@@ -96,7 +96,7 @@ def bias_working(
     """Work out the bias from the user's ratings and vector, and the items' vectors and biases."""
     products = design @ vector
     residuals = values - mean - products - biases
-    bias = best_bias(residuals, penalty)
+    bias = best_bias(residuals.sum(), len(residuals), penalty)
     rows = list(zip(items, values, products, biases, residuals, residuals - bias, strict=True))
     error = ((residuals - bias) ** 2).sum() / len(rows)
     step = Step(

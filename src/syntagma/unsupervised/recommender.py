@@ -8,14 +8,14 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from syntagma.core.arrays import Array, Doubles, Ints, offsets_of
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.arrays import Array, Doubles, Ints, best_first
+from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.files import PathLike
 from syntagma.core.model import Model, are_offsets, require, within
 from syntagma.core.threads import thread_count
@@ -24,7 +24,7 @@ from syntagma.formats.records import Column, Table
 from syntagma.metrics.bootstrap import RESAMPLES
 from syntagma.metrics.numbers import number_scores, rmse
 from syntagma.text.spellings import distinct
-from syntagma.unsupervised.factorisation import Penalty, Ratings, Side, Solver, choose_penalty, predictions
+from syntagma.unsupervised.factorisation import Penalty, Side, predictions
 from syntagma.working.model import Working
 
 Id = str | int
@@ -45,10 +45,20 @@ class Party:
         self.names, self.index = names, dict(zip(names, range(len(names)), strict=True))
         self.side = Side(np.vstack([vectors, np.zeros(vectors.shape[1])]), np.append(biases, 0.0))
 
+    @cached_property
+    def parameters(self) -> Callable[[Id], tuple[Doubles, float]]:
+        """Gives someone's vector and bias. It remembers them, since indexing takes longer than predicting."""
+        return lru_cache(1 << 16)(
+            lambda name: (self.side.vectors[row := self.row(name)], self.side.biases.item(row))
+        )
+
+    def row(self, name: Id) -> int:
+        """Return someone's row, or -1."""
+        return self.index.get(name) or self.index.get(plain_id(name), -1)  # type: ignore[arg-type]
+
     def rows(self, names: Iterable[Id]) -> Ints:
-        """Return each one's row, or -1."""
-        find = self.index.get
-        return np.fromiter((find(name) or find(plain_id(name), -1) for name in names), np.int64)  # type: ignore[arg-type]
+        """Return each one's `row`."""
+        return np.fromiter(map(self.row, names), np.int64)
 
 
 class Recommender(Model):
@@ -67,6 +77,7 @@ class Recommender(Model):
     ) -> None:
         self.users, self.items, self.mean, self.limits, self.penalty = users, items, mean, limits, penalty
         self._rated, self._offsets = rated  # the items that each user has rated, as a ragged array
+        self._bounds = limits or (-np.inf, np.inf)
 
     @classmethod
     def train(
@@ -87,22 +98,25 @@ class Recommender(Model):
 
         `l2` is λ; by default it is chosen on a tenth of the ratings, which then join the rest.
         """
+        from syntagma.unsupervised.alternation import Ratings, Solver, choose_penalty
+
         if not (0 <= factors <= 1000 and epochs >= 1 and (l2 is None or 1e-6 <= l2 < np.inf)):
-            raise SyntagmaError(
+            raise OptionError(
                 "an option is out of range. Give 0 to 1,000 factors, 1 epoch or more, and l2 from 1e-6."
             )
         who, what, values, columns = _gathered(ratings, {"user": user, "item": item, "label": label}, {})
         (users, by_user), (items, by_item), mean = distinct(who), distinct(what), float(values.mean())
         data = Ratings(by_user, by_item, values - mean)
         problem = (len(users), len(items)), factors, seed, thread_count(threads)
-        with threadpool_limits(1):
-            penalty, start = (Penalty(l2, l2), None) if l2 else choose_penalty(data, *problem, progress)
-            solver = Solver(data, *problem)
-            solver.items = start or solver.items
-            solver.run(penalty, epochs, progress)
-        rated = by_item[np.argsort(by_user, stable=True)].astype(np.int32), offsets_of(np.bincount(by_user))
+        penalty, start = (Penalty(l2, l2), None) if l2 else choose_penalty(data, *problem, progress)
+        solver = Solver(data, *problem)
+        if start:
+            solver.items.vectors[:, :factors], solver.items.biases[:] = start
+        solver.run(penalty, epochs, progress)
+        rated = solver.by_user.others.astype(np.int32), solver.by_user.offsets
         limits = float(values.min()), float(values.max())
-        model = cls(Party(users, *solver.users), Party(items, *solver.items), mean, limits, penalty, rated)
+        parties = Party(users, *solver.copy(solver.users)), Party(items, *solver.copy(solver.items))
+        model = cls(*parties, mean, limits, penalty, rated)
         training = {"epochs": epochs, "seed": seed, "rmse": rmse(values, model._predict(by_user, by_item))}
         model.provenance = {"training": training} | ({"columns": columns} if columns else {})
         return model
@@ -136,7 +150,9 @@ class Recommender(Model):
 
     def predict(self, user: Id, item: Id) -> float:
         """Return the rating that a user would give an item. What is unknown has no bias or vector."""
-        return self.predict_many([(user, item)])[0]
+        (first, own), (second, other) = self.users.parameters(user), self.items.parameters(item)
+        rating, (low, high) = self.mean + (float(first.dot(second)) + own + other), self._bounds
+        return low if rating < low else high if rating > high else rating
 
     def predict_many(self, pairs: Iterable[tuple[Id, Id]]) -> list[float]:
         """Return `predict` for each user and item."""
@@ -146,23 +162,25 @@ class Recommender(Model):
 
     def _predict(self, who: Ints, what: Ints) -> Doubles:
         raw = self.mean + predictions(self.users.side, self.items.side, who, what)
-        return np.asarray(raw.clip(self.limits[0], self.limits[1]) if self.limits else raw)
+        return np.asarray(raw.clip(self._bounds[0], self._bounds[1]))
 
     def recommend(self, user: Id, k: int = 10) -> list[Recommendation]:
         """Return the k best items that a user has not rated. An unknown user gets the best liked."""
         if k < 1:
-            raise SyntagmaError(f"k is {k}. Ask for at least 1 item.")
-        (row,), (vectors, biases) = self.users.rows([user]), self.items.side
-        scores = (vectors @ self.users.side.vectors[row] + biases)[:-1]
+            raise OptionError(f"k is {k}. Ask for at least 1 item.")
+        row, (vectors, biases) = self.users.row(user), self.users.side
+        scores = vectors[row].dot(self._by_factor)
+        scores += self.items.side.biases[:-1]
         if row >= 0:
-            scores[self._rated[self._offsets[row] : self._offsets[row + 1]]] = -np.inf
-        k = min(k, len(scores))
-        best = np.flatnonzero((scores >= np.partition(scores, -k)[-k]) & (scores > -np.inf))
-        best = best[np.argsort(-scores[best], stable=True)[:k]]
-        ratings = self._predict(np.full(len(best), row), best).tolist()
-        return [
-            Recommendation(self.items.names[at], rating) for at, rating in zip(best, ratings, strict=True)
-        ]
+            scores.put(self._rated[self._offsets[row] : self._offsets[row + 1]], -np.inf)
+        best = best_first(scores, (scores > -np.inf).nonzero()[0], k)
+        ratings = (scores[best] + (self.mean + biases[row])).clip(self._bounds[0], self._bounds[1])
+        return list(map(Recommendation, map(self.items.names.__getitem__, best.tolist()), ratings.tolist()))
+
+    @cached_property
+    def _by_factor(self) -> Doubles:
+        """The items' vectors as columns, which BLAS multiplies by one vector faster than as rows."""
+        return np.ascontiguousarray(self.items.side.vectors[:-1].T)
 
     def evaluate(
         self,
