@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from syntagma import Index, SyntagmaError
+from syntagma import Index, SyntagmaError, ranking_scores
 from syntagma.search.passages import split_text
 
 OWLS = (
@@ -47,7 +47,7 @@ def large():
 
 @pytest.mark.parametrize(("k", "part"), [(1, None), (10, None), (10, 3), (300, None)])
 def test_skipping_loses_none_of_the_best(large, k, part):
-    (index, weights), queries = large, zipfian(k, 60, 8) + zipfian(k, 5, 200)
+    (index, weights), queries = large, zipfian(k, 60, 8) + zipfian(k, 5, 200) + zipfian(k, 5, 2000)
     where = None if part is None else {"part": part}
     for query, hits in zip(queries, index.search_many(queries, k, where=where), strict=True):
         scores = weights[[int(word[1:]) for word in query.split()]].sum(0)
@@ -57,6 +57,31 @@ def test_skipping_loses_none_of_the_best(large, k, part):
         np.testing.assert_allclose([hit.score for hit in hits], best, rtol=1e-5)
         np.testing.assert_allclose(scores[[int(hit.id) for hit in hits]], best, rtol=1e-5)
         assert len(set(ids(hits))) == len(hits)
+
+
+def test_an_evaluation_equals_the_scores_of_the_whole_run():
+    """Relevant documents lie at every depth, many in ties, and some are never found."""
+    index, rng = Index.build(zipfian(3, 1500, 6, words=20)), random.Random(0)
+    queries = {str(at): f"w{at % 20} w{at // 20}" for at in range(150)}
+    found = zip(queries, index.search_many(queries.values(), 1000), strict=True)
+    run = {name: {hit.id: hit.score for hit in hits} for name, hits in found}
+    gold = {name: {rng.choice(list(scores)[: rng.choice([64, 999])]): 1} for name, scores in run.items()}
+    gold["0"] |= {"elsewhere": 2, "7": 0}
+    assert index.evaluate(gold, queries) == {"method": "bm25", "not_asked": 0, **ranking_scores(gold, run)}
+
+
+_values = st.recursive(
+    st.integers() | st.booleans() | st.text(min_size=1) | st.floats(allow_nan=False),
+    lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+    max_leaves=4,
+)
+_fields = st.dictionaries(st.sampled_from(["a", 'b"', "é, "]), _values)
+
+
+@given(st.lists(st.tuples(_fields, _fields), min_size=1, max_size=3))
+def test_metadata_comes_back_and_a_records_own_fields_prevail(pairs):
+    index = Index.build(own | {"text": "owl", "metadata": nested} for own, nested in pairs)
+    assert [hit.metadata for hit in index.search("owl")] == [nested | own for own, nested in pairs]
 
 
 def test_equal_passages_tie_exactly_and_keep_their_order():
@@ -278,5 +303,5 @@ def test_the_working_of_a_chosen_document():
 def test_a_long_working_is_cut():
     text = " ".join(f"w{number}" for number in range(5000))
     working = Index.build([text]).explain(text)
-    assert len(str(working).splitlines()) < 150 and "4,970 terms with smaller shares" in str(working)
+    assert len(str(working).splitlines()) < 150 and "4,970 of the 5,000 terms" in str(working)
     assert working.total() == pytest.approx(working.score, rel=1e-4)

@@ -129,7 +129,7 @@ def search(
     queries: Annotated[
         str | None, typer.Option(metavar="FILE", help="JSON Lines, a table, a query a line, or a folder.")
     ] = None,
-    k: Annotated[int, typer.Option("-k", min=1, metavar="N", help="Hits for each query.")] = 10,
+    k: Annotated[int, typer.Option("-k", "--best", min=1, metavar="N", help="Hits for each query.")] = 10,
     style: Annotated[
         Literal["text", "table", "json", "jsonl", "trec"] | None,
         typer.Option("--format", help="By default, text for a QUERY on the screen, and otherwise a table."),

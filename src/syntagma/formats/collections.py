@@ -8,7 +8,6 @@
 """
 
 import json
-import logging
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -17,10 +16,11 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import SyntagmaError, warn
 from syntagma.core.files import File, PathLike, name_of, plain_name, read_text
+from syntagma.formats.json_records import is_json
 from syntagma.formats.lines import saved_lines
-from syntagma.formats.records import ABSENT, TEXT_NAMES, Column, Table, is_table, read_tables
+from syntagma.formats.records import ABSENT, TEXT_NAMES, Column, Table, is_table, read_tables, without_header
 
 Source = PathLike | Table | Mapping[Any, Any] | Iterable[Any]
 Columns = Column | Sequence[Column] | None
@@ -46,7 +46,6 @@ _QUERY_TEXTS = (
 )
 _NUMBER = re.compile(r"<num>\s*+(?:Number:)?\s*+0*([^\s<]+)", re.IGNORECASE)
 _TITLE = re.compile(r"<title>\s*(?:Topic:)?([^<]*)", re.IGNORECASE)
-_is_json = re.compile(r'(\[\s*)?\{\s*"').match
 _SMART = re.compile(r"^\.(?:I[ \t]+(\S+)|([A-Z]))[ \t]*$", re.MULTILINE)
 _to_json = json.JSONEncoder(
     ensure_ascii=False, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value)
@@ -135,7 +134,7 @@ class _Reader:
         top = [] if is_table(path) else list(islice(rest, _TOP))  # a pipe can be read only once
         lines, start = chain(top, rest), "".join(line[:1000] for line in top).lstrip()
         first = start.partition("\n")[0].strip()
-        if is_table(path) or self.chosen or _is_json(start) or self._has_header(start, piped):
+        if is_table(path) or self.chosen or is_json(start) or self._has_header(start, piped):
             names = [*self.id_names, *self.text_names, "_id", "title", *map(str, self.chosen)]
             yield from map(
                 self._table, filter(len, self._headed(read_tables(path, BATCH, names, lines=lines)))
@@ -168,7 +167,7 @@ class _Reader:
         plain = first.has_header and first.separator and len(cells) in (1, 2) and not named
         if not (plain and (re.search(r"\d", cells[0]) or len(cells[-1].split()) > 2)):
             return chain([first], parts)
-        first = headless(first)
+        first = without_header(first)
         return chain([first], (replace(part, header=first.header) for part in parts))
 
     def _lines(self, name: str, lines: Iterable[str]) -> Iterator[Documents]:
@@ -195,11 +194,9 @@ class _Reader:
             if cell is ABSENT and not bodies[row].strip() and not (titles and titles[row]):
                 raise table.error(row, f"this record has no {table.header[texts[0]]!r}", "Add it")
         others = [at for at in range(len(table.header)) if at not in (ids, title, *texts)]
-        keys, rows = (
-            [table.header[at] for at in others],
-            zip(*(table.columns[at] for at in others), strict=True),
-        )
-        metadata = [_metadata(keys, row) for row in rows] or None
+        others.sort(key=lambda at: table.header[at] != "metadata")  # so that the record's own fields prevail
+        members = zip(*(_members(table.header[at], table.columns[at]) for at in others), strict=True)
+        metadata = [(inside := ", ".join(filter(None, row))) and f"{{{inside}}}" for row in members] or None
         name, lines = table.name, table.lines
         return Documents(bodies, names, titles, metadata, lambda row: f"{name}:{lines[row]}: ")
 
@@ -226,16 +223,6 @@ class _Reader:
             None if title in texts else title,
             texts,
         )
-
-
-def headless(table: Table) -> Table:
-    """Make a row of what was taken for a table's header."""
-    columns = [[cell, *column] for cell, column in zip(table.header, table.columns, strict=True)]
-    header, lines = (
-        [str(at + 1) for at in range(len(columns))],
-        [min(table.lines, default=2) - 1, *table.lines],
-    )
-    return replace(table, header=header, columns=columns, lines=lines)
 
 
 def _plain(name: str) -> str:
@@ -265,8 +252,7 @@ def _folder(given: File) -> Iterator[Documents]:
     if not texts:
         raise SyntagmaError(f"{folder}: no file in it ends in {', '.join(TEXT_FILES)}. Name the files.")
     if others := sorted(set(shown) - set(texts)):
-        message = "syntagma: %s: passing over %d files that are not named as text, such as %s."
-        logging.getLogger("syntagma").warning(message, folder, len(others), others[0])
+        warn(f"{folder}: passing over {len(others)} files that are not named as text, such as {others[0]}.")
     for start in range(0, len(texts), BATCH):
         ids = texts[start : start + BATCH]
         yield Documents(
@@ -314,8 +300,11 @@ def _strings(cells: list[Any]) -> list[str]:
     ]
 
 
-def _metadata(keys: list[str], cells: Sequence[Any]) -> str:
-    fields = {key: cell for key, cell in zip(keys, cells, strict=True) if not _is_missing(cell)}
-    if isinstance(fields.get("metadata"), dict):  # as in BEIR
-        fields = fields.pop("metadata") | fields
-    return _to_json(fields) if fields else ""
+def _members(key: str, cells: list[Any]) -> Iterator[str]:
+    """Write each cell as it stands within a JSON object. As in BEIR, `metadata` may hold more fields."""
+    name = f"{_to_json(key)}: "
+    for cell in cells:
+        if key == "metadata" and isinstance(cell, dict):
+            yield _to_json(cell)[1:-1]
+        else:
+            yield "" if _is_missing(cell) else name + (str(cell) if type(cell) is int else _to_json(cell))

@@ -10,11 +10,13 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from itertools import product
+from operator import itemgetter
 from pathlib import Path
 from urllib.parse import quote
 
 from syntagma.core.errors import FormatError, SyntagmaError
 from syntagma.core.files import PathLike, can_reread, name_of, plain_name
+from syntagma.formats.cells import number_of
 from syntagma.formats.dialect import is_number
 from syntagma.formats.lines import read_lines
 from syntagma.formats.records import is_table, read_table
@@ -37,7 +39,7 @@ def trec_id(name: str) -> str:
 
 
 def _field(name: str) -> str:
-    return _SPACE.sub(lambda space: quote(space[0]), name)
+    return name if name.isalnum() else _SPACE.sub(lambda space: quote(space[0]), name)
 
 
 def format_run(query: str, hits: Iterable[tuple[str, float]], tag: str) -> str:
@@ -57,14 +59,22 @@ def is_run(path: PathLike) -> bool:
 def read_run(path: PathLike) -> Run:
     """Read lines of query, Q0, document, rank, score and tag. As in trec_eval, the rank is not used."""
     run: Run = {}
+    last, scores = "", dict[str, float]()
     for line, fields in _fields(path):
-        if len(fields) != 6 or not math.isfinite(score := _number(fields[4])):
+        try:
+            query, _, document, _, cell, _ = fields
+            score = float(cell)
+        except ValueError:
+            score = number_of(fields[4]) if len(fields) == 6 else math.nan
+        if not math.isfinite(score):
             mend = "Write query, Q0, document, rank, score and a name, parted by spaces"
             raise FormatError(name_of(path), line, "this is not a line of a run", mend)
-        if fields[2] in (scores := run.setdefault(fields[0], {})):
-            cause = f"query {fields[0]!r} has document {fields[2]!r} twice"
+        if query != last:
+            last, scores = query, run.setdefault(query, {})
+        if document in scores:
+            cause = f"query {query!r} has document {document!r} twice"
             raise FormatError(name_of(path), line, cause, "Keep its best score")
-        scores[fields[2]] = score
+        scores[document] = score
     return run
 
 
@@ -73,7 +83,7 @@ def read_judgements(path: PathLike) -> Judgements:
     judgements: Judgements = {}
     widths: tuple[int, ...] = (3, 4)
     for line, fields in _judgement_rows(path):
-        if len(fields) not in widths or not all(fields) or not (grade := _number(fields[-1])).is_integer():
+        if len(fields) not in widths or not all(fields) or not (grade := number_of(fields[-1])).is_integer():
             mend = "Write the query's id, the document's id and a whole number, alike on every line"
             raise FormatError(name_of(path), line, "this is not a judgement", mend)
         query, document, widths = trec_id(fields[0]), trec_id(fields[-2]), (len(fields),)
@@ -109,11 +119,4 @@ def _judgement_rows(path: PathLike) -> Iterator[tuple[int, list[str]]]:
 
 
 def _fields(path: PathLike) -> Iterator[tuple[int, list[str]]]:
-    return ((number, line.split()) for number, line in enumerate(read_lines(path), 1) if line.strip())
-
-
-def _number(cell: str) -> float:
-    try:
-        return float(cell)
-    except ValueError:
-        return math.nan
+    return filter(itemgetter(1), enumerate(map(str.split, read_lines(path)), 1))

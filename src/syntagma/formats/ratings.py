@@ -7,9 +7,8 @@ from itertools import chain, islice
 
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike
-from syntagma.formats.collections import headless
 from syntagma.formats.lines import saved_lines
-from syntagma.formats.records import Column, Table, read_table
+from syntagma.formats.records import Column, Table, read_table, without_header
 from syntagma.formats.sheets import is_workbook
 
 _USUAL = {
@@ -35,7 +34,7 @@ def read_ratings(
     table = read_table(path, names, lines=lines)
     unnamed = set(map(_plain, names)).isdisjoint(map(_plain, table.header))
     if "label" not in wanted and table.has_header and table.separator and len(table.header) == 2 and unnamed:
-        table = headless(table)  # with no number in it, a user and an item look like a header
+        table = without_header(table)  # with no number in it, a user and an item look like a header
     if not len(table):
         raise SyntagmaError(f"{table.name}: there are no rows. Give a user, an item and a rating on each.")
     return table, columns_of(table, wanted, usual)

@@ -15,6 +15,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import chain as joined
+from sys import intern
 
 import numpy as np
 import Stemmer
@@ -22,9 +24,10 @@ import Stemmer
 from syntagma.core.annotator import Annotator
 from syntagma.core.arrays import Ints, offsets_of
 from syntagma.core.document import Document
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError
 from syntagma.core.files import read_text
 from syntagma.core.strings import Strings
+from syntagma.text.spellings import distinct
 from syntagma.text.stopwords import ENGLISH
 from syntagma.text.terms import Terms, folded, normalised, term_spans
 from syntagma.text.utf8 import Utf8
@@ -54,7 +57,7 @@ class Filter:
             case "stop" if listed or language == "english":
                 return Filter("stop", listed or tuple(sorted(ENGLISH)))
             case "stop":
-                raise SyntagmaError("the built-in stop list is English. Give your own, as stop-file=FILE.")
+                raise OptionError("the built-in stop list is English. Give your own, as stop-file=FILE.")
             case "stop-file" if value:
                 return Filter("stop", tuple(re.sub("[#|].*|,", " ", read_text(value)).split()))
             case "stem":
@@ -62,13 +65,13 @@ class Filter:
             case "pos" if listed and TAGS.issuperset(map(str.upper, listed)):
                 return Filter("pos", tuple(map(str.upper, listed)))
             case "pos":
-                raise SyntagmaError(f"{text!r} must list universal tags: {', '.join(sorted(TAGS))}.")
+                raise OptionError(f"{text!r} must list universal tags: {', '.join(sorted(TAGS))}.")
             case "frequency" if bounds := re.fullmatch(rf"{_BOUND}\.\.{_BOUND}", value):
                 low, high = bounds.groups("")
                 if low and high and low.isdecimal() == high.isdecimal() and Fraction(low) > Fraction(high):
-                    raise SyntagmaError(f"{text!r} would keep nothing. Put the lower bound first.")
+                    raise OptionError(f"{text!r} would keep nothing. Put the lower bound first.")
                 return Filter("frequency", (low, high))
-        raise SyntagmaError(f"{text!r} is not a filter. Write one like these: {_USAGE}.")
+        raise OptionError(f"{text!r} is not a filter. Write one like these: {_USAGE}.")
 
     @cached_property
     def members(self) -> frozenset[str]:
@@ -121,7 +124,7 @@ class Chain:
                 each = Filter("stop", tuple(spell(list(each.values))))
             parsed.append(each)
         if pipeline is None and any(each.name in ("lemma", "pos") for each in parsed):
-            raise SyntagmaError("lemmas and parts of speech need a pipeline. Give pipeline=syntagma.load().")
+            raise OptionError("lemmas and parts of speech need a pipeline. Give pipeline=syntagma.load().")
         return Chain(tuple(parsed), pipeline)
 
     @property
@@ -142,14 +145,14 @@ class Chain:
         """Split texts into the words that the first filter takes."""
         if self.annotator is None:
             return Terms.split(texts)
-        return _numbered(_annotated(document)[0] for document in self.annotator.pipe(texts, threads=threads))
+        return _annotated(self.annotator.pipe(texts, threads=threads))
 
     def located(self, text: str) -> tuple[Terms, Ints]:
         """Return the words of one text, and the start and end of each."""
         if self.annotator is None:
             return self.words(Utf8.of([text])), term_spans(text)
-        words, spans = _annotated(next(self.annotator.pipe([text], threads=1)))
-        return _numbered([words]), spans
+        document = next(self.annotator.pipe([text], threads=1))
+        return _annotated([document]), _words_of(document)[1]
 
     def counted(self, text: str) -> Counter[str]:
         """Count the words of one text."""
@@ -197,19 +200,17 @@ def tally(terms: Iterable[str], counts: Iterable[int]) -> Counter[str]:
     return totals
 
 
-def _annotated(document: Document) -> tuple[list[str], Ints]:
+def _annotated(documents: Iterable[Document]) -> Terms:
+    texts = [_words_of(document)[0] for document in documents]
+    types, ids = distinct(joined.from_iterable(texts))
+    return Terms(types, ids.astype(np.int32), offsets_of(list(map(len, texts))))
+
+
+def _words_of(document: Document) -> tuple[list[str], Ints]:
     corpus = document.corpus.words()
     words = list(Strings.join(corpus.form, "\t", corpus.lemma, "\t", corpus.upos))
     keep = [row for row, word in enumerate(words) if not word.endswith("\tPUNCT")]
-    return [words[row] for row in keep], corpus.span[keep]
-
-
-def _numbered(texts: Iterable[list[str]]) -> Terms:
-    numbers: dict[str, int] = {}
-    rows = [np.array([numbers.setdefault(word, len(numbers)) for word in words], np.int32) for words in texts]
-    return Terms(
-        list(numbers), np.concatenate([np.empty(0, np.int32), *rows]), offsets_of(list(map(len, rows)))
-    )
+    return [intern(words[row]) for row in keep], corpus.span[keep]
 
 
 def _stemmable(language: str) -> str:
@@ -217,7 +218,7 @@ def _stemmable(language: str) -> str:
         Stemmer.Stemmer(language)
     except (KeyError, UnicodeError):
         known = ", ".join(Stemmer.algorithms())
-        raise SyntagmaError(
+        raise OptionError(
             f"no stemmer is called {language!r}. Give --language none for no stems, or one of: {known}."
         ) from None
     return language

@@ -19,32 +19,28 @@ from itertools import islice, repeat
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Literal, Self
-from unicodedata import normalize
-from urllib.parse import unquote
 
 from syntagma.core.annotator import Annotator, pack_annotator, unpack_annotator
 from syntagma.core.arrays import Array, Bools
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError, several
 from syntagma.core.files import PathLike
 from syntagma.core.model import Model, require
 from syntagma.core.modelfile import ModelFile, stamp_of
 from syntagma.core.threads import map_in_order
 from syntagma.formats.collections import Columns, Source, read_documents, read_queries
-from syntagma.formats.judgements import queries_beside, read_judgements, trec_id
+from syntagma.formats.judgements import queries_beside
 from syntagma.formats.records import Table
-from syntagma.metrics.ranking import CUTOFFS, ranking_scores
+from syntagma.metrics.ranking import CUTOFFS
 from syntagma.search.encoder import Encoder
+from syntagma.search.evaluation import evaluate, judgements_for
 from syntagma.search.filters import NAMES, Chain, Filter, tally
 from syntagma.search.hits import Hit
 from syntagma.search.metadata import Where
-from syntagma.search.searcher import Searcher, Settings
+from syntagma.search.searcher import Distinct, Searcher, Settings
 from syntagma.search.segment import Segment
 from syntagma.search.shelf import Shelf, locked
 from syntagma.working.model import Working
 
-Distinct = Literal["id", "text"] | None
-
-DEPTH = 1000  # documents ranked for each query in an evaluation, as at TREC
 _BATCH = 1 << 13  # hits found at a time
 
 
@@ -142,9 +138,7 @@ class Index(Model):
         threads: int | None = None,
     ) -> list[list[Hit]]:
         """Return the hits of each query. This is faster than calling `search` for each."""
-        if isinstance(queries, str):
-            raise TypeError("search_many takes a list of queries; for one, call search")
-        searcher, rest = self._shelf.searcher(), iter(queries)
+        searcher, rest = self._shelf.searcher(), iter(several(queries, "queries"))
         allowed, size = searcher.allowed(where), 1 + _BATCH // max(k, 1)
         batches = iter(lambda: list(islice(rest, size)), [])
         found = map_in_order(
@@ -197,35 +191,9 @@ class Index(Model):
         Without `queries`, they are looked for where BEIR keeps them.
         """
         queries = queries_beside(gold) if queries is None else queries
-        judged = (
-            read_judgements(gold)
-            if not isinstance(gold, Mapping)
-            else {
-                trec_id(str(query)): {trec_id(str(name)): grade for name, grade in grades.items()}
-                for query, grades in gold.items()
-            }
-        )
-        names = [name for grades in judged.values() for name in grades]
-        spellings = (each for name in names for each in (name, unquote(name)))
-        if names and not any(each in self or normalize("NFD", each) in self for each in spellings):
-            raise SyntagmaError(
-                f"no judged document, such as {names[0]!r}, is in the index. Use the same ids."
-            )
-        asked = {trec_id(name): query for name, query in read_queries(queries, text).items()}
-        both = [name for name in judged if name in asked]
-        run: dict[str, dict[str, float]] = {name: {} for name in asked}
-        for start in range(0, len(both), 256):
-            names = both[start : start + 256]
-            texts, depth = [asked[name] for name in names], max(DEPTH, *cutoffs, 0)
-            found = self.search_many(texts, depth, method=method, distinct="id", threads=threads)
-            for name, hits in zip(names, found, strict=True):
-                run[name] = {trec_id(hit.id): hit.score for hit in hits}
-        scores = ranking_scores({name: judged[name] for name in both} or judged, run, cutoffs=cutoffs)
-        return {
-            "method": self._shelf.settings.checked(method),
-            "not_asked": len(judged) - len(both),
-            **scores,
-        }
+        searcher, judged = self._shelf.searcher(), judgements_for(self, gold)
+        asked, chosen = read_queries(queries, text), searcher.settings.checked(method)
+        return evaluate(searcher, judged, asked, chosen, cutoffs, threads)
 
     def explain(self, query: str, *, document: str | int | None = None, method: str | None = None) -> Working:
         """Show each term's share of the best hit's score, or of one document's, and what each filter did."""
@@ -321,29 +289,12 @@ def _hits(
     distinct: Distinct,
     threads: int | None,
 ) -> list[list[Hit]]:
-    """Rank ever more passages for a query until k are distinct, or there are no more."""
     if k < 0 or distinct not in (None, "id", "text"):
-        raise ValueError(f"k must be 0 or more and distinct 'id', 'text' or None, not {k} and {distinct!r}")
-    method = searcher.settings.checked(method)
-    if distinct == "id" and not searcher.settings.passages:
-        distinct = None
-    found: list[list[Hit]] = [[] for _ in queries]
-    waiting, depth = list(range(len(queries))), 2 * k if distinct else k
-    while waiting:
-        rankings, short = searcher.rank([queries[at] for at in waiting], depth, method, allowed, threads), []
-        for at, (rows, scores) in zip(waiting, rankings, strict=True):
-            hits = list(map(Hit, repeat(searcher), repeat(queries[at]), rows, scores))
-            found[at] = list(islice(_unrepeated(hits, distinct), k)) if distinct else hits
-            if len(found[at]) < k and len(rows) == depth:
-                short.append(at)
-        waiting, depth = short, 4 * depth
-    return found
-
-
-def _unrepeated(hits: list[Hit], distinct: str) -> Iterator[Hit]:
-    seen = set()
-    for hit in hits:
-        key = hit.id if distinct == "id" else " ".join((hit.text or hit.title).casefold().split())
-        if key not in seen:
-            seen.add(key)
-            yield hit
+        raise OptionError(f"k must be 0 or more and distinct 'id', 'text' or None, not {k} and {distinct!r}.")
+    rankings = searcher.rank_distinct(
+        queries, k, searcher.settings.checked(method), allowed, distinct, threads
+    )
+    return [
+        list(map(Hit, repeat(searcher), repeat(query), *ranking))
+        for query, ranking in zip(queries, rankings, strict=True)
+    ]

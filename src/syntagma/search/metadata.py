@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 
 from syntagma.core.arrays import Bools, Ints
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.search.passages import Passages
 
 Where = Mapping[str, Any] | str | Iterable[str]
@@ -86,7 +86,7 @@ def tests_of(where: Where) -> list[tuple[str, Test]]:
         choices: dict[str, list[str]] = {}
         for text in [where] if isinstance(where, str) else where:
             if not (parts := re.fullmatch(r"\s*(.+?)\s*(!=|<=|>=|<|>|==?)\s*(.*?)\s*", text, re.DOTALL)):
-                raise SyntagmaError(f"{text!r} is not a condition. Write it like genre=news or year>=2020.")
+                raise OptionError(f"{text!r} is not a condition. Write it like genre=news or year>=2020.")
             field, sign, value = parts.groups()
             if sign in _SIGNS:
                 tests.append((field, partial(_compare, _SIGNS[sign], _comparable(value))))

@@ -20,7 +20,7 @@ with needs_extra("hub", "dense retrieval"):
     from syntagma.neural.processor import BFLOAT16, using
 
 _TEXTS = 512  # tokenized at a time, and sorted by length so that little is padded
-_TOKENS = 4096  # in one pass through the network
+_TOKENS = 512  # in one pass through the network; with more, its states leave the processor's cache
 
 
 class Network:

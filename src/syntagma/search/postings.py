@@ -8,7 +8,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, compress, count
+from itertools import chain, compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from syntagma.core.arrays import Array, Bools, Ints, group_of, lengths_of, offsets_of
 from syntagma.core.jit import kernel
 from syntagma.core.model import nest, part_of, require
+from syntagma.text.spellings import distinct
 from syntagma.text.terms import Ids, Terms
 from syntagma.text.utf8 import Utf8
 
@@ -99,9 +100,8 @@ class Postings:
 
 def _numbered(terms: list[str]) -> tuple[list[str], Ints]:
     """Return the distinct terms, and each one's place among them. That of the empty term is past the end."""
-    names = list(filter(None, dict.fromkeys(terms)))
-    places = dict(zip([*names, ""], count()))
-    return names, np.fromiter(map(places.__getitem__, terms), np.int64, len(terms))
+    names, places = distinct(["", *terms])
+    return names[1:], (places[1:] - 1) % len(names)
 
 
 @kernel

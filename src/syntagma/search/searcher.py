@@ -1,14 +1,15 @@
 """Rank the passages of one segment. All that is worked out here is kept, so threads can share it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count, repeat
+from typing import Literal
 
 import numpy as np
 
-from syntagma.core.arrays import Bools, Doubles, Floats
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.arrays import Bools, Doubles, Floats, best_first
+from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.search.encoder import Encoder
 from syntagma.search.filters import Chain
 from syntagma.search.metadata import Metadata, Where
@@ -17,6 +18,8 @@ from syntagma.search.segment import Segment
 from syntagma.search.top import Ranking, top
 from syntagma.search.weights import Queries, Weights
 from syntagma.text.utf8 import Utf8
+
+Distinct = Literal["id", "text"] | None
 
 METHODS = ("bm25", "tfidf", "dense", "fusion")
 DENSE_SHARE = 0.6  # of a fused score
@@ -38,19 +41,17 @@ class Settings:
     def __post_init__(self) -> None:
         self.checked(self.method)
         if not (0 <= self.k1 <= 1000 and 0 <= self.b <= 1):
-            raise SyntagmaError(f"k1 must be from 0 to 1000 and b from 0 to 1, not {self.k1} and {self.b}.")
+            raise OptionError(f"k1 must be from 0 to 1000 and b from 0 to 1, not {self.k1} and {self.b}.")
         if self.title_weight not in range(1, 101):
-            raise SyntagmaError(
-                f"title_weight must be a whole number from 1 to 100, not {self.title_weight}."
-            )
+            raise OptionError(f"title_weight must be a whole number from 1 to 100, not {self.title_weight}.")
         if self.passages is not None and self.passages < 1:
-            raise SyntagmaError(f"passages must have 1 word or more, not {self.passages}.")
+            raise OptionError(f"passages must have 1 word or more, not {self.passages}.")
 
     def checked(self, method: str | None) -> str:
         """Return the method to use, if this index can."""
         method = (method or self.method).lower().replace("-", "")
         if method not in METHODS:
-            raise SyntagmaError(f"there is no method {method!r}. Take one of: {', '.join(METHODS)}.")
+            raise OptionError(f"there is no method {method!r}. Take one of: {', '.join(METHODS)}.")
         if method in ("dense", "fusion") and self.encoder is None:
             raise SyntagmaError(
                 f"the method {method} needs vectors. Index the documents with --encoder MODEL."
@@ -113,8 +114,36 @@ class Searcher:
         rankings = []
         for query, cosines in zip(queries, self.cosines(queries, threads), strict=True):
             scores = cosines if method == "dense" else np.add(*fuse(self.all_bm25(query), cosines))
-            rankings.append(_best(scores, allowed & bool(query.strip()), k))
+            rows = best_first(scores, np.flatnonzero(allowed & bool(query.strip())), k)
+            rankings.append(Ranking(rows.tolist(), scores[rows].tolist()))
         return rankings
+
+    def rank_distinct(
+        self,
+        queries: Sequence[str],
+        k: int,
+        method: str,
+        allowed: Bools,
+        distinct: Distinct,
+        threads: int | None,
+    ) -> list[Ranking]:
+        """Like `rank`, but go deeper until k passages differ in their `id` or `text`, or none is left."""
+        if not distinct or (distinct == "id" and not self.settings.passages):
+            return self.rank(queries, k, method, allowed, threads)
+        key = self.segment.passages.ids.__getitem__ if distinct == "id" else self._wording
+        found, waiting, depth = [Ranking([], [])] * len(queries), list(range(len(queries))), 2 * k
+        while waiting:
+            rankings, short = self.rank([queries[at] for at in waiting], depth, method, allowed, threads), []
+            for at, ranking in zip(waiting, rankings, strict=True):
+                found[at] = _unrepeated(ranking, key, k)
+                if len(found[at].rows) < k and len(ranking.rows) == depth:
+                    short.append(at)
+            waiting, depth = short, 4 * depth
+        return found
+
+    def _wording(self, row: int) -> str:
+        passages = self.segment.passages
+        return " ".join((passages.text(row) or passages.title(row)).casefold().split())
 
     def all_bm25(self, query: str) -> Doubles:
         """Return every passage's score."""
@@ -145,9 +174,12 @@ def fuse(bm25: Doubles, cosines: Floats) -> tuple[Doubles, Doubles]:
     return (1 - DENSE_SHARE) * bm25 / (bm25.max() or 1), DENSE_SHARE * spread / (spread.max() or 1)
 
 
-def _best(scores: Floats | Doubles, allowed: Bools, k: int) -> Ranking:
-    rows = np.flatnonzero(allowed)
-    if len(rows) > k:
-        rows = rows[scores[rows] >= np.partition(scores[rows], -k)[-k]]
-    rows = rows[np.argsort(-scores[rows], kind="stable")[:k]]
-    return Ranking(rows.tolist(), scores[rows].tolist())
+def _unrepeated(ranking: Ranking, key: Callable[[int], str], k: int) -> Ranking:
+    firsts: dict[str, int] = {}
+    for at, row in enumerate(ranking.rows):
+        firsts.setdefault(key(row), at)
+        if len(firsts) == k:
+            break
+    return Ranking(
+        [ranking.rows[at] for at in firsts.values()], [ranking.scores[at] for at in firsts.values()]
+    )

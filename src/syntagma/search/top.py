@@ -4,6 +4,9 @@ This is MaxScore (Turtle and Flood, 1995), a window of passages at a time. Once 
 terms that together could add only part of the k-th score cannot bring a passage in. Their lists, which are
 the long ones, are only looked into for passages that the other terms have put within reach.
 
+Where those other lists are so full that most passages are in several, as for a page of text, they are added
+up with no test, and the window is then scanned.
+
 Scores are added as whole numbers. So a sum does not depend on its order, equal passages tie exactly, and
 no bound needs a margin for rounding.
 """
@@ -12,14 +15,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from syntagma.core.arrays import Bools, Doubles, Floats, Ints
-from syntagma.core.jit import kernel
+from syntagma.core.arrays import Array, Bools, Doubles, Floats, Ints
+from syntagma.core.jit import inline, kernel
+from syntagma.core.machine import prefetch
 from syntagma.search.postings import Counts
 from syntagma.search.weights import Queries, Weights
 
 _WINDOW = 16384  # passages whose scores are held at once, in the processor's cache
 _FIRST_WINDOW = 512  # small, so that there is soon a score to beat
 _SKIPPED = 0.4  # of the k-th score is left to the skipped terms; with more, too many passages are in reach
+_PAGE = 100  # terms in a query that brings so many in reach that it leaves half as much
 _LOOKUP = 40  # postings that can be read in the time of one binary search
 _FULL = 1 << 30  # the highest score that a query could give
 _LAST = (1 << 32) - 1  # a key is a score and then `_LAST - row`, so that the earlier of equals is greater
@@ -74,6 +79,34 @@ def _replace_least(heap: Ints, key: int) -> None:
     heap[place] = key
 
 
+@inline
+def _share(factor: np.float32, value: np.float32) -> np.int32:
+    return np.int32(np.int32(factor * value) + 1)
+
+
+@inline
+def _fetch(rows: Counts, values: Floats, first: int, stop: int) -> None:
+    for place in range(first, stop, 16):
+        prefetch(rows, place)
+        prefetch(values, place)
+
+
+@kernel
+def _pour(
+    rows: Counts, values: Floats, factor: np.float32, low: int, high: int, start: int, end: int, sums: Array
+) -> int:
+    """Add postings to the sums until the window's end, and return the place there."""
+    while low + 8 <= high and rows[np.uint64(low + 7)] < end:
+        _fetch(rows, values, low + 128, low + 129)
+        for i in range(8):  # unrolled, with one test for all
+            sums[np.uint64(rows[np.uint64(low + i)] - start)] += _share(factor, values[np.uint64(low + i)])
+        low += 8
+    while low < high and rows[np.uint64(low)] < end:
+        sums[np.uint64(rows[np.uint64(low)] - start)] += _share(factor, values[np.uint64(low)])
+        low += 1
+    return low
+
+
 @kernel
 def _read(
     rows: Counts,
@@ -92,7 +125,7 @@ def _read(
     (low, high), (start, end, base, reach) = span, window
 
     def add(place: int, found: int) -> int:
-        at, share = np.uint64(rows[np.uint64(place)] - start), int(factor * values[np.uint64(place)]) + 1
+        at, share = np.uint64(rows[np.uint64(place)] - start), _share(factor, values[np.uint64(place)])
         before = max(totals[at], base)
         totals[at] = before + share
         if np.uint64(reach - before) < np.uint64(share):  # before <= reach < before + share
@@ -101,7 +134,8 @@ def _read(
         return found
 
     while low + 8 <= high and rows[np.uint64(low + 7)] < end:
-        for i in range(8):  # unrolled, with one test for all
+        _fetch(rows, values, low + 128, low + 129)
+        for i in range(8):
             found = add(low + i, found)
         low += 8
     while low < high and rows[low] < end:
@@ -127,7 +161,7 @@ def _top(
     cursors, rest = np.empty(len(terms), np.int64), np.empty(len(terms) + 1, np.int64)
     # A total below `base` is left from an earlier window and counts as 0, so totals are never cleared.
     totals, base = np.zeros(min(_WINDOW, len(allowed)), np.int64), 0
-    candidates = np.empty(_WINDOW + 1, np.uint32)
+    candidates, sums = np.empty(_WINDOW + 1, np.uint32), np.empty(len(totals), np.int32)
     for query in range(len(heaps)):
         heap, first, last, unit = heaps[query], queries[query], queries[query + 1], 0.0
         for j in range(first, last):
@@ -135,23 +169,35 @@ def _top(
             cursors[j] = offsets[terms[j]]
         rest[last] = 0  # rest[j] is the most that the terms from j on can add
         for j in range(last - 1, first - 1, -1):
-            rest[j] = rest[j + 1] + int(np.float32(weights[j] / unit) * bounds[terms[j]]) + 1
+            rest[j] = rest[j + 1] + _share(np.float32(weights[j] / unit), bounds[terms[j]])
         leading, width = last, _FIRST_WINDOW  # the lists of the terms before `leading` are read through
+        skipped = _SKIPPED if last - first < _PAGE else _SKIPPED / 2
         while True:
             bar = heap[0] >> 32
-            while leading > first and rest[leading - 1] <= _SKIPPED * bar:
+            while leading > first and rest[leading - 1] <= skipped * bar:
                 leading -= 1
-            start = len(allowed)
+            start, unread = len(allowed), 0
             for j in range(first, leading):
                 if cursors[j] < offsets[terms[j] + 1]:
-                    start = min(start, rows[cursors[j]])
+                    start, unread = min(start, rows[cursors[j]]), unread + offsets[terms[j] + 1] - cursors[j]
             if start == len(allowed):
                 break
             end, base = start + width, base + 4 * _FULL
             found: Any = np.int64(0)  # a plain 0 would compile a second `_read`
+            crowded = unread > len(allowed) - start
+            for at in range(min(width, len(sums)) * crowded):
+                sums[at] = 0
             for j in range(first, last):
+                ahead = cursors[min(j + 2, last - 1)]
+                _fetch(rows, values, ahead, ahead + 64)
                 low, high = cursors[j], offsets[terms[j] + 1]
                 factor, reach = np.float32(weights[j] / unit), base + bar - rest[leading]
+                if crowded and j < leading:
+                    cursors[j] = _pour(rows, values, factor, low, high, start, end, sums)
+                    for at in range(min(width, len(sums)) if j == leading - 1 else 0):
+                        if sums[at] > reach - base:
+                            totals[at], candidates[found], found = base + sums[at], at, found + 1
+                    continue
                 if j >= leading:
                     kept = 0
                     for i in range(found):
@@ -166,7 +212,7 @@ def _top(
                         for i in range(found):
                             p = _bisect(rows, low, high - 1, start + candidates[i])
                             if rows[p] == start + candidates[i]:
-                                totals[candidates[i]] += int(factor * values[p]) + 1
+                                totals[candidates[i]] += _share(factor, values[p])
                         continue
                 window = start, end, base, reach
                 cursors[j], found = _read(

@@ -8,6 +8,7 @@ from syntagma.search.filters import Chain, tally
 from syntagma.search.hits import Hit, one_line
 from syntagma.search.searcher import DENSE_SHARE, Searcher, fuse
 from syntagma.working.model import Cell, Step, Working
+from syntagma.working.wording import left_out
 
 ROWS = 30  # in one table
 
@@ -52,7 +53,8 @@ def explain(searcher: Searcher, query: str, method: str, document: str | None) -
     if method in ("dense", "fusion") and rows:
         parts, vectors = _vectors(searcher, query, method, hit.row, parts)
         steps.append(vectors)
-    steps.append(Step("Score", hit.snippet, results={"score": hit.score}, aliases={hit.snippet: ""}))
+    snippet = hit.snippet
+    steps.append(Step("Score", snippet, results={"score": hit.score}, aliases={snippet: ""}))
     answer = one_line(hit.id) + f", passage {hit.passage}" * bool(searcher.settings.passages)
     return Working(title, answer, hit.score, parts, steps, conventions=conventions)
 
@@ -64,7 +66,7 @@ def _words(title: str, chain: Chain, counts: Counter[str], query: bool = False) 
     rows = [(form, counts[word], *(term or None for term in terms)) for word, (form, *terms) in paths]
     rows = sorted(rows, key=lambda row: row[-1] is None) if len(rows) > ROWS else rows
     columns = ("word", "count", *(each.name for each in chain.filters))
-    return Step(title, columns=columns, rows=rows[:ROWS], omitted=_omitted(rows, "dropped or rarer words"))
+    return Step(title, columns=columns, rows=rows[:ROWS], omitted=left_out(len(rows), ROWS, "words"))
 
 
 def _filters(chain: Chain, words: Counter[str]) -> Step:
@@ -101,7 +103,7 @@ def _shares(searcher: Searcher, query: str, method: str, row: int) -> tuple[Part
         results |= {"mean length": float(weights.lengths.mean()), "k1": searcher.settings.k1}
         results["b"] = searcher.settings.b
     columns = ("term", "in the query", "df", "idf", "query weight", "count", "weight", "share")
-    note, omitted = _TFIDF if weights.cosine else _BM25, _omitted(rows, "terms with smaller shares")
+    note, omitted = _TFIDF if weights.cosine else _BM25, left_out(len(rows), ROWS, "terms")
     return sorted(parts, key=lambda part: -part[1]), Step(
         "Shares",
         note,
@@ -133,7 +135,3 @@ def _vectors(searcher: Searcher, query: str, method: str, row: int, terms: Parts
 def _some(counts: Counter[str]) -> str | None:
     names = [name[:40] for name, _ in counts.most_common(2)]
     return f"{counts.total():,}: {', '.join(names)}{', …' * (len(counts) > 2)}" if counts else None
-
-
-def _omitted(rows: Sequence[object], what: str) -> str:
-    return f"{len(rows) - ROWS:,} {what} are left out." if len(rows) > ROWS else ""
