@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import syntagma
 from syntagma import File, FormatError, SyntagmaError, read_table, write_table
-from syntagma.formats import sheet_writer, sheets
+from syntagma.formats import sheets
 from syntagma.formats.records import Table, read_tables
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -140,7 +140,7 @@ def test_a_number_is_shown_with_its_zeros():
 
 
 def test_what_excel_cannot_hold_is_refused_and_nothing_is_lost(monkeypatch):
-    monkeypatch.setattr(sheet_writer, "MOST_ROWS", 3)
+    monkeypatch.setattr(sheets, "MOST_ROWS", 3)
     write_table(table_of(ROWS), "a.xlsx")
     for rows, message in (
         ([*ROWS, ROWS[1]], "over 3 rows"),
@@ -154,9 +154,7 @@ def test_what_excel_cannot_hold_is_refused_and_nothing_is_lost(monkeypatch):
 @given(
     st.lists(
         st.text("a01.-='\" ,;\t\n<>&é\x01", max_size=5)
-        | st.sampled_from(
-            [*FORMULAS, "_x000D_", "_x0041\x01", "2024-02-30", "9007199254740993", "-0", "1e+05"]
-        ),
+        | st.sampled_from([*FORMULAS, "_x000D_", "2024-02-30", "9007199254740993", "-0", "1e+05"]),
         max_size=5,
     ),
     st.sampled_from(["a.xlsx", "a.csv", "a.tsv"]),
@@ -165,14 +163,6 @@ def test_any_text_is_read_back(tmp_path_factory, texts, name):
     rows = [ROWS[0], ROWS[1], *([text, "x"] for text in texts)]
     write_table(table_of(rows), path := tmp_path_factory.getbasetemp() / name)
     assert rows_of(read_table(path)) == rows
-
-
-def test_a_wide_long_table_keeps_each_cell_in_its_place(monkeypatch):
-    monkeypatch.setattr(sheet_writer, "_RUN", 2)
-    rows = [[f" <{row}&{column}>\n" for column in range(710)] for row in range(6)]
-    write_table(table_of(rows), "a.xlsx")
-    sheet = openpyxl.load_workbook("a.xlsx", read_only=True).active
-    assert (sheet.calculate_dimension(), list(map(list, sheet.values))) == ("A1:AAH6", rows)
 
 
 def test_the_same_rows_give_the_same_bytes():

@@ -25,6 +25,10 @@ def one_sentence():
     return text_of("ud/pt_bosque-ud-dev.conllu").split("\n\n")[3] + "\n\n"
 
 
+def prose():
+    return "\n".join(paragraphs("blog_18f"))
+
+
 def columns(rows=ROWS):
     """Return Banking77 over and over, with an id for each row, and no two texts alike."""
     pairs = list(csv.reader(text_of("classify/banking77-train.csv").splitlines(keepends=True)))[1:]
@@ -176,6 +180,16 @@ def gzip_lines(path):
         return file.read().split("\n")
 
 
+def our_gzip(text, path):
+    from syntagma.formats.lines import write_texts
+
+    write_texts([text], path)
+
+
+def by_gzip(text, path):
+    path.write_bytes(gzip.compress(text.encode(), 6))
+
+
 def csv_read(path):
     with path.open(encoding="utf-8", newline="") as file:
         return list(csv.reader(file))
@@ -325,6 +339,13 @@ RACES = [
         job(our_lines, legacy),
         {"`gzip.open`": job(gzip_lines, legacy)},
         judge=("lines", len),
-        target=0.8,
+        target=1,
+    ),
+    Race(
+        "Write 2 MB of gzipped text",
+        saving(our_gzip, prose, "a.gz"),
+        {"`gzip.compress`": saving(by_gzip, prose, "a.gz")},
+        judge=("MB", lambda path: path.stat().st_size / 1e6),
+        target=1,
     ),
 ]

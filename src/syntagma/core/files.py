@@ -5,16 +5,17 @@ as UTF-8, and read as UTF-8 unless a `File` or the command line says otherwise.
 """
 
 import bz2
-import gzip
 import io
 import lzma
 import os
 import sys
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import IO, Any, Self
+
+from zlib_ng import zlib_ng
 
 from syntagma.core.decoding import UTF_8, decoded, encoding_named
 from syntagma.core.drafts import in_place, replacing
@@ -25,7 +26,7 @@ PathLike = str | os.PathLike[str]
 Choices = Mapping[Path | None, str]  # for a file or folder, as `place_of` gives it; under None, for the rest
 
 _COMPRESSORS: dict[str, Callable[[IO[bytes], str], Any]] = {
-    ".gz": lambda file, mode: gzip.GzipFile("", mode, 6, file, mtime=0),
+    ".gz": lambda file, mode: import_module("zlib_ng.gzip_ng").GzipNGFile("", mode, 6, file, mtime=0),
     ".bz2": bz2.open,
     ".xz": lzma.open,
 }
@@ -141,7 +142,7 @@ def reading(path: PathLike) -> Iterator[IO[bytes]]:
         try:
             with _COMPRESSORS[Path(path).suffix.lower()](file, "rb") as unpacked:
                 yield unpacked
-        except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        except (OSError, EOFError, lzma.LZMAError, zlib_ng.error) as error:
             raise SyntagmaError(
                 f"{path}: it cannot be unpacked ({error}). Fetch it again, or rename it if it is plain text."
             ) from error

@@ -4,8 +4,6 @@ import json
 import math
 import re
 from collections.abc import Iterable, Sequence
-from itertools import compress, count, repeat
-from operator import contains
 from typing import Any
 
 import numpy as np
@@ -18,7 +16,6 @@ ABSENT: Any = ...  # the cell of a JSON record that lacks the key
 _FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠].*)", re.DOTALL)
 _INERT = re.compile(r"[+\-]?([\d.,]+([eE][+\-]?\d+)?|inf)|[=+\-@]+")  # a number, or signs and nothing else
 _INNER = re.compile(r"[,;\t] *=")  # a formula, to a spreadsheet that parts cells at every separator
-_ODD_START = re.compile(r"\0[^\w\0]")
 _SPACES = " \xa0\u202f'"  # each may part thousands
 _MARKED = re.compile(f"[,{_SPACES}]")
 _WRITTEN = {  # a number with each decimal mark
@@ -51,27 +48,12 @@ def as_cell(text: str, separator: str) -> str:
 
 def as_cells(texts: Sequence[str], separator: str) -> list[str]:
     """Apply `as_cell` to a column, passing quickly over the cells that cannot need it."""
-    cells, joined = list(texts), "\0".join(["", *texts])
-    marks = filter(joined.__contains__, f'"\n\r={separator}')
-    odd = {at for mark in marks for at in compress(count(), map(contains, texts, repeat(mark)))}
-    if _ODD_START.search(joined):
-        odd.update(at for at, text in enumerate(texts) if text and not text[0].isalnum())
-    for at in odd:
-        cells[at] = as_cell(cells[at], separator)
-    return cells
-
-
-def interleaved(*parts: Sequence[str] | str) -> str:
-    """Join columns, and strings that are the same for all rows, row by row.
-
-    >>> interleaved(["a", "b"], "=", ["1", "2"], ";")
-    'a=1;b=2;'
-    """
-    columns = {at: part for at, part in enumerate(parts) if not isinstance(part, str)}
-    pieces: list[Any] = list(parts) * max(map(len, columns.values()), default=0)
-    for at, column in columns.items():
-        pieces[at :: len(parts)] = column
-    return "".join(pieces)
+    return [
+        text
+        if text[:1].isalnum() and text.isprintable() and not ('"' in text or separator in text or "=" in text)
+        else as_cell(text, separator)
+        for text in texts
+    ]
 
 
 def unmarked(cells: list[str]) -> list[str]:

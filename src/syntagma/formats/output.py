@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
+from typing import Any
 
 from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.files import PathLike, plain_name
 from syntagma.formats.cells import ABSENT, as_cells, as_texts
 from syntagma.formats.lines import write_texts
 from syntagma.formats.records import SEPARATORS, Table
-from syntagma.formats.sheets import is_workbook
+from syntagma.formats.sheets import is_workbook, typed, write_sheet
 
 
 def write_table(table: Table | Iterable[Table], path: PathLike = "-", format: str | None = None) -> None:
@@ -23,7 +24,7 @@ def write_table(table: Table | Iterable[Table], path: PathLike = "-", format: st
         raise OptionError(f"{path}: this is a workbook's name, and the format is {format}. Change one.")
     tables, name = [table] if isinstance(table, Table) else table, f"table.{format}" if format else path
     if is_workbook(name):
-        _write_sheet(path, _sheet_blocks(tables))
+        write_sheet(path, _sheet_rows(tables))
     else:
         write_texts(format_tables(tables, name), path)
 
@@ -38,7 +39,7 @@ def write_lines(texts: Iterable[str], path: PathLike) -> None:
     separator = SEPARATORS.get(plain_name(path).suffix.lower())
     if is_workbook(path):
         parts = ([line.split("\t") for line in text[:-1].split("\n")] for text in texts if text)
-        _write_sheet(path, ((list(zip_longest(*rows, fillvalue="")), False) for rows in parts))
+        write_sheet(path, (row for rows in parts for row in _typed(zip_longest(*rows, fillvalue=""))))
     else:
         write_texts((_delimited(text, separator) for text in texts) if separator else texts, path)
 
@@ -50,12 +51,6 @@ def _delimited(text: str, separator: str) -> str:
     distinct = list(set(cells))
     written = dict(zip(distinct, as_cells(distinct, separator), strict=True)) | {"\n": "\n"}
     return separator.join(map(written.__getitem__, cells)).replace(f"{separator}\n{separator}", "\n")
-
-
-def _write_sheet(path: PathLike, blocks: Iterable[tuple[Sequence[Sequence[str]], bool]]) -> None:
-    from syntagma.formats.sheet_writer import write_sheet
-
-    write_sheet(path, blocks)
 
 
 def _parts(tables: Iterable[Table], name: PathLike) -> Iterator[tuple[Table, bool]]:
@@ -79,8 +74,11 @@ def _like(first: Table, table: Table) -> Table:
     return replace(table, header=first.header, columns=columns)
 
 
-def _sheet_blocks(tables: Iterable[Table]) -> Iterator[tuple[list[list[str]], bool]]:
+def _sheet_rows(tables: Iterable[Table]) -> Iterator[Sequence[Any]]:
     for table, headed in _parts(tables, "table.xlsx"):
-        if headed:
-            yield [[name] for name in table.header], True
-        yield list(map(as_texts, table.columns)), False
+        yield from [table.header] * headed
+        yield from _typed(map(as_texts, table.columns))
+
+
+def _typed(columns: Iterable[Sequence[str]]) -> Iterator[Sequence[Any]]:
+    return zip(*map(typed, columns), strict=True)

@@ -8,7 +8,7 @@ import numpy as np
 from syntagma.core.arrays import group_of
 from syntagma.core.corpus import attribute
 from syntagma.core.document import Document
-from syntagma.core.files import PathLike
+from syntagma.core.files import PathLike, name_of
 from syntagma.core.strings import Strings
 from syntagma.formats.cells import as_cell
 
@@ -59,8 +59,12 @@ def format_rows(document: Document, documents: Strings, sentences: Strings, styl
 
 def write_workbook(blocks: Iterable[bytes], path: PathLike) -> None:
     """Write what `format_rows` gave."""
-    from syntagma.formats.sheet_writer import write_sheet
+    from syntagma.formats.output import write_table
+    from syntagma.formats.records import Table
 
-    cells = (block.decode().replace("\n", "\t").split("\t")[:-1] for block in blocks)
-    parts = (([each[at :: len(HEADER)] for at in range(len(HEADER))], False) for each in cells)
-    write_sheet(path, chain([([[name] for name in HEADER], True)], parts))
+    def table(block: bytes) -> Table:
+        cells, width = block.decode().replace("\n", "\t").split("\t")[:-1], len(HEADER)
+        columns = [cells[at::width] for at in range(width)]
+        return Table(name_of(path), list(HEADER), columns, range(len(cells) // width))
+
+    write_table(map(table, chain([b""], blocks)), path)

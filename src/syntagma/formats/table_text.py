@@ -7,12 +7,12 @@
 """
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, count
 from json.encoder import encode_basestring
 from typing import Any
 
-from syntagma.formats.cells import ABSENT, as_cells, as_text, interleaved
+from syntagma.formats.cells import ABSENT, as_cells, as_text
 
 _spell = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -23,7 +23,7 @@ def as_delimited(header: list[str], columns: list[list[Any]], separator: str) ->
     columns = [names[at : at + 1] + _written(cells, separator) for at, cells in enumerate(columns)]
     if len(columns) == 1:  # or an empty cell would pass for an empty line
         columns = [[cell or '""' for cell in columns[0]]]
-    return interleaved(*[part for cells in columns for part in (separator, cells)][1:], "\n")
+    return _interleaved(*[part for cells in columns for part in (separator, cells)][1:], "\n")
 
 
 def _written(cells: list[Any], separator: str) -> list[str]:
@@ -36,7 +36,7 @@ def _written(cells: list[Any], separator: str) -> list[str]:
 def as_json(header: list[str], columns: list[list[Any]]) -> str:
     """Write an object on each line."""
     members = chain.from_iterable(map(_members, _keys(header), columns))
-    lines = interleaved("\n{", *members, "}").replace("\n{, ", "\n{")
+    lines = _interleaved("\n{", *members, "}").replace("\n{, ", "\n{")
     return lines and f"{lines[1:]}\n"
 
 
@@ -55,6 +55,19 @@ def _keys(header: list[str]) -> Iterator[str]:
         yield (key := free_name(name, taken) if name in used else name)
         taken.add(key.casefold())
         used.add(key)
+
+
+def _interleaved(*parts: Sequence[str] | str) -> str:
+    """Join columns, and strings that are the same for all rows, row by row.
+
+    >>> _interleaved(["a", "b"], "=", ["1", "2"], ";")
+    'a=1;b=2;'
+    """
+    columns = {at: part for at, part in enumerate(parts) if not isinstance(part, str)}
+    pieces: list[Any] = list(parts) * max(map(len, columns.values()), default=0)
+    for at, column in columns.items():
+        pieces[at :: len(parts)] = column
+    return "".join(pieces)
 
 
 def free_name(name: str, taken: Collection[str]) -> str:
