@@ -58,6 +58,15 @@ def vector_kernel(function: F) -> F:
     return _compile(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
 
 
+def plain_kernel(function: F) -> F:
+    """A kernel that makes and returns no array, and so counts no references to those that it is given.
+
+    Elsewhere each call of a helper that takes an array may cost two atomic instructions. It may call only
+    inline helpers and other plain kernels, since Numba would compile any other in the same way.
+    """
+    return _compile(function, _nrt=False)
+
+
 def inline(function: F) -> F:
     """A helper that is pasted into the kernels that call it."""
     return _compile(function, inline="always")
