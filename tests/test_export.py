@@ -9,7 +9,7 @@ from pytest import approx
 
 from syntagma.neural.layout import layout_of, padded
 from syntagma.pipeline.labels import Labels
-from syntagma.pipeline.splitter import Splitter, splitter_inputs
+from syntagma.pipeline.splitter import splitter_inputs
 
 torch = pytest.importorskip("torch")
 
@@ -68,15 +68,12 @@ def test_the_encoder_gives_the_float_scores_whatever_the_batch():
 def test_the_splitter_gives_the_float_probabilities_whatever_the_window():
     network = unsettled(SplitterNetwork, 3, 0)
     rows, gaps = vectors(3000), np.random.default_rng(0).choice(4, 3000, p=(0.2, 0.7, 0.05, 0.05))
-    inputs = rows, *splitter_inputs(np.arange(3000), gaps)[1:]
+    inputs = rows, *splitter_inputs(gaps)
     graph = export(copy.deepcopy(network), [tensors(inputs)], (1, 1, 1))
     (found,), wanted = graph(*inputs), network(*tensors(inputs)).numpy()
     assert np.abs(found - wanted).mean() < 0.15 * wanted[:, 1].std()  # training makes the rounding finer
-    (window,) = graph(rows[101:150], *splitter_inputs(np.arange(49), gaps[101:150])[1:])
+    (window,) = graph(rows[101:150], *splitter_inputs(gaps[101:150]))
     assert np.array_equal(window[9:-9], found[110:141])
-    types = np.arange(3000) % 7  # words that share a row score as they do with one each
-    (each,) = graph(rows[types], *inputs[1:])
-    assert np.array_equal(Splitter(graph).probabilities(rows, types, gaps), each[:, 1])
 
 
 def test_padding_changes_no_score():

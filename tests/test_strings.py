@@ -57,7 +57,7 @@ def test_parts_have_their_own_spans_only_if_they_spell_the_token(token, parts):
 
 @given(st.lists(st.sampled_from([0, 1, 1, 1, 1, 3, PARAGRAPH]), min_size=1, max_size=30))
 def test_the_splitter_sees_nothing_outside_a_words_paragraph(gaps):
-    _, pairs, neighbours = splitter_inputs(np.arange(len(gaps)), np.array(gaps))
+    pairs, neighbours = splitter_inputs(np.array(gaps))
     assert [divmod(pair, 4) for pair in pairs] == list(zip([PARAGRAPH, *gaps], gaps, strict=False))
     paragraph = [gaps[:word].count(PARAGRAPH) for word in range(len(gaps))]
     for word, layers in enumerate(neighbours.tolist()):

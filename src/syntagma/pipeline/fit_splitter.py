@@ -44,8 +44,7 @@ def fit_splitter(
 
     def inputs(words: Ints, after: Ints) -> tuple[Tensor, ...]:
         vectors = embeddings(examples.noisy_rows(words, recipe.forget, rng))
-        rows, *others = splitter_inputs(np.arange(len(words)), after)  # with noise, no two words are alike
-        return tuple(map(torch.tensor, (vectors[rows], *others)))
+        return tuple(map(torch.tensor, (vectors, *splitter_inputs(after))))
 
     def loss(step: tuple[int, int]) -> Tensor:
         number, start = step

@@ -125,7 +125,6 @@ class SplitterNetwork(nn.Module):
         self.relations = nn.Linear(_SPLITTER, relations)  # a second task, which teaches it some grammar
 
     def encode(self, vectors: Tensor, gaps: Tensor, neighbours: Tensor) -> Tensor:
-        """Return a row for each word, given the `splitter_inputs`."""
         x: Tensor = self.narrow(self.dropout(rescale(vectors))) + functional.embedding(gaps, self.gaps)
         for i, (layer, reader) in enumerate(self.chain):
             x = layer.rectified(x, neighbours[:, i], reader)

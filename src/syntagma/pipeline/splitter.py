@@ -6,27 +6,20 @@ import numpy as np
 
 from syntagma.core.arrays import Bools, Floats, Ints
 from syntagma.core.jit import kernel
-from syntagma.core.vocabulary import distinct
 from syntagma.neural.runner import Graph
 
 TIGHT, SPACED, PARAGRAPH, INSIDE = range(4)  # what follows a word; INSIDE: more of its multiword token
 DILATIONS = (1, 2, 4, 1)
 
 _DOUBT = 1.0  # a stretch in which this many ends are expected gets one, though no place is likely
-_AT_ONCE = 1 << 11  # words in one window, apart from its overlap
+_AT_ONCE = 1 << 10  # words in one window, apart from its overlap
 
 
-def splitter_inputs(types: Ints, gaps: Ints) -> tuple[Ints, Ints, Ints]:
-    """Return the type of each row of the network's input, its two gaps, and each word's neighbours.
-
-    Words of one type between the same gaps share a row. The first layer's neighbours are such rows, and
-    those of the later layers are words.
-    """
-    pairs = 4 * np.concatenate(((PARAGRAPH,), gaps[:-1])) + gaps
-    firsts, rows = distinct((16 * types + pairs).view(np.uint64))
-    neighbours = np.empty((len(gaps), len(DILATIONS), 3), np.int64)
-    _surround(gaps, rows, neighbours)
-    return types[firsts], pairs[firsts], neighbours
+def splitter_inputs(gaps: Ints) -> tuple[Ints, Ints]:
+    """Return the network's other inputs: each word's two gaps, and its neighbours at each layer."""
+    pairs, neighbours = np.empty(len(gaps), np.int64), np.empty((len(gaps), len(DILATIONS), 3), np.int64)
+    _surround(gaps, pairs, neighbours)
+    return pairs, neighbours
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +34,7 @@ class Splitter:
         result, margin = np.empty(len(gaps), np.float32), sum(DILATIONS) + 1
         for start in range(0, len(gaps), _AT_ONCE):
             window = slice(max(start - margin, 0), start + _AT_ONCE + margin)
-            rows, *others = splitter_inputs(types[window], gaps[window])
-            (scores,) = self.graph(vectors.take(rows, axis=0), *others)
+            (scores,) = self.graph(vectors.take(types[window], axis=0), *splitter_inputs(gaps[window]))
             result[start : start + _AT_ONCE] = scores[start - window.start :][:_AT_ONCE, 1]
         return result
 
@@ -59,17 +51,18 @@ def sentence_offsets(probabilities: Floats, gaps: Ints, longest: int) -> Ints:
 
 
 @kernel
-def _surround(gaps: Ints, rows: Ints, neighbours: Ints) -> None:
+def _surround(gaps: Ints, pairs: Ints, neighbours: Ints) -> None:
     first = stop = 0  # of the paragraph, within which neighbours are kept
     for word in range(len(gaps)):
         if word == stop:
             first, stop = word, word + 1
             while stop < len(gaps) and gaps[stop - 1] != PARAGRAPH:
                 stop += 1
+        pairs[word] = 4 * (gaps[word - 1] if word else PARAGRAPH) + gaps[word]
         for layer in range(len(DILATIONS)):
-            for side in range(3):
-                other = min(max(word + (side - 1) * DILATIONS[layer], first), stop - 1)
-                neighbours[word, layer, side] = other if layer else rows[other]
+            neighbours[word, layer, 0] = max(word - DILATIONS[layer], first)
+            neighbours[word, layer, 1] = word
+            neighbours[word, layer, 2] = min(word + DILATIONS[layer], stop - 1)
 
 
 @kernel
