@@ -235,6 +235,15 @@ def test_a_folder_and_records_give_their_texts(tmp_path):
     assert parts == distillation.read_parts(tmp_path / "c.jsonl") == ["One\nline.\n\nTwo.\n\nThree."]
 
 
+def test_a_workbook_gives_the_texts_of_the_sheet_that_is_named(tmp_path):
+    book = pytest.importorskip("openpyxl").Workbook()
+    for sheet in book.active, book.create_sheet("Second"):
+        sheet.append(["text"])
+        sheet.append([f"From {sheet.title}."])
+    book.save(tmp_path / "a.xlsx")
+    assert distillation.read_parts(syntagma.File(tmp_path / "a.xlsx", sheet="Second")) == ["From Second."]
+
+
 @pytest.mark.parametrize("word", ["elks, ", "แมว"])
 def test_one_huge_line_is_labelled_in_parts(word, tmp_path):
     (tmp_path / "a.txt").write_text(text := word * 400_000, "utf-8")

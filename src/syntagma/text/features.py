@@ -1,7 +1,6 @@
 """Features of words as 64-bit hashes: the folded form, its affixes and its shape.
 
-Saved models depend on the exact values. As those never change, kernels in other files may call `form_of`,
-`shape_of` and `pair`.
+Saved models depend on the exact values.
 
 >>> ing, shape = describe(Strings.of(["Going", "coming", "Came"]), [suffix(3), SHAPE], Characters.current()).T
 >>> bool(ing[0] == ing[1] != ing[2]), bool(shape[0] == shape[2] != shape[1])
@@ -52,7 +51,7 @@ pair = inline(combine)  # of two single values, inside a kernel
 
 
 @inline
-def _mix(state: np.uint64, value: int | np.int64) -> np.uint64:
+def _mix(state: np.uint64, value: int | np.integer[Any]) -> np.uint64:
     state = (state ^ np.uint64(value)) * np.uint64(0x9E3779B97F4A7C15)
     return state ^ (state >> np.uint64(32))
 
@@ -63,14 +62,15 @@ def _seed(front: int, back: int) -> np.uint64:
 
 
 @inline
-def _folded(code: np.uint32, fold: Codes) -> np.int64:
-    return np.int64(fold[code] if code < len(fold) else code)
+def through(table: Codes, code: np.uint32) -> np.uint32:
+    """Look a character up in one of the case tables of `Characters`."""
+    return np.uint32(table[code] if code < len(table) else code)
 
 
 @kernel
 def _extend(state: np.uint64, codes: Codes, start: int, end: int, fold: Codes) -> np.uint64:
     for i in range(start, end):
-        state = _mix(state, _folded(codes[np.uint64(i)], fold))
+        state = _mix(state, through(fold, codes[np.uint64(i)]))
     return state
 
 
@@ -87,7 +87,7 @@ def shape_of(codes: Codes, start: int, end: int, kind: Kinds, fold: Codes) -> np
     for i in range(start, end):
         code = codes[np.uint64(i)]
         plain = kind[code] % UNSPACED
-        value = np.int64(kind[code]) if plain <= DIGIT else _folded(code, fold)  # a sign stands for itself
+        value = np.int64(kind[code] if plain <= DIGIT else through(fold, code))  # a sign stands for itself
         last, run = value, run + 1 if value == last else 1
         if plain != MARK and run <= (4 if plain == DIGIT else 2):
             state = _mix(state, value)

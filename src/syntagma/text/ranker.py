@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from syntagma.core.arrays import Array, Bools, Doubles, Floats, Hashes, Ints, lengths_of
 from syntagma.core.jit import inline, kernel
 from syntagma.core.model import require
+from syntagma.text.features import pair
 
 
 class Choices(NamedTuple):
@@ -52,9 +53,7 @@ class Ranker:
         scratch = np.empty(sizes.max(initial=0))
         for _ in range(8):
             order = rng.permutation(items)
-            dropped = np.bitwise_and.reduce(
-                rng.integers(0, 1 << 62, (2, len(order)))
-            )  # a quarter of the bits
+            dropped = np.bitwise_and(*rng.integers(0, 1 << 62, (2, len(order))))  # a quarter of the bits
             _learn(*choices, correct, order, dropped, weights, squares, scratch)
         return Ranker(np.rint(weights * (127 / np.abs(weights).max(initial=1e-6))).astype(np.int8))
 
@@ -90,8 +89,7 @@ def _one_group(count: int) -> tuple[Ints, Ints]:
 
 @inline
 def _slot(feature: np.uint64, candidate: int, size: int) -> np.uint64:
-    mixed = (feature + np.uint64(candidate) * np.uint64(0xD1342543DE82EF95)) * np.uint64(0x9E3779B97F4A7C15)
-    return (mixed >> np.uint64(40)) & np.uint64(size - 1)
+    return np.uint64(pair(np.uint64(candidate), feature) >> np.uint64(40)) & np.uint64(size - 1)
 
 
 @kernel

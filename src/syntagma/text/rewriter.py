@@ -14,12 +14,12 @@ from typing import NamedTuple
 import numpy as np
 
 from syntagma.core.arrays import Array, Bools, Codes, Hashes, Ints, group_of, lengths_of, offsets_of, ranges
-from syntagma.core.jit import inline, kernel
+from syntagma.core.jit import kernel
 from syntagma.core.model import are_offsets, require, within
 from syntagma.core.strings import Strings
 from syntagma.core.vocabulary import Vocabulary
 from syntagma.text.characters import Characters
-from syntagma.text.features import FORM, SHAPE, combine, describe
+from syntagma.text.features import FORM, SHAPE, combine, describe, through
 from syntagma.text.ranker import Choices, Ranker
 
 KEEP, LOWER, TITLE, UPPER = CASINGS = range(4)  # KEEP: a character that the word had keeps its case
@@ -188,11 +188,6 @@ def _collect_rules(pairs: list[tuple[str, str]], characters: Characters) -> Rewr
     )
 
 
-@inline
-def _through(table: Codes, code: np.uint32) -> np.uint32:
-    return np.uint32(table[code] if code < len(table) else code)
-
-
 @kernel
 def _rewrite(
     codes: Codes,
@@ -216,7 +211,7 @@ def _rewrite(
         front, stem = added_ends[2 * rule] - new, size - (added_ends[2 * rule + 1] - new)
         first = codes[at]
         capital = casing == TITLE or (
-            casing == KEEP and _through(upper, first) == first != _through(fold, first)
+            casing == KEEP and through(upper, first) == first != through(fold, first)
         )
         for i in range(size):
             place = starts[w] + cuts[rule, 0] + i - front
@@ -224,9 +219,9 @@ def _rewrite(
             code = (
                 added[new + i] if i < front else codes[place] if i < front + stem else added[new + i - stem]
             )
-            code = _through(fold, code)
-            if casing == KEEP and at < end and _through(fold, codes[at]) == code:
+            code = through(fold, code)
+            if casing == KEEP and at < end and through(fold, codes[at]) == code:
                 code, at = codes[at], at + 1
             elif casing == UPPER or (capital and i == 0):
-                code = _through(upper, code)
+                code = through(upper, code)
             out[offsets[w] + i] = code
