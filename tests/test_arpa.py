@@ -3,13 +3,15 @@
 import math
 from contextlib import suppress
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import syntagma
 from ngram_oracle import backed_off
-from syntagma import FormatError, NgramModel
+from syntagma import File, FormatError, NgramModel
+from syntagma.lm import to_arpa
 
 ARPA = """\\data\\
 ngram 1=5
@@ -52,6 +54,7 @@ def read(tmp_path_factory):
     [
         ARPA,
         "\ufeff" + ARPA.replace("\n", "\r\n"),
+        ARPA.replace("\n", "\r").replace("-99", "-Infinity"),
         ARPA.replace("\t", "  ").replace("\n", " \n\n "),
         "Made by another toolkit\n\n"
         + ARPA.replace("ngram 1=", "ngram  1 =  ").replace("\n\n", "\n").strip(),
@@ -155,3 +158,25 @@ def test_what_arpa_cannot_hold_is_refused(tmp_path):
     with pytest.raises(syntagma.SyntagmaError, match="ARPA cannot hold"):
         NgramModel.train(["rain fell"], method="add-k", start=False).export(tmp_path / "model.arpa")
     assert not list(tmp_path.iterdir())
+
+
+def test_encodings(tmp_path):
+    path, text = tmp_path / "model.arpa", ARPA.replace("fell", "éteint")
+    for encoding, line in (("cp1252", 11), ("utf-16", 1)):
+        path.write_text(text, encoding)
+        assert NgramModel.read(File(path, encoding)).score("rain éteint") == SCORES["rain fell"]
+        with pytest.raises(FormatError, match=f"model.arpa:{line}: this is not UTF-8.*--encoding"):
+            NgramModel.read(path)
+
+
+def test_a_model_of_many_blocks_and_batches_comes_back(tmp_path, monkeypatch):
+    monkeypatch.setattr(to_arpa, "_ROOM", 1000)
+    words = np.random.default_rng(0).zipf(1.3, (2500, 8))
+    lines = [" ".join(f"{word}{'é' * (word % 11)}" for word in row) for row in words.tolist()]
+    model, path = NgramModel.train(lines[:2000], order=4), tmp_path / "model.arpa"
+    model.export(path)
+    assert syntagma.load(path).score_many(lines) == pytest.approx(model.score_many(lines), abs=1e-4)
+    *rest, last = path.read_bytes().split(b"\n")[:-3]
+    path.write_bytes(b"\n".join([*rest, last + b"x", b"\\end\\"]))
+    with pytest.raises(FormatError, match=f":{len(rest) + 1}: '.*x' is not among the 1-grams"):
+        syntagma.load(path)

@@ -56,6 +56,12 @@ def test_top_p_keeps_the_shortest_prefix():
     assert {text.text for text in drawn} == {f"t{rank}" for rank in range(1, 21)}
 
 
+@pytest.mark.parametrize("draw", ["x", "1/0", 1, -0.5])
+def test_what_is_no_draw_is_refused(draw):
+    with pytest.raises(syntagma.OptionError, match="not a draw"):
+        syntagma.explain_sampling(hundred, draw=draw)
+
+
 def test_temperature_and_top_k_are_explained_exactly():
     step = syntagma.explain_sampling(hundred, temperature=0.5, top_k=3, top_p=0.8)["Next token"]
     assert [row[3] for row in step.rows] == [Fraction(2, 3), Fraction(1, 6), Fraction(1, 6), None, None]
@@ -128,6 +134,7 @@ def test_a_text_stops_at_a_dead_end(options):
         ({"beam": 0}, "cannot be 0 wide"),
         ({"beam": 2, "top_k": 3}, "do not combine"),
         ({"greedy": True, "count": 2}, "cannot find 2"),
+        ({"length": 10**6 + 1}, "from 1 to 1,000,000"),
         ({"length": 2, "min_length": 3}, "3 to 2 tokens"),
     ],
 )

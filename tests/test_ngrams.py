@@ -298,6 +298,8 @@ def test_sentences_of_any_shape():
     ]
     with pytest.raises(SyntagmaError, match="Put it in a list"):
         model.score_many("ferns like")
+    with pytest.raises(SyntagmaError, match="cannot list -1 words"):
+        model.next_words("ferns", k=-1)
 
 
 @pytest.mark.parametrize("method", ["kneser-ney", "add-k", "mixture"])

@@ -1,5 +1,6 @@
-"""The parts under the language models: numbering words, reading pieces, sorting rows, writing numbers."""
+"""The parts under the language models: numbering words, reading pieces, sorting rows, decimal numbers."""
 
+import math
 import re
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from syntagma.formats.decimals import decimals
+from syntagma.formats.decimals import decimals, number_at
 from syntagma.formats.lines import read_blocks
 from syntagma.lm.sorting import sort_rows
 from syntagma.text.numbering import BREAK, UNSEEN, Numbering
@@ -57,3 +58,12 @@ def test_decimals_read_back(values, places):
     written = list(decimals(np.array(values), places))
     assert [float(text) for text in written] == pytest.approx(values, rel=1e-15, abs=0.501 * 10**-places)
     assert all(re.fullmatch(rf"-?(inf|(0|[1-9]\d*)\.\d{{{places}}})", text) for text in written)
+
+
+@given(st.from_regex(r"[-+]?[0-9]{0,18}\.?[0-9]{0,18}([eE][-+]?[0-9]{1,2})?", fullmatch=True))
+def test_numbers_are_read_as_python_reads_them(text):
+    value, end = number_at(f"{text}\n".encode(), 0)
+    try:
+        assert (value, end) == (pytest.approx(float(text), rel=1e-14, abs=0), len(text))
+    except ValueError:
+        assert math.isnan(value)

@@ -1,6 +1,5 @@
 """`syntagma train lm`."""
 
-import math
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,20 +11,21 @@ import syntagma
 from syntagma.cli.checkpoints import CheckpointFolder, checkpoint_folder
 from syntagma.cli.common import (
     Dev,
-    NewModel,
     Seed,
     TextColumns,
     Threads,
     Tokenize,
     Tokenizer,
+    finish,
     format_report,
     load_for,
     option,
     refuse_options,
 )
+from syntagma.cli.guard import refuse_folder
 from syntagma.cli.sentences import tokenizer
-from syntagma.core.errors import SyntagmaError
-from syntagma.formats.lines import read_lines
+from syntagma.formats.sentences import sentence_lines
+from syntagma.text.accents import composed
 
 
 def train(
@@ -33,7 +33,15 @@ def train(
         list[str],
         typer.Argument(metavar="DATA", help="Text with a sentence on each line; for a mixture, the models."),
     ],
-    output: NewModel,
+    output: Annotated[
+        str,
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="PATH",
+            help="Where to save the model: a file, or with --start a folder.",
+        ),
+    ],
     method: Annotated[
         Literal["kneser-ney", "mle", "add-k", "dirichlet", "mixture"] | None,
         typer.Option(help="By default, modified kneser-ney."),
@@ -113,35 +121,34 @@ def train(
             return fine_tune(
                 start, files, output, dev=dev, checkpoints=folder, seed=seed, threads=threads, **tuning
             )
+    refuse_folder(output)
     refuse_options("without --start", checkpoints=checkpoints, **tuning)
     if dev is not None and dev != "-":
         Path(dev).stat()
     split = tokenizer(tokenize, pipeline)
 
     def source(*paths: str) -> Iterator[Any]:
-        return (item for path in paths for item in (split(read_lines(path)) if split else [Path(path)]))
+        for path in paths:
+            yield from split(map(composed, sentence_lines(path))) if split else [Path(path)]
 
     held_out = None
     if dev is not None:  # a mixture reads it twice, which standard input would not allow
-        held_out = list(read_lines(dev) if dev == "-" and not split else source(dev))
+        held_out = list(sentence_lines(dev) if dev == "-" and not split else source(dev))
     if method == "mixture":
         refuse_options("to a mixture", **options)
         model: Any = _mixture(files, weights, held_out, output, threads)
     else:
         refuse_options("without --method mixture", weights=weights)
         model = _counted(source(*files), options | {"method": method}, threads)
-    model.provenance = {**model.provenance, "data": [Path(path).name for path in files]}
-    try:
-        if held_out is not None:
-            scores = model.evaluate(held_out, threads=threads)
-            kept = {name: scores[name] for name in ("perplexity", "perplexity_known", "unknown")}
-            model.provenance["dev"] = {name: x if math.isfinite(x) else str(x) for name, x in kept.items()}
-            fitted = {"weights": model.weights} if method == "mixture" else {}
-            print(format_report({**fitted, "dev": model.provenance["dev"]}), end="", file=sys.stderr)
-    except SyntagmaError as error:
-        raise SyntagmaError(f"{error} The model is saved, without dev scores.") from None
-    finally:
-        (model.save if method == "mixture" or output == "-" else model.export)(output)
+
+    def score() -> dict[str, Any]:
+        scores = model.evaluate(held_out, threads=threads)
+        if method == "mixture":
+            print(format_report({"weights": model.weights}), end="", file=sys.stderr)
+        return {name: scores[name] for name in ("perplexity", "perplexity_known", "unknown")}
+
+    save = model.save if method == "mixture" or output == "-" else model.export
+    finish(model, files, lambda: save(output), None if held_out is None else score)
 
 
 def _counted(source: Iterator[Any], options: dict[str, Any], threads: int | None) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from syntagma.core.arrays import Doubles
+from syntagma.core.arrays import Doubles, grouped
 from syntagma.core.errors import OptionError
 from syntagma.core.files import PathLike
 from syntagma.core.strings import Strings
@@ -18,7 +18,10 @@ from syntagma.formats.taggings import format_columns
 
 @dataclass(frozen=True, eq=False)
 class ScoreJob(SentenceJob):
-    """Gives sentences their log10 probabilities. `by_word`, `bos` and `eos` are for n-gram models."""
+    """Gives sentences their log10 probabilities. `by_word`, `bos` and `eos` are for n-gram models.
+
+    A model has `score_lines` for UTF-8, `log_totals` for `Words`, or else `log_probabilities` for strings.
+    """
 
     _: KW_ONLY
     by_word: bool = False
@@ -56,7 +59,7 @@ class ScoreJob(SentenceJob):
             for name, column in zip(
                 ("words", "log10_probabilities", "lengths", "known"), columns, strict=True
             ):
-                fields[name] = [column[start:stop] for start, stop in pairwise(offsets.tolist())]
+                fields[name] = grouped(column, offsets)
         return fields
 
     def _by_word(self, sentences: Sentences) -> Any:

@@ -13,6 +13,7 @@ from syntagma.core.arrays import Array, Doubles, Ints
 NOTHING = -1  # in place of a token
 
 States = TypeVar("States")
+Texts = tuple[Doubles, Ints, Ints]  # their natural log probabilities, and their tokens with offsets
 
 
 class Scorer(Protocol):
@@ -27,6 +28,7 @@ class Predictor(Protocol[States]):
 
     One that forgets may also have `futures(states)`: a row of integers for each state, equal only for states
     that predict alike from there on. A search then keeps just the best of the hypotheses that share a row.
+    One that can sample without whole distributions may have `draw`, as `lm.predictor.NgramDrawer` does.
     """
 
     size: int  # how many tokens there are

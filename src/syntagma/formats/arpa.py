@@ -11,39 +11,39 @@ r"""ARPA, the text format of back-off n-gram models.
 Fields are parted by tabs or spaces. Blank lines, and whatever comes before `\data\`, are passed over.
 """
 
-import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Floats, Ints
+from syntagma.core.arrays import Array, Doubles, Floats, Hashes, Ints
 from syntagma.core.errors import FormatError
 from syntagma.core.files import PathLike, name_of, writing
-from syntagma.core.jit import inline, kernel
-from syntagma.core.strings import Strings, decode
-from syntagma.formats.decimals import decimals
+from syntagma.core.jit import inline, kernel, plain_kernel
+from syntagma.core.machine import prefetch
+from syntagma.formats.decimals import LARGEST, ROOM, number_at, put_decimal
 from syntagma.formats.lines import saved_blocks
-from syntagma.text.accents import is_composed, respellings
-from syntagma.text.numbering import Bytes, gaps_of
+from syntagma.text.numbering import Bytes, Ids, Numbering, chunk_at, gaps_of, word_at
 
 LOG_ZERO = -99  # what the format writes for the log of 0
-GAPS = gaps_of(" ")  # between the words of `Entries`, which may hold a form feed
+CHARACTERS, NO_START, NO_END = "# tokens: characters", "# start: no", "# end: no"  # others pass over these
 
 _PREAMBLE = 10_000  # the most lines before \data\
 _PLACES = 7
-_POWERS = 10.0 ** np.arange(23)
+_GAPS = gaps_of(" \t")  # so a word may hold a form feed
 _SOUND, _NO_NUMBER, _POSITIVE, _FEW_WORDS, _NO_WEIGHT, _LAST_WEIGHT = range(6)
+_u = np.uint64
 
 
 class Entries(NamedTuple):
     """Some n-grams of one order."""
 
     lines: Ints
-    words: bytes  # n for each, each followed by a space
-    logs: Floats
-    back_offs: Floats
+    hashes: Hashes  # a column for each, of its words' hashes in a `Numbering`
+    numbers: Floats  # a row for each: its log10 probability and back-off weight
+    words: bytes  # of 1-grams only, each on a line
 
 
 class ArpaReader:
@@ -54,7 +54,6 @@ class ArpaReader:
         self._data, self._at, self._line = b"", 0, 0  # `_line` counts the lines before byte `_at`
         self.comments: list[str] = []
         self.sizes: list[int] = []
-        self._spellings: dict[bytes, bytes] = {}
         while (text := self._next_line()).lower() != "\\data\\":
             if not text or self._line > _PREAMBLE:
                 raise FormatError(
@@ -75,33 +74,25 @@ class ArpaReader:
         """Return an error at a line, by default the last that was read."""
         return FormatError(self.name, int(line or self._line), cause, mend)
 
+    def fields(self, line: int) -> list[str]:
+        """Return the fields of a line of the last `Entries`."""
+        text = self._data[: self._at].split(b"\n")[line - self._line - 2]
+        return re.split("[ \t]+", text.strip(b" \t").decode())
+
     def entries(self, n: int) -> Iterator[Entries]:
-        """Yield the n-grams with their words' accents composed, unless that would make two words one."""
-        parts: Iterable[Entries] = self._entries(n)
-        if n == 1:
-            parts = list(parts)
-            words = b"".join(part.words for part in parts).decode().split(" ")
-            spellings = respellings(words)
-            if is_composed(" ".join(map(spellings.get, words, words))):
-                self._spellings = {old.encode(): new.encode() for old, new in spellings.items()}
-        return map(self._respelt, parts) if self._spellings else iter(parts)
-
-    def _respelt(self, part: Entries) -> Entries:
-        words = part.words.split(b" ")
-        return part._replace(words=b" ".join(map(self._spellings.get, words, words)))
-
-    def _entries(self, n: int) -> Iterator[Entries]:
+        """Yield the n-grams."""
         count, last = 0, n == len(self.sizes)
         while self._has_more():
             room = (len(self._data) - self._at) // (2 * n + 2) + 1
-            lines, numbers = np.empty(room, np.int64), np.empty((2, room), np.float32)
-            words = np.empty(len(self._data), np.uint8)
+            lines, hashes = np.empty(room, np.int64), np.empty((n, room), np.uint64)
+            numbers, words = np.empty((room, 2), np.float32), np.empty(len(self._data) * (n == 1), np.uint8)
             self._at, self._line, rows, filled, fault = _parse(
-                self._data, self._at, self._line, n, last, lines, numbers, words
+                self._data, self._at, self._line, last, lines, hashes, numbers, words
             )
             count += rows
             if rows:
-                yield Entries(lines[:rows], words[:filled].tobytes(), *numbers[:, :rows])
+                spelled = words[:filled].tobytes()
+                yield Entries(lines[:rows].copy(), hashes[:, :rows], numbers[:rows].copy(), spelled)
             if fault:
                 raise self._bad_entry(fault, n)
             if self._at < len(self._data):
@@ -158,101 +149,98 @@ def _shown(text: str) -> str:
 
 def write_arpa(
     path: PathLike,
-    comment: str,
+    comments: Iterable[str],
     sizes: Sequence[int],
-    orders: Iterable[Iterable[tuple[list[Strings], Array, Array]]],
+    numbering: Numbering,
+    batches: Iterable[tuple[Ids, Array]],
 ) -> None:
-    """Write each order from batches of its columns of words, log probabilities and back-off weights."""
+    """Each batch has a row of word ids for each n-gram, and a row of its log10 probability and any weight."""
+    sections = groupby(batches, lambda batch: batch[0].shape[1])
     with writing(path) as file:
-        counts = "".join(f"ngram {n}={size}\n" for n, size in enumerate(sizes, 1))
-        file.write(f"{comment}\\data\\\n{counts}".encode())
-        for n, batches in enumerate(orders, 1):
+        counts = (f"ngram {n}={size}" for n, size in enumerate(sizes, 1))
+        file.write("\n".join([*comments, "\\data\\", *counts, ""]).encode())
+        for n, size in enumerate(sizes, 1):
             file.write(f"\n\\{n}-grams:\n".encode())
-            for words, logs, back_offs in batches:
-                ngram: list[str | Strings] = [" "] * (2 * n - 1)
-                ngram[::2] = words
-                weight: list[str | Strings] = ["\t", _numbers(back_offs)] if n < len(sizes) else []
-                lines = Strings.join(_numbers(logs), "\t", *ngram, *weight, "\n")
-                file.write(decode(lines.codes).encode("utf-8", "surrogatepass"))
+            for words, numbers in next(sections)[1] if size else ():
+                numbers = np.ascontiguousarray(numbers, np.float64)
+                file.write(_lines(numbering.spelling, numbering.offsets, words, numbers).data)
         file.write(b"\n\\end\\\n")
 
 
-def _numbers(logs: Array) -> Strings:
-    column = decimals(np.where(logs == -np.inf, LOG_ZERO, logs), _PLACES)
-    return Strings(column.codes, column.starts, column.ends - (_PLACES + 1) * (logs == np.round(logs)))
+@inline
+def _put_log(out: Bytes, at: int, log: float) -> int:
+    log = LOG_ZERO if log == -np.inf else min(max(log, 1 - LARGEST), LARGEST - 1)
+    return put_decimal(out, at, log, 0) if log == np.floor(log) else put_decimal(out, at, log, _PLACES)
+
+
+@kernel
+def _lines(spelling: Bytes, offsets: Ints, words: Ids, numbers: Doubles) -> Bytes:
+    size = (2 * ROOM + 2) * len(words) + 8
+    for word in words.ravel():
+        size += offsets[_u(word + 1)] - offsets[_u(word)]
+        prefetch(spelling, offsets[_u(word)])
+    out = np.empty(size, np.uint8)
+    return out[: _write(spelling, offsets, words, numbers, out)]
+
+
+@plain_kernel
+def _write(spelling: Bytes, offsets: Ints, words: Ids, numbers: Doubles, out: Bytes) -> int:
+    """Write a line for each n-gram, and return where they end."""
+    at = 0
+    for row in range(len(words)):
+        at, gap = _put_log(out, at, numbers[row, 0]), ord("\t")
+        for place in range(words.shape[1]):
+            start, stop = offsets[_u(words[row, place])], offsets[_u(words[row, place] + 1)]
+            out[_u(at)], gap, done = gap, ord(" "), 0
+            while done < stop - start - 1:  # eight bytes at a time, of which the next field overwrites some
+                chunk, target = chunk_at(spelling, start + done), _u(at + 1 + done)
+                for i in range(8):
+                    out[target + _u(i)] = chunk >> _u(8 * i)
+                done += 8
+            at += stop - start
+        if numbers.shape[1] > 1:
+            out[_u(at)] = ord("\t")
+            at = _put_log(out, at + 1, numbers[row, 1])
+        out[_u(at)], at = ord("\n"), at + 1
+    return at
 
 
 @inline
-def _is_blank(byte: int) -> bool:
-    return byte == 32 or byte == 9
-
-
-@kernel
-def _number(data: bytes, at: int) -> tuple[float, int]:
-    """Read the field that begins here. Return its value, or NaN, and where the next field begins."""
-    sign, value, digits, places = -1.0 if data[at] == ord("-") else 1.0, 0.0, 0, -1
-    at += data[at] == ord("-") or data[at] == ord("+")
-    while ord("0") <= data[at] <= ord("9") or (data[at] == ord(".") and places < 0):
-        if data[at] == ord("."):
-            places = 0
-        else:
-            value, digits, places = 10 * value + (data[at] - ord("0")), digits + 1, places + (places >= 0)
+def _next_field(data: bytes, at: int) -> int:
+    while data[_u(at)] == 32 or data[_u(at)] == 9:
         at += 1
-    places = max(places, 0)
-    if digits and data[at] | 32 == ord("e"):
-        step, exponent = 1 if data[at + 1] == ord("-") else -1, 0
-        at += 1 + (data[at + 1] == ord("-") or data[at + 1] == ord("+"))
-        digits = 0
-        while ord("0") <= data[at] <= ord("9"):
-            exponent, digits, at = min(10 * exponent + data[at] - ord("0"), 999), digits + 1, at + 1
-        places += step * exponent
-    value = value / (_POWERS[places] if 0 <= places < len(_POWERS) else 10.0**places) if digits else math.nan
-    if (
-        sign < 0
-        and data[at] | 32 == ord("i")
-        and data[at + 1] | 32 == ord("n")
-        and data[at + 2] | 32 == ord("f")
-    ):
-        value = math.inf
-        while data[at] > 32:
-            at += 1
-    if data[at] != 10 and not _is_blank(data[at]):
-        value = math.nan
-    while _is_blank(data[at]):
-        at += 1
-    return sign * value, at
+    return at
 
 
-@kernel
+@plain_kernel
 def _parse(
-    data: bytes, at: int, line: int, n: int, last: bool, lines: Ints, numbers: Floats, words: Bytes
+    data: bytes, at: int, line: int, last: bool, lines: Ints, hashes: Hashes, numbers: Floats, words: Bytes
 ) -> tuple[int, int, int, int, int]:
     """Read whole lines up to a title or a fault. Return its place and line, what is filled, and the fault."""
     rows = filled = 0
     while at < len(data):
-        start, written = at, filled
-        while _is_blank(data[at]):
-            at += 1
+        start, at = at, _next_field(data, at)
         if data[at] == ord("\\"):
             return start, line, rows, filled, _SOUND
         if data[at] != 10:
-            log, at = _number(data, at)
-            if not log <= 0:
-                return start, line, rows, filled, _POSITIVE if log > 0 else _NO_NUMBER
-            for _ in range(n):
-                if data[at] == 10:
+            log, end = number_at(data, at)
+            at = _next_field(data, end)
+            if not log <= 0 or (at == end and data[at] != 10):
+                return start, line, rows, filled, _POSITIVE if log > 0 and at > end else _NO_NUMBER
+            for place in range(len(hashes)):
+                if data[_u(at)] == 10:
                     return start, line, rows, filled, _FEW_WORDS
-                while data[at] != 10 and not _is_blank(data[at]):
-                    words[written], written, at = data[at], written + 1, at + 1
-                words[written], written = 32, written + 1
-                while _is_blank(data[at]):
-                    at += 1
-            weight, at = (0.0, at) if data[at] == 10 else _number(data, at)
+                hashes[place, _u(rows)], end = word_at(data, at, _GAPS)
+                if len(words):
+                    for i in range(at, end + 1):
+                        words[filled], filled = data[i] if i < end else 10, filled + 1
+                at = _next_field(data, end)
+            weight, end = (0.0, at) if data[at] == 10 else number_at(data, at)
+            at = _next_field(data, end)
             if not weight < 1e38 or data[at] != 10:
                 return start, line, rows, filled, _NO_WEIGHT
             if last and weight:
                 return start, line, rows, filled, _LAST_WEIGHT
-            lines[rows], numbers[0, rows], numbers[1, rows] = line + 1, log, weight
-            rows, filled = rows + 1, written
+            lines[rows], numbers[rows, 0], numbers[rows, 1], rows = line + 1, log, weight, rows + 1
         at, line = at + 1, line + 1
     return at, line, rows, filled, _SOUND

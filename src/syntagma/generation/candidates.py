@@ -3,15 +3,18 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, repeat
+from operator import contains
 from typing import Any, Literal
 
 import numpy as np
 
 from syntagma.core.arrays import Doubles, Ints, offsets_at, offsets_of
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.files import PathLike
 from syntagma.decode.exact import log
-from syntagma.formats.records import Column, Table, read_table
+from syntagma.formats.records import Column, Table, read_table, without_header
 
 Scale = Literal["log", "probability", "cost"]
 
@@ -44,7 +47,6 @@ class Candidates:
     positions: Ints  # offsets into the texts
     texts: list[str]
     scores: Doubles  # higher is better, and they add up along a sentence
-    words: Ints  # in each text, parted by ASCII white space
     scale: Scale  # how the given scores were read
     references: dict[int, str]  # by the item's number
     separator: str | None  # of the table that they came from
@@ -53,6 +55,18 @@ class Candidates:
     def whole(self) -> bool:
         """Whether every candidate is a whole sentence."""
         return len(self.items) == len(self.positions)
+
+    @cached_property
+    def words(self) -> Ints:
+        """How many each text has, parted by ASCII white space."""
+        spelled = map(str.encode, self.texts, repeat("utf-8"), repeat("replace"))
+        return np.fromiter(map(len, map(bytes.split, spelled)), np.int64, len(self.texts))
+
+
+def numbered(texts: Sequence[str]) -> tuple[dict[str, int], Ints]:
+    """Number texts as they first occur, and return each one's number too."""
+    numbers = dict(zip(dict.fromkeys(texts), count()))
+    return numbers, np.fromiter(map(numbers.__getitem__, texts), np.int64, len(texts))
 
 
 def read_candidates(
@@ -69,18 +83,16 @@ def read_candidates(
     if not len(table):
         raise SyntagmaError(f"{table.name}: there are no candidates. Give rows of item, score and text.")
     found = _find_columns(table, columns)
-    labels = [label.strip() for label in table.strings(found["item"])]
-    if "" in labels:
+    numbers, owners = numbered(labels := list(map(str.strip, table.strings(found["item"]))))
+    if "" in numbers:
         raise table.error(labels.index(""), "this candidate has no item", "Name its item in every row")
-    numbers: dict[str, int] = {}
-    owners = np.array([numbers.setdefault(label, len(numbers)) for label in labels])
     places = table.numbers(found["position"]) if "position" in found else np.zeros(len(table))
     scores, scale = _scores(table, found["score"], scale)
     order = np.lexsort((-scores, places, owners))
     opens = np.append(True, (np.diff(owners[order]) != 0) | (np.diff(places[order]) != 0))
-    cells = table.strings(found["text"])
-    texts = [cells[row].replace("\n", " ").strip() for row in order.tolist()]
-    texts = ["" if text in _NO_WORD else text for text in texts]
+    texts = list(map(str.strip, map(table.strings(found["text"]).__getitem__, order.tolist())))
+    if any(map(contains, texts, repeat("\n"))) or any(map(texts.__contains__, _NO_WORD)):
+        texts = ["" if text in _NO_WORD else text.replace("\n", " ") for text in texts]
 
     known = _references(table, labels, found["reference"], numbers) if "reference" in found else {}
     if isinstance(references, Mapping):
@@ -97,7 +109,6 @@ def read_candidates(
         offsets_at(opens),
         texts,
         scores[order],
-        np.array([len(text.encode(errors="replace").split()) for text in texts]),
         scale,
         known,
         table.separator,
@@ -132,7 +143,7 @@ def _find_columns(table: Table, given: Mapping[str, Column | None]) -> dict[str,
 def _scores(table: Table, column: Column, scale: Scale | None) -> tuple[Doubles, Scale]:
     values, name = table.numbers(column), table.header[table.find(column)]
     if scale not in (None, "log", "probability", "cost"):
-        raise SyntagmaError(f"scores cannot be read as {scale!r}. Choose log, probability or cost.")
+        raise OptionError(f"scores cannot be read as {scale!r}. Choose log, probability or cost.")
     fractional = values.min() >= 0 and 0 < values.max() <= 1
     scale = scale or _SCALES.get(name.casefold()) or ("probability" if fractional else "log")
     if scale == "probability" and values.min() < 0:
@@ -144,8 +155,7 @@ def _scores(table: Table, column: Column, scale: Scale | None) -> tuple[Doubles,
 def _reference_table(table: Table, numbers: Mapping[str, int]) -> dict[int, str]:
     pairs = len(table.header) == 2
     if pairs and table.has_header and table.header[0] in numbers:  # the first row only looked like a header
-        columns = [[first, *column] for first, column in zip(table.header, table.columns, strict=True)]
-        table = Table(table.name, ["1", "2"], columns, [1, *table.lines])
+        table = without_header(table)
     item, text = table.first_of(NAMES["item"]), table.first_of((*NAMES["reference"], *NAMES["text"]))
     if not (len(table) and (pairs or (item and text))):
         cause = "the references are not a table of items and their texts"

@@ -8,9 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from syntagma.core.arrays import Doubles, group_of
+from syntagma.core.arrays import Doubles, sums
 from syntagma.core.checkpoints import Checkpoints
-from syntagma.core.errors import OptionError, SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError, several
 from syntagma.core.files import PathLike
 from syntagma.formats.records import Column
 from syntagma.generation import hub
@@ -86,9 +86,8 @@ class CausalModel:
 
     def log_probabilities(self, sentences: Sequence[str], *, threads: int | None = None) -> Doubles:
         """Return each text's natural log probability, from the start token to the end token."""
-        windows = Windows.of(self._transformer, sentences)
-        logs = windows.logs(self.predictor(threads))
-        return np.bincount(group_of(windows.offsets), logs, len(sentences)).astype(np.float64)
+        windows = Windows.of(self._transformer, list(several(sentences, "texts")))
+        return sums(windows.logs(self.predictor(threads)), windows.offsets)
 
     def score(self, sentence: str) -> float:
         """Return a text's log10 probability."""

@@ -21,6 +21,7 @@ from syntagma.core.strings import Strings, encode
 from syntagma.core.vocabulary import Vocabulary
 from syntagma.formats.lines import read_blocks
 from syntagma.formats.records import is_table, read_tables
+from syntagma.text.features import combine
 
 _BLOCK, _ROWS = 1 << 22, 20_000  # the bytes, or the rows, of training data that are held at a time
 _GAP, _LETTER, _ALONE = range(3)
@@ -87,13 +88,9 @@ def _runs(words: Hashes, ends: Ints, source: Hashes) -> tuple[Ints, Ints]:
         lengths[ours], places[ours] = n, first[own]
         goes_on, fits = ours + n < ends[ours], theirs + n < len(source)
         ours, theirs = ours[goes_on], theirs[fits]
-        our_keys = _mixed(keys[own[goes_on]], words[ours + n])
-        their_keys = _mixed(keys[found[fits]], source[theirs + n])
+        our_keys = combine(keys[own[goes_on]], words[ours + n])
+        their_keys = combine(keys[found[fits]], source[theirs + n])
     return lengths, places
-
-
-def _mixed(runs: Hashes, words: Hashes) -> Hashes:
-    return (runs ^ (runs >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15) + words
 
 
 def _words(text: str) -> tuple[Strings, Ints]:

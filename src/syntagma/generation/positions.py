@@ -1,16 +1,17 @@
 """From alternatives for each position to whole sentences, by beam search."""
 
-from itertools import pairwise, product
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from syntagma.core.arrays import Bools, Doubles, Ints, group_of, offsets_of, ranges
+from syntagma.core.arrays import Bools, Doubles, Ints, grouped, offsets_of, ranges, sums
 from syntagma.core.strings import Strings
 from syntagma.core.threads import map_in_order
+from syntagma.core.vocabulary import distinct
 from syntagma.decode.beam import Found, Options, beam_search
 from syntagma.decode.predictor import NOTHING, Predictor
-from syntagma.generation.candidates import Candidates
+from syntagma.generation.candidates import Candidates, numbered
 from syntagma.generation.mixing import Lists, Mix
 from syntagma.generation.predictors import is_network, predictor_of
 
@@ -59,14 +60,12 @@ class Paths:
         return Lists.merge([*parts, *map_in_order(search, jobs, self.workers)])
 
     def _listed(self, owners: Ints, paths: Ints, offsets: Ints) -> Lists:
-        given, path = self.candidates, group_of(offsets)
-        pieces = [given.texts[choice] for choice in paths.tolist()]
-        texts = [" ".join(filter(None, pieces[start:end])) for start, end in pairwise(offsets.tolist())]
+        given = self.candidates
+        pieces = list(map(given.texts.__getitem__, paths.tolist()))
+        texts = [" ".join(filter(None, path)) for path in grouped(pieces, offsets)]
         logs = self.model.log_probabilities(texts, threads=self.threads if self.workers == 1 else 1)
-        scores, words = (
-            np.bincount(path, column[paths], len(texts)) for column in (given.scores, given.words)
-        )
-        return Lists(owners, texts, scores.astype(np.float64), logs, words.astype(np.int64))
+        words = sums(given.words[paths], offsets).astype(np.int64)
+        return Lists(owners, texts, sums(given.scores[paths], offsets), logs, words)
 
     def _search(self, items: Ints, mix: Mix, merge: bool) -> Found:
         given, reader = self.candidates, self.reader if mix.weight else None
@@ -79,10 +78,7 @@ class Paths:
             rows, choices = live.repeat(ends - firsts), ranges(firsts, ends)
             final = choices == NOTHING
             logs = reader.logs(states, rows, choices) if reader else np.zeros(len(rows))
-            scores, words = (
-                np.where(final, 0, given.scores[choices]),
-                np.where(final, 0, given.words[choices]),
-            )
+            scores, words = (np.where(final, 0, column[choices]) for column in (given.scores, given.words))
             return Options(rows, choices, mix.totals(scores, logs, words), final)
 
         if reader is None:
@@ -94,9 +90,8 @@ class _Reader:
     """Feeds alternatives to a predictor, whose tokens may be smaller than they are. NOTHING is the end."""
 
     def __init__(self, predictor: Predictor[Any], texts: list[str]) -> None:
-        numbers: dict[str, int] = {}
-        self.predictor = predictor
-        self.kinds = np.array([*(numbers.setdefault(text, len(numbers)) for text in texts), len(numbers)])
+        numbers, kinds = numbered(texts)
+        self.predictor, self.kinds = predictor, np.append(kinds, len(numbers))
         tokens, offsets = predictor.encode([form for text in numbers for form in (text, text and f" {text}")])
         # Piece 2k is the kth distinct text, and piece 2k + 1 is the same after a space.
         self.tokens = np.append(tokens, [predictor.end, predictor.end]).astype(np.int64)
@@ -114,7 +109,7 @@ class _Reader:
         keys = Strings.packed(
             futures.astype(np.uint32).ravel(), np.arange(len(futures) + 1) * futures.shape[1]
         )
-        return np.sort(np.unique(keys.hashes(), return_index=True)[1])
+        return distinct(keys.hashes())[0]
 
     def _spans(self, states: _States, rows: Ints, choices: Ints) -> tuple[Ints, Ints]:
         pieces = 2 * self.kinds[choices] + states.begun[rows]

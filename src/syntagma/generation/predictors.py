@@ -43,11 +43,6 @@ def next_tokens(predictor: Predictor[Any], states: Any, *, may_end: bool = True)
     return probabilities
 
 
-def spelled(predictor: Predictor[Any], before: Ints, tokens: Ints) -> str:
-    """Return the text that tokens add after others, with any space that parts the two."""
-    return predictor.decode(np.concatenate((before, tokens)))[len(predictor.decode(before)) :]
-
-
 class FunctionPredictor:
     """Asks a function of the words so far for each next word's probability; `</s>` ends the text.
 

@@ -68,7 +68,8 @@ def rerank(
 
     if given.whole:
         logs = model.log_probabilities(given.texts, threads=threads)
-        lists = Lists(group_of(given.positions), given.texts, given.scores, logs, given.words)
+        words = given.words if fitting or mix.penalty else np.zeros(len(logs), np.int64)
+        lists = Lists(group_of(given.positions), given.texts, given.scores, logs, words)
         mix = fitting.fit(lists) if fitting else mix
     else:
         paths = Paths(model, given, beam, threads)
@@ -78,11 +79,7 @@ def rerank(
     changed = [old != new for old, new in zip(before.texts, after.texts, strict=True)]
     report: dict[str, Any] = {"items": len(changed), "changed": sum(changed)}
     report |= {"by_position": not given.whole, "scale": given.scale}
-    report |= {
-        **mix._asdict(),
-        "fitted": fitting is not None,
-        **(judge.rates(before, after) if judge else {}),
-    }
+    report |= mix._asdict() | {"fitted": fitting is not None} | (judge.rates(before, after) if judge else {})
     cells: list[list[Any]] = [given.names, after.texts, changed]
     table = Table("reranked", ["item", "text", "changed"], cells, range(len(changed)), given.separator)
     return Reranked(dict(zip(given.names, after.texts, strict=True)), *mix, report, table)

@@ -19,6 +19,7 @@ from syntagma.core.arrays import Array, Bools, Doubles, Ints
 from syntagma.core.errors import OptionError
 from syntagma.core.jit import kernel, vector_kernel
 from syntagma.decode.predictor import NOTHING
+from syntagma.formats.decimals import exactly
 
 Share = float | Fraction | str
 
@@ -48,16 +49,19 @@ class Sampler:
             raise OptionError(f"{temperature} is no temperature to sample at. Give a number above 0.")
         if top_k is not None and top_k < 1:
             raise OptionError(f"top-k cannot keep {top_k} tokens. Give a number from 1.")
-        return Sampler(float(temperature), top_k, None if top_p is None else _share(top_p))
+        if (share := None if top_p is None else exactly(top_p)) is not None and not 0 < share <= 1:
+            raise OptionError(
+                f"top-p cannot be {top_p}. Give a number above 0 and up to 1, such as 0.9 or 3/4."
+            )
+        return Sampler(float(temperature), top_k, share)
 
     def shortlist(self, probabilities: Array) -> Shortlist:
         """Rank the tokens, and find the shortest run of them whose mass is at least top-p."""
         top_p = 1.0 if self.top_p is None else float(self.top_p)
         height, size = probabilities.shape
         if self.top_k is not None and self.top_k < size:
-            ranked = _ranked(probabilities, probabilities >= _kth_bar(probabilities, self.top_k))[
-                :, : self.top_k
-            ]
+            likely = probabilities >= _kth_bar(probabilities, self.top_k)
+            ranked = _ranked(probabilities, likely)[:, : self.top_k]
             weights, scale = self._tempered(ranked), np.ones(height)
         else:
             everything, bars, scale = self._tempered(probabilities), np.zeros(height), np.ones(height)
@@ -102,15 +106,6 @@ def _ranked(probabilities: Array, chosen: Bools) -> Array:
     for row, values in zip(ranked, rows, strict=True):
         row[: len(values)] = values
     return ranked
-
-
-def _share(value: Share) -> Fraction:
-    try:
-        if 0 < (float(value) if "/" not in str(value) else 1) <= 1 and 0 < Fraction(str(value)) <= 1:
-            return Fraction(str(value))
-    except (ValueError, ZeroDivisionError):
-        pass
-    raise OptionError(f"top-p cannot be {value}. Give a number above 0 and up to 1, such as 0.9 or 3/4.")
 
 
 def _quantiles(weights: Array, shares: Doubles, counts: Ints | None = None) -> Ints:

@@ -9,21 +9,23 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from syntagma.core.arrays import Ints, offsets_of
 from syntagma.core.errors import OptionError
 from syntagma.core.threads import map_in_order
-from syntagma.decode.beam import Found, Options, beam_search, best_of_groups
-from syntagma.decode.predictor import NOTHING, Predictor
-from syntagma.generation.predictors import next_tokens, predictor_of, spelled
+from syntagma.decode.beam import Options, beam_search, best_of_groups
+from syntagma.decode.predictor import NOTHING, Predictor, Texts
+from syntagma.generation.predictors import next_tokens, predictor_of
 from syntagma.generation.sampling import Sampler, Share
 
 LENGTH = 200  # tokens, unless the caller says otherwise
-_CELLS, _ROWS = 1 << 21, 256  # the most probabilities, and the most texts, in a batch
+MOST = 10**6  # texts, and tokens in each
+_CELLS, _ROWS = 1 << 21, 256  # the most probabilities or tokens, and the most texts, in a batch
+_PLAIN = Sampler.of()
 
 
 @dataclass(frozen=True)
@@ -60,11 +62,11 @@ def generate(
     Texts are sampled, unless `greedy` or a `beam` asks for the likeliest; temperature 0 is greedy.
     """
     length = max(LENGTH, min_length) if length is None else length
-    if count < 0 or length < 1 or not 0 <= min_length <= length:
+    if not (0 <= count <= MOST and 1 <= length <= MOST and 0 <= min_length <= length):
         cause = f"cannot write {count} texts of {min_length} to {length} tokens"
-        raise OptionError(f"{cause}. Give positive numbers, with the least length below the most.")
+        raise OptionError(f"{cause}. Give numbers from 1 to {MOST:,}, with the least length below the most.")
     sampler = Sampler.of(temperature or 1, top_k, top_p)
-    samples = temperature != 0 and sampler != Sampler.of()  # at 0, no cut can change the choice
+    samples = temperature != 0 and sampler != _PLAIN  # at 0, no cut can change the choice
     width = beam if beam is not None else 1 if greedy or temperature == 0 else None
     if width is not None and (samples or (greedy and width > 1)):
         raise OptionError("greedy search, a beam and the options of sampling do not combine. Choose one.")
@@ -79,22 +81,27 @@ def generate(
     prompt = prompt.strip() if titled else prompt
     given = predictor.encode([prompt])[0]
     search = _Search(predictor, predictor.begin(given), min_length, length)
-    batches = search.sample(sampler, count, seed, workers) if width is None else [search.beam(width)]
+    if width is not None:
+        batches = iter([search.beam(width)])
+    elif hasattr(predictor, "draw") and not samples:
+        batches = search.draw(count, seed, workers)
+    else:
+        batches = search.sample(sampler, count, seed, workers)
 
-    def written(found: Found) -> Iterator[Generated]:
-        for hypothesis, score in enumerate(found.scores[:count].tolist()):
-            path = found.path(hypothesis)
-            ended = bool(len(path) and path[-1] == predictor.end != NOTHING)
-            new = spelled(predictor, given[-8:], path[(path != predictor.end) & (path != NOTHING)])
-            if prompt[-1:].isspace() and not predictor.decode(given[-1:])[-1:].isspace():
-                new = new.removeprefix(" ")  # a model of words did not see the prompt's own space
-            yield Generated(new if titled else prompt + new, new, score, ended)
+    texts, before = [], given[-8:]  # enough to tell what space parts the prompt from the next token
+    spelled = predictor.decode(before)
+    unseen = " " * (prompt[-1:].isspace() and not spelled[-1:].isspace())  # as by a model of words
+    for scores, tokens, offsets in batches:
+        for score, (start, stop) in zip(scores[:count].tolist(), pairwise(offsets.tolist()), strict=False):
+            last = tokens.item(stop - 1)
+            path = tokens[start : stop - (last in (predictor.end, NOTHING))]
+            new = predictor.decode(np.concatenate((before, path)))[len(spelled) :].removeprefix(unseen)
+            ended = last == predictor.end != NOTHING
+            texts.append(Generated(new if titled else prompt + new, new, score, ended))
+    return texts
 
-    return list(chain.from_iterable(map(written, batches)))
 
-
-@dataclass(frozen=True)
-class _Search:
+class _Search(NamedTuple):
     """The strategies. All the texts share one reading of the prompt."""
 
     predictor: Predictor[Any]
@@ -102,7 +109,7 @@ class _Search:
     shortest: int
     longest: int
 
-    def beam(self, width: int) -> Found:
+    def beam(self, width: int) -> Texts:
         def offer(states: Any, searches: Ints, step: int) -> Options:
             table = next_tokens(self.predictor, states, may_end=step >= self.shortest)
             height, size = table.shape
@@ -114,13 +121,21 @@ class _Search:
                 scores = np.insert(scores, at, 0.0)
             return Options(rows, tokens, scores, self._stops(tokens, step))
 
-        return beam_search(self.start, 1, offer, self.predictor.advance, width)
+        return beam_search(self.start, 1, offer, self.predictor.advance, width)[1:]
 
-    def sample(self, sampler: Sampler, count: int, seed: int, threads: int | None) -> Iterator[Found]:
+    def draw(self, count: int, seed: int, threads: int | None) -> Iterator[Texts]:
+        """Leave plain sampling to a predictor that needs no distributions for it."""
+        rows, drawer = min(_CELLS // self.longest, _ROWS), cast(Any, self.predictor)
+        batches = [range(count)[first : first + rows] for first in range(0, count, rows)]
+        return map_in_order(
+            lambda texts: drawer.draw(self.start, seed, texts, self.shortest, self.longest), batches, threads
+        )
+
+    def sample(self, sampler: Sampler, count: int, seed: int, threads: int | None) -> Iterator[Texts]:
         """A text depends on the seed and its own number, and not on the count or the threads."""
         rows = min(max(_CELLS // self.predictor.size, 1), _ROWS)
 
-        def batch(first: int) -> Found:
+        def batch(first: int) -> Texts:
             rng, n = np.random.default_rng([seed, first]), min(rows, count - first)
             states, alive, sources, scores = self.start, np.arange(n), np.zeros(n, np.int64), np.zeros(n)
             owners, choices = [], []
@@ -138,9 +153,9 @@ class _Search:
                 alive = alive[going]
             owner = np.concatenate(owners)
             paths = np.concatenate(choices)[owner.argsort(kind="stable")]
-            return Found(np.arange(n), scores, paths, offsets_of(np.bincount(owner)))
+            return scores, paths, offsets_of(np.bincount(owner))
 
-        return map_in_order(batch, range(0, count, rows), threads if count > rows else 1)
+        return map_in_order(batch, range(0, count, rows), threads)
 
     def _stops(self, tokens: Ints, step: int) -> Any:
         return (tokens == self.predictor.end) | (tokens == NOTHING) | (step + 1 == self.longest)

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.errors import OptionError, SyntagmaError
+from syntagma.formats.decimals import exactly
 from syntagma.generation.predictors import next_tokens, predictor_of
 from syntagma.generation.sampling import Sampler, Share
 from syntagma.working.model import Cell, Step, Working
 from syntagma.working.numbers import write_number
+from syntagma.working.wording import left_out
 
 EXACT = 1000  # the most tokens that are priced in fractions
 HEAD, MARGIN = 25, 3  # rows shown from the top, and on each side of the cut
@@ -62,11 +64,10 @@ def explain_sampling(
     shown = [rank for rank in range(len(values[: kept + MARGIN])) if rank < HEAD or rank >= kept - MARGIN]
     results: dict[str, Cell] = {"tokens kept": kept, "their probability": mass}
     if draw is not None:
-        if not 0 <= (chance := Fraction(str(draw))) < 1:
-            raise SyntagmaError(f"{draw} is not a draw. Give a number from 0 and below 1.")
+        if not 0 <= (chance := exactly(draw)) < 1:
+            raise OptionError(f"{draw} is not a draw. Give a number from 0 and below 1.")
         results[f"a draw of {draw} picks"] = name(sampler.draw(table, np.array([float(chance)]))[0])
-    left_out = len(tokens) - len(shown)
-    omitted = f"{left_out:,} of the {len(tokens):,} possible tokens are left out." if left_out else ""
+    omitted = left_out(len(tokens), len(shown), "possible tokens")
     step = Step(
         "Next token",
         "A share is a token's part of the mass that temperature and top-k leave. Tokens are kept until the "

@@ -6,12 +6,13 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from itertools import repeat
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Bools, Doubles, Ints, offsets_of
-from syntagma.core.errors import SyntagmaError
+from syntagma.core.arrays import Array, Bools, Doubles, Ints, best_first, offsets_of
+from syntagma.core.errors import OptionError, SyntagmaError, several
 from syntagma.core.model import Model
 from syntagma.core.strings import Strings
 from syntagma.core.threads import map_in_order
@@ -19,12 +20,15 @@ from syntagma.lm.lookup import END, GAP, START, UNKNOWN, Lengths, add_up, frame
 from syntagma.lm.predictor import NgramPredictor
 from syntagma.lm.states import FullScore, State
 from syntagma.lm.text import Block, blocks_of
-from syntagma.lm.tokens import SYMBOLS, Sentence, Source, Tokens, line_of, lines_of, listed
+from syntagma.lm.tokens import SYMBOLS, Sentence, Source, Tokens, line_of, lines_of
 from syntagma.text.numbering import BREAK, Ids
-from syntagma.working.model import Working
+
+if TYPE_CHECKING:
+    from syntagma.working.model import Working
 
 BATCH = 2048  # sentences
 EXPLAINED = 1000  # tokens in a sentence to explain
+REMEMBERED = 1 << 16  # answers of `BaseScore`, since a beam asks the same questions many times
 
 _packed = struct.Struct("=i").pack
 _PACKED_UNKNOWN, _PACKED_START = _packed(UNKNOWN), _packed(START)
@@ -62,7 +66,7 @@ class LanguageModel(Model):
         """Write the probability of every token after these."""
 
     @abstractmethod
-    def _explain(self, tokens: Ids, names: list[str]) -> Working: ...
+    def _explain(self, tokens: Ids, names: list[str]) -> "Working": ...
 
     def fractions(self, history: Ids, tokens: Sequence[int]) -> list[Fraction] | None:
         """Return the exact probabilities of some tokens after a history, if the model has them."""
@@ -89,9 +93,8 @@ class LanguageModel(Model):
         self, sentences: Iterable[Sentence], bos: bool = True, eos: bool = True, *, threads: int | None = None
     ) -> Doubles:
         """Return `score` for each sentence. This is several times faster than a call for each."""
-        given = listed(sentences)
+        given = list(several(sentences, "sentences"))
         batches = [given[start : start + BATCH] for start in range(0, len(given), BATCH)]
-        threads = threads if len(batches) > 1 else 1
         totals = map_in_order(lambda batch: self.score_lines(lines_of(batch), bos, eos), batches, threads)
         return np.concatenate([np.zeros(0), *totals])
 
@@ -108,8 +111,10 @@ class LanguageModel(Model):
         """Yield each token's log10 probability, the length of n-gram matched, and whether it is unknown."""
         tokens = self._framed(line_of(sentence), bos, eos)
         logs, lengths = self.predict(tokens)
-        columns = logs[1:-1].tolist(), lengths[1:-1].tolist(), (tokens[1:-1] == UNKNOWN).tolist()
-        return map(FullScore._make, zip(*columns, strict=True))
+        columns = logs.tolist(), lengths.tolist(), (tokens == UNKNOWN).tolist()
+        return map(
+            tuple.__new__, repeat(FullScore), list(zip(*columns, strict=True))[1:-1]
+        )  # as `_make` does
 
     def word_scores(self, data: bytes, bos: bool = True, eos: bool = True) -> WordScores:
         """Return `full_scores` for each line of UTF-8 text as columns, with the tokens as it spells them."""
@@ -166,14 +171,14 @@ class LanguageModel(Model):
 
     def next_words(self, context: Sentence = "", k: int | None = None, bos: bool = True) -> dict[str, float]:
         """Return the k likeliest next tokens, or all that are possible, with their probabilities."""
+        if k is not None and k < 0:
+            raise OptionError(f"cannot list {k} words. Give a number from 0, or None for all.")
         probabilities = self.distribution(context, bos)
-        least = np.partition(probabilities, -k)[-k] if k and 0 < k < len(probabilities) else 0
-        ids = np.flatnonzero((probabilities >= least) & (probabilities > 0))
-        ids = ids[np.argsort(-probabilities[ids], kind="stable")][:k]
+        ids = best_first(probabilities, np.flatnonzero(probabilities), len(probabilities) if k is None else k)
         names = map(self.vocabulary.__getitem__, ids.tolist())
         return dict(zip(names, probabilities[ids].tolist(), strict=True))
 
-    def explain(self, sentence: Sentence, bos: bool = True, eos: bool = True) -> Working:
+    def explain(self, sentence: Sentence, bos: bool = True, eos: bool = True) -> "Working":
         """Show how each token gets its probability."""
         tokens = self._framed(line := line_of(sentence), bos, eos)[:-1]
         if not 1 <= len(tokens) - 1 <= EXPLAINED:
@@ -194,33 +199,34 @@ class LanguageModel(Model):
 
     def BaseScore(self, state: State, word: str, after: State) -> float:
         """Return the log10 probability of a token after a state, and write the next state in `after`."""
-        log, _, after.history = self._advance(state.history + self._packed_id(word))
+        history = state.history + self._packed_id(word)
+        log, _, forgotten = self._step(history)
+        after.history = history[forgotten:]
         return log
 
     def BaseFullScore(self, state: State, word: str, after: State) -> FullScore:
         """Like `BaseScore`, with the length matched and whether the token is unknown."""
-        packed = self._packed_id(word)
-        log, length, after.history = self._advance(state.history + packed)
-        return FullScore(log, length, packed == _PACKED_UNKNOWN)
-
-    def _step(self, packed: bytes) -> tuple[float, int, int]:
-        """Return the last token's log10 probability and length, and how many tokens matter to the next."""
-        logs, lengths = self.predict(np.frombuffer(packed, np.int32).clip(GAP, len(self.tokens) - 1))
-        return float(logs[-1]), int(lengths[-1]), self.order - 1
+        history = state.history + self._packed_id(word)
+        log, length, forgotten = self._step(history)
+        after.history = history[forgotten:]
+        return FullScore(log, length, history.endswith(_PACKED_UNKNOWN))
 
     @cached_property
-    def _advance(self) -> Callable[[bytes], tuple[float, int, bytes]]:
-        @lru_cache(1 << 16)  # a beam asks the same questions many times
-        def advance(packed: bytes) -> tuple[float, int, bytes]:
-            log, length, kept = self._step(packed)
-            return log, length, packed[-4 * kept :] if kept else b""
+    def _step(self) -> Callable[[bytes], tuple[float, int, int]]:
+        """Gives the last token's log10 probability and length, and the first byte that still matters."""
 
-        return advance
+        @lru_cache(REMEMBERED)
+        def step(packed: bytes) -> tuple[float, int, int]:
+            tokens = np.frombuffer(packed, np.int32).clip(GAP, len(self.tokens) - 1)
+            logs, lengths = self.predict(tokens)
+            return float(logs[-1]), int(lengths[-1]), 4 * max(len(tokens) - self.order + 1, 0)
+
+        return step
 
     @cached_property
     def _packed_id(self) -> Callable[[str], bytes]:
         tokens = self.tokens
-        return lru_cache(1 << 16)(lambda word: _packed(tokens.id_of(word)))
+        return lru_cache(REMEMBERED)(lambda word: _packed(tokens.id_of(word)))
 
     def _framed(self, data: bytes, bos: bool = True, eos: bool = True) -> Ids:
         return frame(self.tokens.stream(data), bos and self.start, eos and self.end)

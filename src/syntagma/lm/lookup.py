@@ -14,13 +14,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from syntagma.core.arrays import Doubles, Ints
-from syntagma.core.jit import inline, kernel
+from syntagma.core.arrays import Doubles, Hashes, Ints
+from syntagma.core.jit import inline, kernel, plain_kernel
 from syntagma.core.machine import prefetch
-from syntagma.text.numbering import BREAK, Ids
+from syntagma.text.numbering import BREAK, WHITE_SPACE, Ids, find_words
 
 Nodes = NDArray[np.uint32]
 Lengths = NDArray[np.int8]
+Tables = tuple[Nodes, Ints, Doubles, int]  # a trie's nodes and layout, a rule and a mode
 
 GAP, UNKNOWN, START, END, FIRST_WORD = range(-1, 4)
 WORD, VALUE, FIRST, SPARE, TOTAL = range(5)  # the fields of a node
@@ -28,7 +29,7 @@ ORIGIN, WIDTH, SIZE = range(3)  # the columns of a layout, which has a row for e
 PRIOR = 4  # row n of a rule has the discounts of counts 0 to 3, then this; row 0 has the uniform shares
 INTERPOLATED, FLAT, BACKED_OFF = range(3)  # every order counts; only the longest does; as in ARPA
 
-_GUESS, _LOW, _HIGH, _WANTED, _DENSITY, _NUMBER, _SEEN = range(7)  # the fields of a search
+_GUESS, _LOW, _HIGH, _WANTED, _DENSITY, _NUMBER, _SEEN, _UNFINISHED = range(8)  # the fields of a search
 _BLOCK = 512  # tokens
 _u = np.uint64  # an unsigned index needs no test for wrapping round
 
@@ -46,8 +47,28 @@ _shares = inline(shares)
 
 
 @inline
-def _real(bits: np.uint32) -> float:
+def real(bits: np.uint32) -> float:
+    """Read a field that holds a float."""
     return np.float64(np.uint32(bits).view(np.float32))
+
+
+@inline
+def raised(
+    p: float, nodes: Nodes, rule: Doubles, mode: int, n: int, reach: Any, context: Any, at: Any
+) -> float:
+    """Return a word's probability (its log10 if BACKED_OFF) in a context, from `p` in the next shorter one.
+
+    The n-gram is `at` an address, or 0 if it is not listed. `reach` is the longest that the text allows.
+    """
+    value, spare = nodes[_u(at) + _u(VALUE)], real(nodes[_u(context) + _u(SPARE)])  # the root's value is 0
+    if mode == BACKED_OFF:
+        p = real(value) if at else p + spare
+    elif mode == INTERPOLATED or n == reach:
+        total = nodes[_u(context) + _u(TOTAL)]
+        if total:
+            own, weight = _shares(value, rule[_u(n), _u(min(value, 3))], spare, total, rule[_u(n), PRIOR])
+            p = own + weight * p
+    return p
 
 
 @kernel
@@ -71,7 +92,15 @@ def frame(stream: Ids, start: bool, end: bool) -> Ids:
 
 
 @kernel
-def extend(nodes: Nodes, layout: Ints, n: int, contexts: Ints, words: Ints, found: Ints) -> None:
+def room_for(searches: int) -> Doubles:
+    """Return the table that `extend` works in. Its spare columns keep the rows off one cache set."""
+    return np.empty((_UNFINISHED + 1, min(searches, _BLOCK) + 24))
+
+
+@plain_kernel
+def extend(
+    nodes: Nodes, layout: Ints, n: int, contexts: Ints, words: Ints, found: Ints, table: Doubles
+) -> None:
     """Find the address of each context's child for a word, or 0. The children are n-grams.
 
     Word ids are as good as random, so how far a probe's word is from the one wanted tells how far to
@@ -83,10 +112,6 @@ def extend(nodes: Nodes, layout: Ints, n: int, contexts: Ints, words: Ints, foun
             found[i] = origin + width * words[i] if words[i] != GAP else 0
         return
     step, unit = layout[n - 1, WIDTH], 1 / layout[1, SIZE]
-    table, unfinished = (
-        np.empty((_SEEN + 1, _BLOCK + 24)),
-        np.empty(_BLOCK, np.uint64),
-    )  # rows off one cache set
     for base in range(0, len(words), _BLOCK):
         size = _u(min(len(words) - base, _BLOCK))
         for s in range(size):
@@ -115,25 +140,35 @@ def extend(nodes: Nodes, layout: Ints, n: int, contexts: Ints, words: Ints, foun
                     at, fits = origin + width * np.int64(table[_GUESS, s]), table[_LOW, s] <= table[_HIGH, s]
                     hit = table[_WANTED, s] == table[_SEEN, s]
                     prefetch(nodes, at + (width + FIRST) * hit)  # the far end of what the next order reads
-                    found[_u(np.int64(table[_NUMBER, s]))], unfinished[left] = at * (hit & fits), s
+                    found[_u(np.int64(table[_NUMBER, s]))] = at * (hit & fits)
+                    table[_UNFINISHED, left] = np.int64(s)
                     left += _u(fits > hit)
                 for s in range(left):
+                    source = _u(np.int64(table[_UNFINISHED, s]))
                     for field in range(_SEEN):
-                        table[field, s] = table[field, unfinished[s]]
+                        table[field, s] = table[field, source]
                 size = left
 
 
 @kernel
-def predict(
-    nodes: Nodes, layout: Ints, rule: Doubles, mode: int, tokens: Ids
-) -> tuple[Doubles, Lengths, Ints]:
-    """Return each token's probability (its log10 if BACKED_OFF) and longest listed n-gram, and `last`.
+def predict(tables: Tables, tokens: Ids) -> tuple[Doubles, Lengths]:
+    """Return each token's probability (its log10 if BACKED_OFF), and the length of its longest listed n-gram.
 
-    `last[n]` is the address of the n-gram that ends the stream, or 0. A mark is certain, and of length 0.
+    A mark is certain, and of length 0.
     """
-    order, room = len(layout) - 1, min(len(tokens), _BLOCK)
-    values, lengths = np.empty(len(tokens)), np.empty(len(tokens), np.int8)
-    last, p, work = np.zeros(order + 1, np.int64), np.empty(room), np.empty((7, room + 1), np.int64)
+    values, lengths, room = np.empty(len(tokens)), np.empty(len(tokens), np.int8), min(len(tokens), _BLOCK)
+    _predict(
+        tables, tokens, values, lengths, np.empty(room), np.empty((7, room + 1), np.int64), room_for(room)
+    )
+    return values, lengths
+
+
+@plain_kernel
+def _predict(
+    tables: Tables, tokens: Ids, values: Doubles, lengths: Lengths, p: Doubles, work: Ints, table: Doubles
+) -> None:
+    nodes, layout, rule, mode = tables
+    order, room = len(layout) - 1, len(p)
     block, reach, matched = work[0], work[1], work[2]  # for each token of a block
     places, contexts, words, found = work[3], work[4], work[5], work[6]  # for each whose context is listed
     done = 0
@@ -145,29 +180,17 @@ def predict(
             word = tokens[_u(base + t)]
             is_word = (word != GAP) & (word != START)
             length = min(length + 1, order) if is_word else word == START
-            block[t], reach[t], p[t] = (
-                word if is_word else GAP,
-                length,
-                rule[0, _u(min(max(word, 0), FIRST_WORD))],
-            )
-            places[t], contexts[t], words[t] = t, 0, word
+            block[t], reach[t] = word if is_word else GAP, length
+            p[t] = rule[0, _u(min(max(word, 0), FIRST_WORD))]
+            places[t], contexts[t], words[t], matched[t] = t, 0, word, 0
             prefetch(nodes, layout[1, ORIGIN] + layout[1, WIDTH] * word + FIRST)
-        block[size], matched[:], last[:] = GAP, 0, 0
+        block[size] = GAP
         for n in range(1, order + 1):
-            extend(nodes, layout, n, contexts[:live], words[:live], found)
-            last[n] = found[live - 1] if places[live - 1] == size - 1 else 0
-            left, discounts, prior = _u(0), rule[n], rule[n, PRIOR]
+            extend(nodes, layout, n, contexts[:live], words[:live], found, table)
+            left = _u(0)
             for i in range(live):
-                place, context, at = _u(places[i]), _u(contexts[i]), _u(found[i])
-                value = nodes[at + _u(VALUE)]  # the root's is 0
-                spare = _real(nodes[context + _u(SPARE)])
-                if mode == BACKED_OFF:
-                    p[place] = _real(value) if at else p[place] + spare
-                elif mode == INTERPOLATED or n == reach[place]:
-                    total = nodes[context + _u(TOTAL)]
-                    if total:
-                        own, weight = _shares(value, discounts[_u(min(value, 3))], spare, total, prior)
-                        p[place] = own + weight * p[place]
+                place, at = _u(places[i]), _u(found[i])
+                p[place] = raised(p[place], nodes, rule, mode, n, reach[place], contexts[i], at)
                 matched[place] = max(matched[place], n * (at != 0))
                 word = block[place + _u(1)]
                 places[left], contexts[left], words[left] = place + _u(1), at, word
@@ -179,7 +202,6 @@ def predict(
             values[_u(base) + t] = p[t] if block[t] != GAP else mode != BACKED_OFF
             lengths[_u(base) + t] = matched[t] * (block[t] != GAP)
         done = base + size
-    return values, lengths, last
 
 
 @kernel
@@ -200,28 +222,16 @@ def add_up(tokens: Ids, values: Doubles, are_logs: bool) -> Doubles:
 
 
 @kernel
-def score(
-    nodes: Nodes, layout: Ints, rule: Doubles, mode: int, stream: Ids, start: bool, end: bool
-) -> Doubles:
-    """Return the log10 probability of each line of a stream, in one call from Python."""
-    tokens = frame(stream, start, end)
-    return add_up(tokens, predict(nodes, layout, rule, mode, tokens)[0], mode == BACKED_OFF)
+def score_lines(tables: Tables, words: tuple[Ids, Hashes], data: bytes, start: bool, end: bool) -> Doubles:
+    """Return the log10 probability of each line of a text. `words` is a `Numbering`'s table."""
+    tokens = frame(find_words(data, WHITE_SPACE, words), start, end)
+    return add_up(tokens, predict(tables, tokens)[0], tables[3] == BACKED_OFF)
 
 
 @kernel
-def step(nodes: Nodes, layout: Ints, rule: Doubles, mode: int, packed: bytes) -> tuple[float, int, int]:
-    """Return the last token's log10 probability and length, and how many tokens matter to the next."""
-    tokens = np.frombuffer(packed, np.int32).copy()
-    for t in range(len(tokens)):  # a state may come from another model
-        tokens[t] = min(max(tokens[t], GAP), layout[1, SIZE] - 1)
-    values, lengths, last = predict(nodes, layout, rule, mode, tokens)
-    n = len(layout) - 2
-    while n and mode != FLAT:
-        at = last[n]
-        if at and (nodes[at + FIRST] < nodes[at + layout[n, WIDTH] + FIRST] or _real(nodes[at + SPARE])):
-            break
-        n -= 1
-    return values[-1] if mode == BACKED_OFF else math.log10(values[-1]), lengths[-1], n
+def score_line(tables: Tables, words: tuple[Ids, Hashes], data: bytes, start: bool, end: bool) -> float:
+    """The same for one line, since handing an array back to Python takes as long as scoring a few words."""
+    return float(score_lines(tables, words, data, start, end)[0])
 
 
 @kernel

@@ -8,7 +8,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -22,7 +22,9 @@ from syntagma.lm.model import NgramModel
 from syntagma.lm.text import Block, blocks_of
 from syntagma.lm.tokens import Source, Tokens, inverse
 from syntagma.text.numbering import LINES, Ids, Numbering
-from syntagma.working.model import Working
+
+if TYPE_CHECKING:
+    from syntagma.working.model import Working
 
 _LEAST_WEIGHT = 1e-6  # of a fitted model, whose own words would otherwise become impossible
 _MOST_STEPS, _TOLERANCE = 1000, 1e-7
@@ -105,7 +107,7 @@ class Mixture(LanguageModel):
             model.spread(own_ids[history], own := np.empty(len(shared_ids), out.dtype))
             out[shared_ids] += weight * own
 
-    def _explain(self, tokens: Ids, names: list[str]) -> Working:
+    def _explain(self, tokens: Ids, names: list[str]) -> "Working":
         from syntagma.lm.working import explain_mixture
 
         return explain_mixture(self, tokens, names)

@@ -5,28 +5,32 @@
 (-2.1098, ['hunt'])
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cached_property
-from typing import Any, Self
+from functools import cached_property, lru_cache, partial
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from syntagma.core.arrays import Array, Doubles
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike, plain_name
+from syntagma.core.jit import direct
 from syntagma.core.model import require
 from syntagma.core.threads import thread_count
-from syntagma.lm import lookup
+from syntagma.lm import drawing, lookup, walking
 from syntagma.lm.contexts import Context, spread, terms_of
-from syntagma.lm.language_model import LanguageModel
-from syntagma.lm.lookup import BACKED_OFF, FIRST_WORD, FLAT, GAP, PRIOR, START, TOTAL, UNKNOWN, VALUE, Lengths
+from syntagma.lm.language_model import REMEMBERED, LanguageModel
+from syntagma.lm.lookup import BACKED_OFF, FIRST_WORD, FLAT, PRIOR, START, TOTAL, UNKNOWN, VALUE, Lengths
+from syntagma.lm.predictor import NgramDrawer
 from syntagma.lm.recipe import Exact, Recipe, bytes_in
 from syntagma.lm.smoothing import Smoothing
-from syntagma.lm.tokens import Source, Tokens
+from syntagma.lm.tokens import Sentence, Source, Tokens, line_of
 from syntagma.lm.trie import Trie
 from syntagma.text.numbering import Ids
-from syntagma.working.model import Working
+
+if TYPE_CHECKING:
+    from syntagma.working.model import Working
 
 
 class NgramModel(LanguageModel):
@@ -41,7 +45,7 @@ class NgramModel(LanguageModel):
         self.smoothing = smoothing  # None for a model read from ARPA, which has no counts
         self.mode = smoothing.mode if smoothing else BACKED_OFF
         rule = smoothing.rule(end) if smoothing else np.zeros((self.order + 1, PRIOR + 1))
-        self._tables = trie.nodes, trie.layout, rule, self.mode
+        self.tables = trie.nodes, trie.layout, rule, self.mode
 
     @classmethod
     def train(
@@ -96,14 +100,14 @@ class NgramModel(LanguageModel):
     @classmethod
     def read(cls, path: PathLike) -> Self:
         """Read an ARPA file. `save` then gives a file that opens at once."""
-        from syntagma.lm.arpa import read
+        from syntagma.lm.from_arpa import read
 
         tokens, trie, start, end = read(path)
         return cls(tokens, trie, None, start, end)
 
     def export(self, path: PathLike) -> None:
         """Write ARPA if the name ends in `.arpa`, before any compression suffix; or else `save`."""
-        from syntagma.lm.arpa import write
+        from syntagma.lm.to_arpa import write
 
         if path == "-" or plain_name(path).suffix.lower() == ".arpa":
             write(self, path)
@@ -115,38 +119,51 @@ class NgramModel(LanguageModel):
         n = self.order if n is None else n
         if not self.smoothing or not 1 <= n <= self.order:
             raise SyntagmaError(f"this model has no counts of {n}-grams. Train one of at least that order.")
-        names = np.array(self.vocabulary, object)
+        names, counts = np.array(self.vocabulary, object), self.trie.levels[n][:, VALUE]
         return {
             tuple(ngram): count
-            for words, nodes in self.trie.ngrams(n)
-            for ngram, count in zip(names[words].tolist(), nodes[:, VALUE].tolist(), strict=True)
+            for places, words, _ in self.trie.ngrams(n)
+            for ngram, count in zip(names[words].tolist(), counts[places].tolist(), strict=True)
             if count
         }
 
     def predict(self, tokens: Ids) -> tuple[Doubles, Lengths]:
-        values, lengths, _ = lookup.predict(*self._tables, tokens)
+        values, lengths = lookup.predict(self.tables, tokens)
         with np.errstate(divide="ignore"):
             return np.log10(values, out=values) if self.smoothing else values, lengths
 
-    def score_lines(self, data: bytes, bos: bool = True, eos: bool = True) -> Doubles:
-        return lookup.score(*self._tables, self.tokens.stream(data), bos and self.start, eos and self.end)
+    def score(self, sentence: Sentence, bos: bool = True, eos: bool = True) -> float:
+        return self._score(self.tokens.parted(line_of(sentence)), bos and self.start, eos and self.end)
 
-    def _step(self, packed: bytes) -> tuple[float, int, int]:
-        return lookup.step(*self._tables, packed)
+    def score_lines(self, data: bytes, bos: bool = True, eos: bool = True) -> Doubles:
+        marks = bos and self.start, eos and self.end
+        return lookup.score_lines(self.tables, self.tokens.numbering.table, self.tokens.parted(data), *marks)
+
+    @cached_property
+    def _score(self) -> Callable[[bytes, bool, bool], float]:
+        given = self.tables, self.tokens.numbering.table
+        return partial(direct(lookup.score_line, *given, b"", True, True), *given)
+
+    @cached_property
+    def _step(self) -> Callable[[bytes], tuple[float, int, int]]:
+        return lru_cache(REMEMBERED)(partial(direct(walking.step, self.tables, b""), self.tables))
+
+    def predictor(self) -> NgramDrawer:
+        return NgramDrawer(self)
+
+    @cached_property
+    def running_totals(self) -> Doubles:
+        """What sampling skips through a long list of words by. It takes one pass over the model."""
+        return drawing.running_totals(self.tables)
 
     def contexts(self, history: Ids) -> list[Context]:
         """Return the ends of a history that bear on the next token, the shortest first."""
-        last = lookup.predict(*self._tables, history)[2].tolist()
-        contexts = [self._root]
-        for n in range(1, self.order):
-            if last[n] and (not self.smoothing or self.trie.nodes[last[n] + TOTAL]):
-                contexts.append(Context(n + 1, *self.trie.family(n, last[n]), self.smoothing))
-        if self.mode != FLAT:
-            return contexts
-        length = 0
-        for token in history.tolist():
-            length = token == START if token in (GAP, START) else length + 1
-        return [context for context in contexts if context.n == min(length + 1, self.order)]
+        position, contexts = walking.position_after(self.tables, history).tolist(), [self._root]
+        for n, at in enumerate(position[1:-1], 1):
+            if at and (not self.smoothing or self.trie.nodes[at + TOTAL]):
+                contexts.append(Context(n + 1, *self.trie.family(n, at), self.smoothing))
+        reach = min(position[0] + 1, self.order)
+        return [context for context in contexts if self.mode != FLAT or context.n == reach]
 
     @cached_property
     def _root(self) -> Context:
@@ -160,7 +177,7 @@ class NgramModel(LanguageModel):
     @cached_property
     def _lowest(self) -> Doubles:
         """Each token's probability before any context counts."""
-        lowest: Doubles = self._tables[2][0, np.minimum(np.arange(len(self.tokens)), FIRST_WORD)]
+        lowest: Doubles = self.tables[2][0, np.minimum(np.arange(len(self.tokens)), FIRST_WORD)]
         lowest[UNKNOWN] *= self.unlisted
         if self.mode != FLAT:
             spread([self._root], lowest, lowest)
@@ -180,7 +197,7 @@ class NgramModel(LanguageModel):
             for token, share in zip(tokens, lowest, strict=True)
         ]
 
-    def _explain(self, tokens: Ids, names: list[str]) -> Working:
+    def _explain(self, tokens: Ids, names: list[str]) -> "Working":
         from syntagma.lm.working import explain_backed_off, explain_counted
 
         return (explain_counted if self.smoothing else explain_backed_off)(self, tokens, names)

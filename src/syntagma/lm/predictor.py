@@ -7,14 +7,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Doubles, Ints, offsets_of
-from syntagma.decode.predictor import NOTHING
-from syntagma.lm.lookup import END, GAP, START, UNKNOWN, frame
+from syntagma.core.arrays import Array, Doubles, Ints
+from syntagma.core.jit import kernel
+from syntagma.decode.predictor import NOTHING, Texts
+from syntagma.lm.drawing import draw_texts
+from syntagma.lm.lookup import END, GAP, START, UNKNOWN
 from syntagma.lm.tokens import lines_of
-from syntagma.text.numbering import Ids
+from syntagma.text.numbering import BREAK, Ids
 
 if TYPE_CHECKING:
     from syntagma.lm.language_model import LanguageModel
+    from syntagma.lm.model import NgramModel
 
 
 class NgramPredictor:
@@ -25,17 +28,16 @@ class NgramPredictor:
         self.unwritten = np.array([UNKNOWN, START] + [END] * (not model.end))
 
     def encode(self, texts: Sequence[str]) -> tuple[Ints, Ints]:
-        tokens = frame(self.model.tokens.stream(lines_of(texts), trim=False), True, True)
-        is_word = (tokens != START) & (tokens != END)
-        return tokens[is_word].astype(np.int64), offsets_of(is_word)[:-1][tokens == START]
+        return _unmarked(self.model.tokens.stream(lines_of(texts), trim=False), len(texts))
 
     def decode(self, tokens: Ints) -> str:
-        return ("" if self.model.characters else " ").join(map(self.model.tokens.name, tokens.tolist()))
+        names = self.model.tokens.names
+        return ("" if self.model.characters else " ").join([names[token] for token in tokens.tolist()])
 
     def begin(self, prompt: Ints) -> Ids:
         kept = self.model.order - 1
-        tokens = np.concatenate([[GAP] * kept, [START if self.model.start else GAP], prompt])
-        return tokens[None, len(tokens) - kept :].astype(np.int32)
+        tokens = [GAP] * kept + [START if self.model.start else GAP] + prompt.tolist()
+        return np.array([tokens[len(tokens) - kept :]], np.int32)
 
     def advance(self, states: Ids, rows: Ints, tokens: Ints) -> Ids:
         longer = _followed(states[rows], tokens)
@@ -62,6 +64,30 @@ class NgramPredictor:
 
     def fractions(self, states: Ids, tokens: Ints) -> Sequence[Fraction] | None:
         return self.model.fractions(states[0], tokens.tolist())
+
+
+class NgramDrawer(NgramPredictor):
+    """The predictor of a single model, which can also sample from its trie."""
+
+    model: "NgramModel"
+
+    def draw(self, states: Ids, seed: int, texts: range, shortest: int, longest: int) -> Texts:
+        """Return the texts that have these numbers, each continuing row 0."""
+        model, lengths = self.model, (shortest if self.model.end else longest, longest)
+        numbers = int(seed) % 2**63, texts.start, len(texts)
+        return draw_texts(model.tables, model.running_totals, states[0], *numbers, lengths)
+
+
+@kernel
+def _unmarked(stream: Ids, lines: int) -> tuple[Ints, Ints]:
+    tokens, offsets, line = np.empty(len(stream), np.int64), np.empty(lines + 1, np.int64), 0
+    offsets[0] = count = 0
+    for word in stream:
+        if word == BREAK:
+            offsets[line + 1], line = count, line + 1
+        elif word != START and word != END:
+            tokens[count], count = max(word, UNKNOWN), count + 1
+    return tokens[:count], offsets
 
 
 def _followed(histories: Ids, tokens: Ints) -> Ids:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from syntagma.core.errors import OptionError
+from syntagma.formats.decimals import exactly
 from syntagma.lm.smoothing import METHODS
 from syntagma.lm.tokens import Source
 from syntagma.lm.trie import MOST_ORDER
@@ -13,7 +14,7 @@ from syntagma.lm.trie import MOST_ORDER
 Exact = float | Fraction | str  # a float is read as the decimal that it prints as
 
 ESTIMATED = "estimated"
-_MOST = 10**9
+_LEAST, _MOST = 1e-160, 10**9
 
 
 @dataclass(frozen=True)
@@ -84,13 +85,9 @@ class Recipe:
 
 
 def _exact(value: object, most: int, wanted: str) -> Fraction:
-    if re.fullmatch(r"[\d./]{1,60}([eE][-+]?\d\d?)?", text := str(value).strip()):
-        try:
-            if 0 < Fraction(text) <= most:
-                return Fraction(text)
-        except (ValueError, ZeroDivisionError):
-            pass
-    raise OptionError(f"{value!r} is not {wanted}.")
+    if not _LEAST <= exactly(value) <= most:
+        raise OptionError(f"{value!r} is not {wanted}.")
+    return exactly(value)
 
 
 def bytes_in(memory: int | str) -> int:

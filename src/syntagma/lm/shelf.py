@@ -92,5 +92,5 @@ class Shelf:
             file.write(items.reshape(-1).data)
             file.flush()
         except OSError as error:
-            cause = f"{tempfile.gettempdir()}: training cannot keep its counts here ({error.strerror})"
+            cause = f"{tempfile.gettempdir()}: temporary work cannot be kept here ({error.strerror})"
             raise SyntagmaError(f"{cause}. Name another folder in TMPDIR, or allow more memory.") from None

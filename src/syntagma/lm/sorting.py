@@ -79,7 +79,7 @@ def sort_in_place(rows: Rows, threads: int = 1) -> None:
                 edges[: buckets + 1].searchsorted(np.linspace(0, len(rows), 4 * threads + 1))
             ].tolist()
     parts = [slice(*cut) for cut in pairwise(cuts)]
-    list(map_in_order(lambda part: _radix_sort(rows[part], scratch[part]), parts, min(threads, len(parts))))
+    list(map_in_order(lambda part: _radix_sort(rows[part], scratch[part]), parts, threads))
 
 
 @kernel

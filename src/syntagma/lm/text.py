@@ -10,7 +10,7 @@ import numpy as np
 from syntagma.core.arrays import Ints
 from syntagma.core.errors import FormatError, SyntagmaError
 from syntagma.core.files import name_of
-from syntagma.formats.lines import saved_blocks
+from syntagma.formats.sentences import sentence_blocks
 from syntagma.lm.lookup import END, FIRST_WORD, GAP, START, UNKNOWN, frame
 from syntagma.lm.recipe import Recipe
 from syntagma.lm.shelf import Shelf
@@ -38,7 +38,7 @@ def blocks_of(source: Source, whole_lines: bool = True) -> Iterator[Block]:
     while batch := list(islice(items, 1024)):
         if isinstance(source, str) or all(isinstance(item, os.PathLike) for item in batch):
             for path in map(os.fspath, batch):  # type: ignore[arg-type]
-                for text in saved_blocks(path, cut_at="\n" if whole_lines else "\n \t"):
+                for text in sentence_blocks(path, cut_at="\n" if whole_lines else "\n \t"):
                     yield Block(name_of(path), text.encode())
         else:
             yield Block("the sentences", lines_of(batch))  # type: ignore[arg-type]

@@ -16,7 +16,6 @@ from operator import contains
 import numpy as np
 
 from syntagma.core.arrays import Array, Ints
-from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike
 from syntagma.core.jit import kernel
 from syntagma.core.model import require
@@ -62,11 +61,6 @@ class Tokens:
         """The tokens as users write them."""
         words = self.numbering.words()
         return [" " if word == SPACE else word for word in words] if self.characters else words
-
-    def name(self, token: int) -> str:
-        """Return one of the `names`."""
-        word = self.numbering.word(token)
-        return " " if self.characters and word == SPACE else word
 
     def id_of(self, name: str) -> int:
         """Return the id of one token, or UNKNOWN."""
@@ -115,13 +109,6 @@ def lines_of(sentences: Sequence[Sentence]) -> bytes:
         if not any(map(contains, sentences, repeat("\n"))):
             return "\n".join([*sentences, ""]).encode()  # type: ignore[list-item]
     return b"".join(map(line_of, sentences))
-
-
-def listed(sentences: Iterable[Sentence]) -> list[Sentence]:
-    """Return the sentences, and refuse a lone one, whose letters would pass for sentences."""
-    if isinstance(sentences, str | bytes):
-        raise SyntagmaError("this is one string, where sentences were expected. Put it in a list.")
-    return list(sentences)
 
 
 def spell_out(data: bytes, trim: bool = True) -> bytes:

@@ -18,19 +18,23 @@ Counts are kept as they are and smoothed when they are looked up, so training ne
 the working can be exact.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from syntagma.core.arrays import Array, Ints, offsets_of
+from syntagma.core.jit import kernel
 from syntagma.core.model import require
-from syntagma.lm.lookup import FIRST, SIZE, SPARE, TOTAL, VALUE, WORD, Nodes, is_sound
+from syntagma.lm.lookup import FIRST, ORIGIN, SIZE, SPARE, TOTAL, VALUE, WIDTH, Nodes, is_sound
 from syntagma.text.numbering import Ids
 
 MOST_ORDER = 32
 MOST_COUNT = 2**32 - 1
+_BATCH = 1 << 13
 
 
 def layout_of(sizes: Sequence[int], counted: bool) -> tuple[Ints, int]:
@@ -87,16 +91,36 @@ class Trie:
         first, last = self.nodes.item(address + FIRST), self.nodes.item(address + width + FIRST)
         return self.nodes[address : address + width], self.levels[n + 1][first:last]
 
-    def ngrams(self, n: int, batch: int = 1 << 15) -> Iterator[tuple[Ids, Nodes]]:
-        """Yield the n-grams in order, a batch at a time: a row of word ids for each, and its node."""
-        if n == 0:
-            yield np.empty((1, 0), np.int32), self.levels[0][:1]
-            return
-        level, done = self.levels[n], 0
-        for contexts, _ in self.ngrams(n - 1, batch):
-            firsts = self.levels[n - 1][done : done + len(contexts) + 1, FIRST].astype(np.int64)
-            done += len(contexts)
-            for start in range(firsts[0], firsts[-1], batch):
-                stop = min(start + batch, firsts[-1])
-                parents = contexts.repeat(np.diff(firsts.clip(start, stop)), axis=0)
-                yield np.column_stack([parents, level[start:stop, WORD].astype(np.int32)]), level[start:stop]
+    def ngrams(self, n: int) -> Iterator["Ngrams"]:
+        """Yield the n-grams in order, a batch at a time."""
+        for start in range(0, size := self.sizes[n - 1], _BATCH):
+            places, path = np.arange(start, min(start + _BATCH, size)), np.full(n + 1, start)
+            for k in range(n - 1, -1, -1):
+                path[k] = bisect_right(self.levels[k][:-1, FIRST], path[k + 1], 1) - 1
+            words, contexts = np.empty((len(places), n), np.int32), np.empty_like(places)
+            _trace(self.nodes, self.layout, path, places, words, contexts)
+            yield Ngrams(slice(start, start + len(words)), words, contexts)
+
+
+class Ngrams(NamedTuple):
+    """A run of one order's n-grams."""
+
+    places: slice
+    words: Ids  # a row for each
+    contexts: Ints  # their places in the order below
+
+
+@kernel
+def _trace(nodes: Nodes, layout: Ints, path: Ints, places: Ints, words: Ids, contexts: Ints) -> None:
+    """Go up from the nodes at `places`, an order at a time. `path` has the first one's ancestors."""
+    n = len(path) - 1
+    for k in range(n, 0, -1):
+        parent, above, step = path[k - 1], layout[k - 1, ORIGIN] + FIRST, layout[k - 1, WIDTH]
+        for i in range(len(places)):
+            words[i, k - 1] = nodes[np.uint64(layout[k, ORIGIN] + layout[k, WIDTH] * places[i])]
+            parent += nodes[np.uint64(above + step * (parent + 1))] <= places[i]  # seldom more than one step
+            while nodes[np.uint64(above + step * (parent + 1))] <= places[i]:
+                parent += 1
+            places[i] = parent
+            if k == n:
+                contexts[i] = parent

@@ -26,7 +26,7 @@ Bytes = NDArray[np.uint8]
 UNSEEN, BREAK = -1, -2
 
 _u = np.uint64
-_SEED, _ONES = _u(0x243F6A8885A308D3), _u(0x0101010101010101)
+SEED, ONES = _u(0x243F6A8885A308D3), _u(0x0101010101010101)
 _AHEAD = 12  # words between asking for memory and reading it
 
 
@@ -76,6 +76,11 @@ class Numbering:
         """The hash of each word, the same in every process."""
         return self._keys[: self._count]
 
+    @property
+    def table(self) -> tuple[Ids, Hashes]:
+        """What `find_words` takes, until a word is added."""
+        return self._slots, self._keys
+
     def words(self) -> list[str]:
         """Return the words in the order of their ids."""
         return str(self.spelling.data, "utf-8", "surrogatepass").split("\n")[:-1]
@@ -94,7 +99,7 @@ class Numbering:
     def find(self, text: str | bytes, gaps: int = WHITE_SPACE) -> Ids:
         """Return the text's stream, with `UNSEEN` for a word that has no id."""
         data = text.encode("utf-8", "surrogatepass") if isinstance(text, str) else text
-        return _find(data, gaps, self._slots, self._keys)
+        return find_words(data, gaps, self.table)
 
     def add(self, text: str | bytes, gaps: int = WHITE_SPACE) -> Ids:
         """Return the text's stream, giving each new word the next id."""
@@ -123,42 +128,55 @@ def _extended(array: Array, size: int) -> Array:
     return longer
 
 
-@kernel
-def _scan(data: bytes, gaps: int) -> tuple[Hashes, Ints]:
-    """Return the hash and the start of each word. A line break is a word whose hash is 0.
+@inline
+def chunk_at(data: bytes, at: int) -> np.uint64:
+    """Return the next eight bytes. Past its end, a text is taken to go on with line breaks."""
+    chunk = ONES * _u(10)
+    if at + 8 <= len(data):
+        chunk = eight_bytes(data, at)
+    else:
+        for i in range(len(data) - 1, at - 1, -1):
+            chunk = chunk << _u(8) | _u(data[i])
+    return chunk
+
+
+@inline
+def word_at(data: bytes, at: int, gaps: int) -> tuple[np.uint64, int]:
+    """Return the hash of the word that begins here, and its end. Saved models depend on these hashes.
 
     Eight bytes are taken at a time, so that most words cost no branch that depends on their length.
     """
-    hashes, starts = np.empty(len(data) + 1, np.uint64), np.empty(len(data) + 1, np.int64)
-    at, start, count, state = 0, 0, _u(0), _SEED
-    while at <= len(data):
-        chunk = _ONES * _u(10)  # past its end, the text is taken to go on with line breaks
-        if at + 8 <= len(data):
-            chunk = eight_bytes(data, at)
-        else:
-            for i in range(len(data) - 1, at - 1, -1):
-                chunk = chunk << _u(8) | _u(data[i])
-        low = (chunk - _ONES * _u(33)) & ~chunk & _ONES * _u(128)  # marks the first byte that is 32 or less
+    state = SEED
+    while True:
+        chunk = chunk_at(data, at)
+        low = (chunk - ONES * _u(33)) & ~chunk & ONES * _u(128)  # marks the first byte that is 32 or less
         if not low:
-            state, at = _mix(state, chunk), at + 8
+            state, at = mixed(state, chunk), at + 8
             continue
         bits = trailing_zeros(low) - _u(7)
         byte = chunk >> bits & _u(255)
-        state, at = _mix(state, chunk & ((_u(1) << bits) - _u(1))), at + int(np.int64(bits)) // 8 + 1
-        if not gaps >> np.int64(byte) & 1:  # a control character inside a word
-            state = _mix(state, byte)
-            continue
-        hashes[count], starts[count] = state | _u(1), start
-        count += _u(at - 1 > start)
-        if byte == 10 and at <= len(data):
-            hashes[count] = 0
-            count += _u(1)
-        start, state = at, _SEED
+        state, at = mixed(state, chunk & ((_u(1) << bits) - _u(1))), at + int(np.int64(bits >> _u(3)))
+        if gaps >> np.int64(byte) & 1:
+            return state | _u(1), at
+        state, at = mixed(state, byte), at + 1  # a control character inside a word
+
+
+@kernel
+def _scan(data: bytes, gaps: int) -> tuple[Hashes, Ints]:
+    """Return the hash and the start of each word. A line break is a word whose hash is 0."""
+    hashes, starts = np.empty(len(data) + 1, np.uint64), np.empty(len(data) + 1, np.int64)
+    start, count = 0, _u(0)
+    while start < len(data):
+        hashes[count], end = word_at(data, start, gaps)
+        starts[count], count, start = start, count + _u(end > start), end + 1
+        if end < len(data) and data[end] == 10:
+            hashes[count], count = 0, count + _u(1)
     return hashes[:count], starts[:count]
 
 
 @inline
-def _mix(state: np.uint64, chunk: np.uint64) -> np.uint64:
+def mixed(state: np.uint64, chunk: np.uint64) -> np.uint64:
+    """Return a hash that has taken in eight more bytes."""
     state = (state ^ chunk) * _u(0x9E3779B97F4A7C15)
     state = (state ^ state >> _u(32)) * _u(0xD6E8FEB86659FD93)
     return state ^ state >> _u(32)
@@ -183,8 +201,9 @@ def _look_ahead(slots: Ids, keys: Hashes, hashes: Hashes, i: int) -> None:
 
 
 @kernel
-def _find(data: bytes, gaps: int, slots: Ids, keys: Hashes) -> Ids:
-    hashes, _ = _scan(data, gaps)
+def find_words(data: bytes, gaps: int, table: tuple[Ids, Hashes]) -> Ids:
+    """`Numbering.find`, for kernels."""
+    (slots, keys), (hashes, _) = table, _scan(data, gaps)
     ids = np.empty(len(hashes), np.int32)
     for i in range(len(hashes)):
         _look_ahead(slots, keys, hashes, i)

@@ -12,13 +12,13 @@ from itertools import chain
 import numpy as np
 
 from syntagma.core.arrays import Hashes, Ints, offsets_of
-from syntagma.core.jit import kernel
 from syntagma.core.strings import Strings, decode, encode
+from syntagma.core.vocabulary import distinct
 from syntagma.text.accents import composed, is_composed
 from syntagma.text.spaces import split_words as split_words
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Words:
     """Word t is `types[ids[t]]`. Types are numbered as they first occur."""
 
@@ -32,10 +32,10 @@ class Words:
         """Take sentences that are lists of strings."""
         offsets = offsets_of(np.fromiter(map(len, sentences), np.int64, len(sentences)))
         codes = encode("\0".join([*map("\0".join, filter(len, sentences)), ""]))  # one visit each
-        ends = np.flatnonzero(codes == 0)
+        ends = (codes == 0).nonzero()[0]
         if len(ends) != offsets[-1]:  # a word holds the separator
             return Words.from_column(Strings.of(chain.from_iterable(sentences)), offsets)
-        return Words.from_column(Strings(codes, np.append(0, ends + 1)[:-1], ends), offsets)
+        return Words.from_column(Strings(codes, np.concatenate(((0,), ends + 1))[:-1], ends), offsets)
 
     @staticmethod
     def split(text: str) -> "Words":
@@ -52,10 +52,7 @@ class Words:
     @staticmethod
     def from_column(words: Strings, offsets: Ints) -> "Words":
         """Take a column of words."""
-        hashes, ids, firsts = words.hashes(), np.empty(len(words), np.int64), np.empty(len(words), np.int64)
-        firsts = firsts[
-            : _number(hashes, np.full(1 << (2 * len(ids)).bit_length(), -1, np.int32), ids, firsts)
-        ]
+        firsts, ids = distinct(hashes := words.hashes())
         return Words(words[firsts], hashes[firsts], ids, offsets)
 
     def composed(self) -> "Words":
@@ -72,18 +69,3 @@ class Words:
     def column(self) -> Strings:
         """Return all the words in order."""
         return self.types[self.ids]
-
-
-@kernel
-def _number(hashes: Hashes, slots: Ints, ids: Ints, firsts: Ints) -> int:
-    """Number the distinct hashes by linear probing, note where each first occurs, and count them."""
-    mask, count = len(slots) - 1, 0
-    for i in range(len(hashes)):
-        slot = np.int64(hashes[i] >> np.uint64(24)) & mask
-        while slots[slot] >= 0 and hashes[firsts[slots[slot]]] != hashes[i]:
-            slot = (slot + 1) & mask
-        if slots[slot] < 0:
-            slots[slot], firsts[count] = count, i
-            count += 1
-        ids[i] = slots[slot]
-    return count
