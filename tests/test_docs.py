@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import shutil
 
 import pytest
 import typer
@@ -21,6 +22,7 @@ def name_of(page):
 @pytest.fixture
 def reader(invoke, tmp_path, monkeypatch):
     enter_clone(tmp_path, monkeypatch)
+    shutil.copy(ROOT / "tests/saved/pipeline.model", tmp_path)  # for a recipe to go on after its long step
     return Reader(invoke)
 
 
@@ -82,7 +84,7 @@ def test_options_in_the_text_exist():
         for command in REFERENCE["commands"]().values()
         for option in command.params
         for flag in (*option.opts, *option.secondary_opts)
-    } | {"--help", "--install-completion", "--show-completion", "--host"}  # the last is Dask's
+    } | {"--help", "--install-completion", "--show-completion", "--version", "--host"}  # the last is Dask's
     named = {
         (name_of(page), flag)
         for page, text in PROSE.items()
