@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from syntagma import SyntagmaError, read_tagged, spans_of
-from syntagma.text.words import Words, split_words
+from syntagma.text.spaces import split_words
+from syntagma.text.words import Words
 
 WORDS = [["#", "Ada", "said", '"', "1/2"], ["Oslo", ","]]
 TAGS = [["O", "B-PER", "O", "O", "O"], ["B-LOC", "O"]]

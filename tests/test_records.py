@@ -233,6 +233,12 @@ def test_a_rare_spelling_of_a_label_is_the_usual_one(read):
     assert read_examples(path, known=["SPAM", "spam"]).labels == usual + odd
 
 
+@pytest.mark.parametrize("day", ["2024-03-0{} 09:30:00", "{}.3.2024", "3/{}/2024"])
+def test_a_column_of_dates_is_not_the_labels(read, day):
+    rows = [[f"ticket number {n}", day.format(1 + n // 4), "ab"[n % 2]] for n in range(12)]
+    assert read_examples(read(saved([["text", "Opened", "Team"], *rows])).name).columns.label == "Team"
+
+
 def test_ids_and_accents_as_other_programs_write_them(read):
     gold = read("id,label\n1,thé\n2,café\n", "gold.csv").name
     scores = compare_labels(gold, read("id,label\n2.0,cafe\u0301\n1.0,thé\n").name, resamples=0)

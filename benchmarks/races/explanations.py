@@ -10,7 +10,7 @@ from pathlib import Path
 import syntagma
 from benchmarks.commands import Command, cli
 from benchmarks.inputs import scratch, unpacked
-from benchmarks.race import Race
+from benchmarks.race import START, Race
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SENTENCE = (
@@ -18,6 +18,13 @@ SENTENCE = (
 )
 DRINKS = "friends drink blue drinks"
 CALLS = 10
+NUMPY = {"`import numpy`": lambda: Command(sys.executable, "-c", "import numpy")}
+
+LAYOUT = (
+    "Each label is measured, arcs are piled up and long sentences are wrapped, in Python, by code that also "
+    "draws for LaTeX, and that is two fifths of our time. displaCy puts words at a fixed pitch on one line."
+)
+TRACE = "We make a `Working` that any format can show, and lay out its tables. NLTK prints edges as it goes."
 
 
 def working():
@@ -84,7 +91,7 @@ def our_chart():
 
 
 def nltk_grammar():
-    syntagma.load(EXAMPLES / "postman.cfg").save(scratch("a.cfg"))
+    syntagma.load(EXAMPLES / "postman.cfg").export(scratch("a.cfg"))
     return scratch("a.cfg")
 
 
@@ -112,10 +119,6 @@ def spacy_command():
     return Command(sys.executable, "-c", program, SENTENCE)
 
 
-def importing(module):
-    return {f"`import {module}`": lambda: Command(sys.executable, "-c", f"import {module}")}
-
-
 def soft_margin():
     scratch("svm.toml").write_text(
         (EXAMPLES / "course/40-svm.toml").read_text("utf-8") + "C = 0.1\n", "utf-8"
@@ -123,9 +126,9 @@ def soft_margin():
     return cli("explain", scratch("svm.toml"))
 
 
-def problem(name, file, module, target):
+def problem(name, file):
     ours = partial(cli, "explain", EXAMPLES / "course" / f"{file}.toml")
-    return Race(f"Solve {name}", ours, importing(module), target=target)
+    return Race(f"Solve {name}", ours, NUMPY, target=0.5, limit=START)
 
 
 RACES = [
@@ -134,8 +137,8 @@ RACES = [
     rendering("LaTeX", "latex", "latex_booktabs"),
     rendering("HTML", "html", "html"),
     Race("Render a working as JSON", our_json, {"`dataclasses.asdict`": asdict_json}, CALLS, target=1),
-    Race("Draw 1,200 dependency trees", our_page, {"displaCy": displacy_page}),
-    Race("Print a sentence's chart", our_chart, {"NLTK's trace": nltk_chart}, CALLS),
+    Race("Draw 1,200 dependency trees", our_page, {"displaCy": displacy_page}, limit=LAYOUT),
+    Race("Print a sentence's chart", our_chart, {"NLTK's trace": nltk_chart}, CALLS, limit=TRACE),
     Race(
         "Print a sentence's chart",
         lambda: cli("explain", EXAMPLES / "postman.cfg", DRINKS),
@@ -146,8 +149,8 @@ RACES = [
         lambda: cli("explain", "english", SENTENCE, "--format", "html"),
         {"spaCy and displaCy": spacy_command},
     ),
-    problem("a problem of Bayes' rule", "41-bayes-rule", "numpy", 0.5),
-    problem("an HMM problem", "04-code-switching", "numpy", 0.5),
-    problem("an n-gram problem", "13-kneser-ney", "numpy", 0.5),
-    Race("Solve a soft-margin SVM", soft_margin, importing("numpy"), target=0.5),
+    problem("a problem of Bayes' rule", "41-bayes-rule"),
+    problem("an HMM problem", "04-code-switching"),
+    problem("an n-gram problem", "13-kneser-ney"),
+    Race("Solve a soft-margin SVM", soft_margin, NUMPY, target=0.5, limit=START),
 ]

@@ -12,6 +12,20 @@ from benchmarks.race import Race
 
 ROWS, HEADER = 100_000, ["id", "text", "label"]
 
+WIDE = (
+    "Columns point into the text as 32-bit code points, which is what the models read. Widening the text, or "
+    "narrowing it again, takes about as long as finding or joining the cells; the peers keep UTF-8."
+)
+CALLS = "A document's columns and text take some dozens of NumPy calls, however short it is."
+LINES = "Python still visits each line once, though it splits only those that it has not seen."
+SNIFFING = (
+    "The separator, the header and any row of totals are worked out from the rows; the peer is told them."
+)
+LIBRARIES = (
+    "Cells pass through Python's `csv` and `json`, calamine or XlsxWriter, and each is checked: for "
+    "a formula, a missing key or its type. Polars is compiled throughout."
+)
+
 
 def bosque():
     return unpacked("ud/pt_bosque-ud-train.conllu")
@@ -257,16 +271,18 @@ def by_pyexcelerate(cells, path):
     book.save(path)
 
 
-def reading_table(name, suffix, peers, rows=ROWS, calls=1, **options):
+def reading_table(name, suffix, peers, rows=ROWS, calls=1, target=1, limit=LIBRARIES):
     path = partial(table, suffix, rows)
     sides = {peer: repeated(read, path, calls) for peer, read in peers.items()}
-    return Race(name, repeated(public("read_table"), path, calls), sides, calls, **options)
+    return Race(name, repeated(public("read_table"), path, calls), sides, calls, target=target, limit=limit)
 
 
-def writing_table(name, file, peers, **options):
+def writing_table(name, file, peers):
     sides = {peer: saving(write, columns, file) for peer, write in peers.items()}
     rows = "rows", lambda path: len(syntagma.read_table(path))
-    return Race(name, saving(public("write_table"), our_table, file), sides, judge=rows, **options)
+    return Race(
+        name, saving(public("write_table"), our_table, file), sides, judge=rows, target=1, limit=LIBRARIES
+    )
 
 
 RACES = [
@@ -274,6 +290,7 @@ RACES = [
         "Read 170,000 words of CoNLL-U",
         job(public("read_conllu"), bosque),
         {"rustling": job(rustling_read, bosque), "UDPipe": job(udpipe_read, bosque)},
+        limit=WIDE,
     ),
     Race(
         "Read one sentence of CoNLL-U",
@@ -283,6 +300,7 @@ RACES = [
             "UDPipe": repeated(udpipe_sentences, one_sentence, 200),
         },
         calls=200,
+        limit=CALLS,
     ),
     Race(
         "Write 170,000 words of CoNLL-U",
@@ -291,12 +309,14 @@ RACES = [
             "rustling": saving(rustling_write, lambda: rustling_read(bosque()), "a.conllu"),
             "UDPipe": saving(udpipe_write, lambda: udpipe_read(bosque()), "a.conllu"),
         },
+        limit=WIDE,
     ),
     Race(
         "Write them as JSON Lines",
         saving(public("write_documents"), lambda: syntagma.read_conllu(bosque()), "a.jsonl"),
         {"orjson, given the objects": saving(orjson_write, lambda: orjson_read(sentences()), "a.jsonl")},
         target=0.5,
+        limit=WIDE,
     ),
     Race(
         "Read their forms and tags as lists",
@@ -308,11 +328,19 @@ RACES = [
         "Read 120,000 words in tag columns",
         job(public("read_tagged"), diseases),
         {"NLTK": job(nltk_tagged, diseases)},
+        limit=LINES,
     ),
     reading_table("Read 100,000 rows of CSV", "csv", {"Polars": polars_read, "`csv.reader`": csv_read}),
-    reading_table("Read 100 rows of CSV", "csv", {"Polars": polars_read, "`csv.reader`": csv_read}, 100, 50),
+    reading_table(
+        "Read 100 rows of CSV",
+        "csv",
+        {"Polars": polars_read, "`csv.reader`": csv_read},
+        100,
+        50,
+        limit=SNIFFING,
+    ),
     reading_table("Read 100,000 JSON Lines", "jsonl", {"Polars": polars_read, "orjson": orjson_read}),
-    reading_table("Read 100,000 fastText lines", "txt", {"`str.split`": split_labels}, target=0.5),
+    reading_table("Read 100,000 fastText lines", "txt", {"`str.split`": split_labels}, target=0.5, limit=""),
     reading_table("Read 100,000 rows of xlsx", "xlsx", {"calamine": calamine_read}),
     writing_table("Write 100,000 rows of CSV", "a.csv", {"Polars": by_polars, "`csv.writer`": by_csv}),
     writing_table("Write 100,000 JSON Lines", "a.jsonl", {"Polars": by_polars, "orjson": by_orjson}),

@@ -142,7 +142,7 @@ def reading(path: PathLike) -> Iterator[IO[bytes]]:
         try:
             with _COMPRESSORS[Path(path).suffix.lower()](file, "rb") as unpacked:
                 yield unpacked
-        except (OSError, EOFError, lzma.LZMAError, zlib_ng.error) as error:
+        except (OSError, EOFError, lzma.LZMAError, zlib_ng.error) as error:  # type: ignore[misc]
             raise SyntagmaError(
                 f"{path}: it cannot be unpacked ({error}). Fetch it again, or rename it if it is plain text."
             ) from error

@@ -148,10 +148,10 @@ def _split(codes: Codes, starts: Ints, ends: Ints, places: Ints, remarks: Codes)
 @inline
 def _digits(codes: Codes, at: int, end: int) -> tuple[int, int]:
     """Return the number that begins here, or -1 if it is missing, padded or too long; and where it ends."""
-    value, stop = 0, at
+    value, stop = np.int64(0), at
     while stop < min(end, at + 10) and _ZERO <= codes[stop] <= _ZERO + 9:
         value, stop = 10 * value + np.int64(codes[stop]) - _ZERO, stop + 1
-    return (value if 0 < stop - at < 10 and (stop - at == 1 or codes[at] != _ZERO) else -1), stop
+    return (int(value) if 0 < stop - at < 10 and (stop - at == 1 or codes[at] != _ZERO) else -1), stop
 
 
 @kernel

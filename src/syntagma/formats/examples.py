@@ -30,6 +30,7 @@ is_bookkeeping = re.compile(
     r"(?i:(.*[ _.-])?(id|uuid|idx|index|no\.?|number|date|time|datetime|timestamp)|created(_at)?|#"
     r"|unnamed: \d+)|.*[a-z](Id|ID|Date)"
 ).fullmatch
+_is_date = re.compile(r"\s*(\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4})").match
 
 
 class Columns(NamedTuple):
@@ -255,6 +256,8 @@ def _answering(table: Table, free: list[str], numeric: bool) -> str:
         found = [name for name in free if sizes[name] < len(table) or len(table) < 10]
         if len(found) > 1:
             found = [name for name in found if 1 < sizes[name] <= 0.8 * len(table)]
+        if len(found) > 1:
+            found = [name for name in found if not all(map(_is_date, _sample(table, name)))]
     if len(found) != 1:
         raise _unclear(table, "labels", "--label")
     return found[0]

@@ -7,7 +7,7 @@
 """
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from itertools import chain, count
 from json.encoder import encode_basestring
 from typing import Any
@@ -19,11 +19,9 @@ _spell = json.JSONEncoder(ensure_ascii=False).encode
 
 def as_delimited(header: list[str], columns: list[list[Any]], separator: str) -> str:
     """Write the rows, under the header unless that is empty."""
-    names = as_cells(header, separator)
-    columns = [names[at : at + 1] + _written(cells, separator) for at, cells in enumerate(columns)]
-    if len(columns) == 1:  # or an empty cell would pass for an empty line
-        columns = [[cell or '""' for cell in columns[0]]]
-    return _interleaved(*[part for cells in columns for part in (separator, cells)][1:], "\n")
+    rows = zip(*(_written(cells, separator) for cells in columns), strict=True)
+    lines = map(separator.join, chain([as_cells(header, separator)] * bool(header), rows))
+    return "\n".join([*(line or '""' for line in lines), ""])
 
 
 def _written(cells: list[Any], separator: str) -> list[str]:
@@ -35,17 +33,15 @@ def _written(cells: list[Any], separator: str) -> list[str]:
 
 def as_json(header: list[str], columns: list[list[Any]]) -> str:
     """Write an object on each line."""
-    members = chain.from_iterable(map(_members, _keys(header), columns))
-    lines = _interleaved("\n{", *members, "}").replace("\n{, ", "\n{")
-    return lines and f"{lines[1:]}\n"
+    rows = zip(*map(_members, _keys(header), columns), strict=True)
+    return "".join([f"{{{row[2:]}}}\n" for row in map("".join, rows)])
 
 
-def _members(key: str, cells: list[Any]) -> list[list[str] | str]:
-    """Return what writes each cell as a member of an object, after a comma."""
+def _members(key: str, cells: list[Any]) -> Iterator[str]:
+    """Write each cell as a member of an object, after a comma."""
     opening = f", {_spell(key)}: "
-    if set(map(type, cells)) <= {str}:
-        return [opening, list(map(encode_basestring, cells))]
-    return [["" if cell is ABSENT else opening + _spell(cell) for cell in cells]]
+    for cell in cells:
+        yield "" if cell is ABSENT else opening + (encode_basestring if type(cell) is str else _spell)(cell)
 
 
 def _keys(header: list[str]) -> Iterator[str]:
@@ -55,19 +51,6 @@ def _keys(header: list[str]) -> Iterator[str]:
         yield (key := free_name(name, taken) if name in used else name)
         taken.add(key.casefold())
         used.add(key)
-
-
-def _interleaved(*parts: Sequence[str] | str) -> str:
-    """Join columns, and strings that are the same for all rows, row by row.
-
-    >>> _interleaved(["a", "b"], "=", ["1", "2"], ";")
-    'a=1;b=2;'
-    """
-    columns = {at: part for at, part in enumerate(parts) if not isinstance(part, str)}
-    pieces: list[Any] = list(parts) * max(map(len, columns.values()), default=0)
-    for at, column in columns.items():
-        pieces[at :: len(parts)] = column
-    return "".join(pieces)
 
 
 def free_name(name: str, taken: Collection[str]) -> str:

@@ -43,7 +43,7 @@ def _value(item: Any) -> Any:
         return item
     if type(item) in (list, tuple):
         return [each if type(each) is str else _value(each) for each in item]
-    if names := _fields_of(type(item)):
+    if names := _fields_of(item.__class__):
         kind = {"kind": type(item).__name__.lower()} if isinstance(item, Picture) else {}
         return kind | {name: _value(getattr(item, name)) for name in names}
     if isinstance(item, Mapping):
