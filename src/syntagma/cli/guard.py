@@ -51,7 +51,7 @@ class Command(TyperCommand):
         output, plot = values.pop("output", "-"), values.pop("plot", None)
         inputs = list(_names(values.values()))
         _check_output(output, "-o", inputs)
-        if shown.get("output") != _FILE_OR_FOLDER and not (ctx.info_name == "lm" and ctx.params["start"]):
+        if shown.get("output") != _FILE_OR_FOLDER:
             refuse_folder(output)
         try:
             if plot is not None:
