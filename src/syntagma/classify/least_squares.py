@@ -52,7 +52,7 @@ def solve_sparse(x: Features, y: Doubles, l2: float, intercept: bool) -> tuple[D
     def transposed(residuals: Doubles) -> Doubles:
         own = centred(residuals[:n])
         product: Doubles = backward[0] @ own + backward[1] @ (backward[2] @ own) + damping * residuals[n:]
-        return product * scales
+        return np.asarray(product * scales)
 
     operator = LinearOperator((n + x.width, x.width), forward, transposed, dtype=float)
     goal, close = np.append(centred(y), np.zeros(x.width)), 1e-7 if l2 > 1e-3 else min(n * 5e-9, 1e-4)

@@ -99,7 +99,8 @@ class Regressor(RowModel):
             return model, model.predict_many(given[held], threads=1)
 
         parts = trial_folds(given.identities(), None, seed, _ENOUGH) if report else []
-        fits = map_in_order(fit_without, [np.arange(0), *parts], 1 if has_patterns(features) else threads)
+        threads = 1 if has_patterns(features) else threads
+        fits: Iterable[tuple[Self, Doubles]] = map_in_order(fit_without, [np.arange(0), *parts], threads)
         (model, _), *trials = fits
         warnings = list(model.provenance.get("warnings", ()))
         model.provenance = {"examples": len(y), "seed": seed}

@@ -9,7 +9,6 @@ make its twin in the test rows too easy. Each part is an array of row numbers, i
 
 import re
 import string
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -17,6 +16,7 @@ import numpy as np
 
 from syntagma.core.arrays import Ints, offsets_of
 from syntagma.core.errors import OptionError, SyntagmaError
+from syntagma.core.normal_forms import normalize
 
 _IGNORED = (string.punctuation + string.whitespace).encode()
 _TYPOGRAPHIC = re.compile(r"[\s\u00a1\u00ab\u00bb\u00bf\u200b\u2010-\u2027\u3001\u3002]+")
@@ -102,7 +102,7 @@ def interleaved(count: int, labels: Sequence[Any] | None, seed: int) -> Ints:
 
 def _key(text: str) -> bytes:
     if not text.isascii():
-        text = _TYPOGRAPHIC.sub("", unicodedata.normalize("NFKC", text).casefold())
+        text = _TYPOGRAPHIC.sub("", normalize("NFKC", text).casefold())
     return text.lower().encode(errors="surrogatepass").translate(None, _IGNORED)
 
 

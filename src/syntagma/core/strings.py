@@ -19,12 +19,13 @@ import numpy as np
 
 from syntagma.core.arrays import Array, Bools, Codes, Hashes, Ints, offsets_of
 from syntagma.core.jit import kernel
+from syntagma.core.normal_forms import normalize
 from syntagma.core.vocabulary import distinct
 
 
 def encode(text: str) -> Codes:
     """Return the code points of a string."""
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32).copy()
+    return np.array([text]).view(np.uint32)[: len(text)]
 
 
 def decode(codes: Codes) -> str:
@@ -104,6 +105,10 @@ class Strings:
         return decode(self.codes[self.starts[rows] : self.ends[rows]])
 
     def __iter__(self) -> Iterator[str]:
+        if len(self) > _SMALL:
+            *rows, _ = decode(Strings.join(self, "\0").codes).split("\0")
+            if len(rows) == len(self):  # no row holds the separator
+                return iter(rows)
         near = self._compact()
         return map(decode(near.codes).__getitem__, map(slice, near.starts.tolist(), near.ends.tolist()))
 
@@ -127,7 +132,7 @@ class Strings:
         """Return the rows in Unicode's normal form C."""
         if unicodedata.is_normalized("NFC", decode(self._compact().codes)):  # then so is any stretch of it
             return self
-        return self.map(lambda row: unicodedata.normalize("NFC", row))
+        return self.map(lambda row: normalize("NFC", row))
 
     def where(self, keep: Bools) -> "Strings":
         """Empty the rows that are not kept."""
@@ -171,13 +176,13 @@ class Strings:
 
     def map(self, function: Callable[[str], str]) -> "Strings":
         """Apply a function once to each distinct string."""
-        names, ids = self.types()
-        return Strings.of(map(function, names))[ids]
+        firsts, ids = distinct(self.hashes())
+        return Strings.of(map(function, self[firsts]))[ids]
 
     def apply(self, function: Callable[[str], Any], dtype: type) -> Array:
         """Apply a function that gives a number or a truth value once to each distinct string."""
-        names, ids = self.types()
-        return np.array([function(name) for name in names], dtype)[ids]
+        firsts, ids = distinct(self.hashes())
+        return np.array(list(map(function, self[firsts])), dtype)[ids]
 
 
 _SMALL = 1 << 12

@@ -8,7 +8,6 @@
 """
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -17,6 +16,7 @@ from typing import Any
 
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike
+from syntagma.core.normal_forms import normalize
 from syntagma.formats.brackets import Tree, escaped, read_parses, read_trees
 from syntagma.metrics.confusion import precision_recall
 
@@ -111,7 +111,7 @@ def _spans(tree: Tree) -> tuple[list[str], list[str], list[Bracket]]:
             if not phrase.is_tag:
                 phrases.append((_bare(phrase.label), start, len(tags)))
         elif above[-1][0].label != TRACE:
-            words.append(repr(unicodedata.normalize("NFC", escaped(item))))
+            words.append(repr(normalize("NFC", escaped(item))))
             tags.append(_bare(above[-1][0].label))
     return words, tags, phrases
 

@@ -5,7 +5,6 @@ Words are aligned by span, or within multiword tokens by their forms, and each s
 aligned words that agree. Relations are compared without their subtypes.
 """
 
-import unicodedata
 from itertools import zip_longest
 
 import numpy as np
@@ -15,6 +14,7 @@ from syntagma.core.corpus import Row
 from syntagma.core.document import Document
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike
+from syntagma.core.normal_forms import normalize
 from syntagma.core.strings import Strings
 from syntagma.formats.conllu import read_conllu
 from syntagma.metrics.confusion import precision_recall
@@ -105,7 +105,7 @@ def _shared(offsets: Ints, others: Ints) -> Bools:
 
 
 def _squeezed(form: str) -> str:
-    return unicodedata.normalize("NFC", "".join(form.split())) or form
+    return normalize("NFC", "".join(form.split())) or form
 
 
 def _universal(feats: str) -> str:

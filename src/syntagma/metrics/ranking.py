@@ -100,7 +100,7 @@ def _hits(wanted: list[dict[str, int]], found: list[Mapping[str, float]]) -> tup
 def _keys(queries: Ints, scores: Iterable[float]) -> Ints:
     """Return whole numbers that sort by query, and then by falling score."""
     bits = np.fromiter(scores, float, len(queries)).astype(np.float32).view(np.int32).astype(np.int64)
-    return (queries << 32) - np.where(bits < 0, -(bits & 0x7FFFFFFF), bits)
+    return np.asarray((queries << 32) - np.where(bits < 0, -(bits & 0x7FFFFFFF), bits))
 
 
 def _some(queries: Iterable[str]) -> str:

@@ -4,7 +4,6 @@
 0.4
 """
 
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from syntagma.core.arrays import Ints
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.jit import kernel
+from syntagma.core.normal_forms import normalize
 from syntagma.text.words import Words
 
 
@@ -27,8 +27,7 @@ def word_error_rate(references: str | Sequence[str], hypotheses: str | Sequence[
 
 def words_of(texts: Sequence[str]) -> Words:
     """Split each text into its words, with accents composed."""
-    lines = "".join([text.replace("\n", " ") + "\n" for text in texts])
-    return Words.split(unicodedata.normalize("NFC", lines))
+    return Words.split("".join([normalize("NFC", text).replace("\n", " ") + "\n" for text in texts]))
 
 
 def word_errors(references: Sequence[str], texts: Sequence[str], owners: Ints) -> Ints:

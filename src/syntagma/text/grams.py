@@ -101,7 +101,7 @@ def grams_of(spelling: Bytes, types: Ids, offsets: Ints, sizes: Sizes, done: Kno
         ids[term] = types[term]
     for text in range(len(edges)):
         edges[text] = offsets[text] * max(ngrams - 1, 0)
-    phrases = ngram_hashes(types, offsets, own, np.int64(2), ngrams)
+    phrases = ngram_hashes(types, offsets, own, np.int64(2), ngrams)  # type: ignore[arg-type]
     return Grams(ids, offsets, codes, opens, closes, places, starts, ends, keys, firsts, phrases, edges)
 
 
@@ -109,8 +109,8 @@ def grams_of(spelling: Bytes, types: Ids, offsets: Ints, sizes: Sizes, done: Kno
 def _decoded(spelling: Bytes) -> tuple[Codes, Ints, Ints]:
     """Return the code points of the words, between spaces, and where each word opens and closes."""
     words = 0
-    for at in range(len(spelling)):
-        words += spelling[at] == 10
+    for i in range(len(spelling)):
+        words += spelling[i] == 10
     codes = np.empty(len(spelling) + 1, np.uint32)
     opens, closes = np.empty(words, np.int64), np.empty(words, np.int64)
     codes[0], at, end = 32, np.uint64(0), np.uint64(0)

@@ -17,7 +17,7 @@ from syntagma.core.arrays import Array, Doubles, Ints, lengths_of, offsets_of, r
 from syntagma.core.jit import kernel, vector_kernel
 from syntagma.core.machine import bit_length, prefetch
 
-COUNTS, BINARY, TFIDF = np.arange(3)  # a count c becomes c, 1, or 1 + log c
+COUNTS, BINARY, TFIDF = range(3)  # a count c becomes c, 1, or 1 + log c
 
 
 class Sparse(NamedTuple):

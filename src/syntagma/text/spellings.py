@@ -5,13 +5,13 @@
 """
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from syntagma.core.arrays import Ints
+from syntagma.core.normal_forms import normalize
 
 _ENDING = re.compile(r"^([-+]?\d+)[.,]0{1,2}$|(?<=\w)\.$")
 
@@ -36,9 +36,7 @@ def distinct(answers: Iterable[Any]) -> tuple[list[Any], Ints]:
 
 def plain(label: str) -> str:
     """Return a label without its case, its spacing, a full stop, or the `.0` that a data frame adds."""
-    return _ENDING.sub(
-        lambda end: end[1] or "", "".join(unicodedata.normalize("NFKC", label).casefold().split())
-    )
+    return _ENDING.sub(lambda end: end[1] or "", "".join(normalize("NFKC", label).casefold().split()))
 
 
 def similar_labels(labels: Iterable[str]) -> list[list[str]]:
