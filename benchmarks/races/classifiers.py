@@ -13,6 +13,18 @@ from benchmarks.race import START, Race
 ONCE = {"report": False, "calibrate": False, "threads": 1}
 CALLS = 1000
 
+ONE_TEXT = (
+    "A call costs about 4 µs before it reads a word: its Python, its entry into the kernel, and the kernel's "
+    "small arrays. With two labels that is most of fastText's time, and we also look up character n-grams."
+)
+UNKNOWN_WORDS = (
+    "Each word that training never met costs some 25 look-ups of character n-grams, which fastText does not "
+    "make, and a small batch seldom repeats one."
+)
+FIVE_FITS = "A small set is fitted five times, for the report and the calibration, and the peer's once."
+AREAS = "Half of our time goes on a ROC AUC for each label, which fastText does not give."
+BORROWED = {"target": 1, "limit": "scikit-learn's CART, SVD or LIBSVM does the fitting on both sides."}
+
 
 @made(".pickle")
 def saved_split(path, name):
@@ -121,6 +133,12 @@ def projected():
     return pipeline
 
 
+def with_kernel():
+    from sklearn.metrics.pairwise import rbf_kernel
+
+    return on_words("svm:SVC", tfidf=True, ngrams=2, C=10, kernel=partial(rbf_kernel, gamma=1))()
+
+
 def labelling(job, name, *method, **options):
     def ours():
         model, asked = syntagma.load(our_model(name, *method)), split(name).asked
@@ -215,11 +233,11 @@ RACES = [
         lambda threads: cli("train", "classifier", table("banking"), "-o", scratch("model")),
         {"scikit-learn": lambda: python("benchmarks.peers.sklearn", table("banking"), scratch("model"))},
     ),
-    training("Train on 800 reviews", "yelp"),
+    training("Train on 800 reviews", "yelp", limit=FIVE_FITS),
     training("Train on 5,600 Portuguese sentences", "portuguese"),
-    one_by_one("Label one text, of 77 labels", "banking"),
-    one_by_one("Label one Portuguese sentence", "portuguese"),
-    labelling("Label 200 reviews", "yelp"),
+    one_by_one("Label one text, of 77 labels", "banking", limit=ONE_TEXT),
+    one_by_one("Label one Portuguese sentence", "portuguese", limit=ONE_TEXT),
+    labelling("Label 200 reviews", "yelp", limit=UNKNOWN_WORDS),
     labelling("Label 2,000 texts, of 77 labels", "banking"),
     labelling("Label 2,400 paragraphs, of 19 sources", "sources"),
     labelling("Label 2,000 texts with `ffnn`", "banking", "ffnn"),
@@ -230,11 +248,13 @@ RACES = [
         "Save them",
         lambda: partial(syntagma.load(our_model("banking")).save, scratch("model")),
         {"fastText": lambda: partial(fasttext_on("banking")[0].save_model, str(scratch("model")))},
+        limit="We also take a checksum, and wait until the file is on the disk.",
     ),
     Race(
         "`evaluate` on 2,000 texts",
         lambda: partial(syntagma.load(our_model("banking")).evaluate, *split("banking")[2:], resamples=0),
         {"fastText": their_evaluation},
+        limit=AREAS,
     ),
     Race("`explain` a text", our_explaining, {"scikit-learn's features × weights": their_explaining}, 100),
     method(
@@ -249,8 +269,10 @@ RACES = [
         {"method": "knn"},
         on_words("neighbors:KNeighborsClassifier", tfidf=True, metric="cosine"),
     ),
-    method("Tree: the same", "banking", {"method": "tree"}, on_words("tree:DecisionTreeClassifier")),
-    method("Gaussian: the same", "banking", {"method": "gaussian"}, projected),
+    method(
+        "Tree: the same", "banking", {"method": "tree"}, on_words("tree:DecisionTreeClassifier"), **BORROWED
+    ),
+    method("Gaussian: the same", "banking", {"method": "gaussian"}, projected, **BORROWED),
     method("Linear SVM: fit 4,500 texts, label 1,100", "spam", {"method": "svm"}, partial(recipe, C=0.5)),
     method(
         "Perceptron: the same", "spam", {"method": "perceptron"}, partial(recipe, "linear_model:Perceptron")
@@ -259,7 +281,8 @@ RACES = [
         "SVM with a kernel: the same",
         "spam",
         {"method": "svm", "kernel": "rbf"},
-        on_words("svm:SVC", tfidf=True, ngrams=2, C=10),
+        with_kernel,
+        **BORROWED,
     ),
     Race(
         "Ridge: fit 2,400 reviews, predict 600",

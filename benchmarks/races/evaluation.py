@@ -15,6 +15,9 @@ from benchmarks.race import START, Race
 
 TREEBANK = "ud/pt_bosque-ud-dev.conllu"
 
+WHOLE = "The peer gives one score, and we give a whole report, or the intervals of three."
+READING = "About half of the time goes on [starting](#starting), and most of the rest on reading the file."
+
 
 def score(key):
     """Judge by one score of a report, which a command writes as JSON."""
@@ -224,12 +227,19 @@ RACES = [
         lambda: map(label_file, (0, 1)),
         "scikit-learn, without",
     ),
-    Race("ROC AUC of a million items", our_area, {"scikit-learn": their_area}, judge=score("roc_auc")),
+    Race(
+        "ROC AUC of a million items",
+        our_area,
+        {"scikit-learn": their_area},
+        judge=score("roc_auc"),
+        limit=WHOLE,
+    ),
     Race(
         "Intervals for 10,000 labels",
         lambda: our_interval(syntagma.label_scores, "accuracy", *labels(10_000)),
         {"SciPy, for accuracy": lambda: their_interval(np.equal(*labels(10_000)).astype(float))},
         judge=score("low"),
+        limit=WHOLE,
     ),
     Race(
         "Intervals for 10,000 numbers",
@@ -275,6 +285,7 @@ RACES = [
         "run",
         lambda: map(ranking_file, (0, 1)),
         "pytrec_eval",
+        limit=READING,
     ),
     Race(
         "Agreement on 100,000 items, with blanks",
@@ -295,6 +306,13 @@ RACES = [
         "agree",
         lambda: [answer_file()],
         "pandas and krippendorff, without",
+        limit=READING,
     ),
-    Race("Plot the confusion of 20 labels", our_plot, {"scikit-learn": their_plot}, target=1),
+    Race(
+        "Plot the confusion of 20 labels",
+        our_plot,
+        {"scikit-learn": their_plot},
+        target=1,
+        limit="Matplotlib draws both.",
+    ),
 ]
