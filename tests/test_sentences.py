@@ -1,4 +1,4 @@
-"""Wherever a sentence a line is taken, a treebank gives its words."""
+"""Wherever a sentence a line is taken, a treebank gives its words and a table its texts."""
 
 import gzip
 from pathlib import Path
@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from syntagma.core.errors import FormatError
+from syntagma.core.errors import FormatError, SyntagmaError
 from syntagma.formats.sentences import sentence_blocks, sentence_lines
 
 SAVED = Path(__file__).parent / "saved"
@@ -43,6 +43,26 @@ def test_other_text_with_tabs_is_kept_and_a_broken_treebank_is_refused(tmp_path)
     assert list(sentence_lines(path)) == ["# 1", "1\towls\thunt"]
     with pytest.raises(FormatError, match=r"a.conllu:2: "):
         list(sentence_lines(path.rename(tmp_path / "a.conllu")))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", 'id,text\n1,"owls, at night"\n2,"hunt\nmice"\n'),
+        ("a.CSV", "\ufeffOwls 2024\r\n\r\nID;Sentence\r\n1;owls, at night\r\n2;hunt mice\r\n"),
+        ("a.jsonl", '{"id": 1, "text": "owls, at night"}\n\n{"text": "hunt\\nmice"}'),
+        ("headless.csv", "owls, at night\nhunt mice\n"),
+    ],
+)
+def test_a_table_gives_its_texts(tmp_path, name, text):
+    (path := tmp_path / name).write_bytes(text.encode())
+    assert list(sentence_lines(path)) == ["owls, at night", "hunt mice"]
+
+
+def test_records_without_a_text_are_refused(tmp_path):
+    (path := tmp_path / "a.jsonl").write_text('{"words": "owls hunt"}\n')
+    with pytest.raises(SyntagmaError, match="one of: 'words'"):
+        list(sentence_lines(path))
 
 
 @pytest.mark.parametrize(
