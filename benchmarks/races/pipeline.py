@@ -25,6 +25,15 @@ LARGE, SMALL = 2_000_000, 500_000  # characters
 CALLS = 100
 DEV = "ud/en_ewt-ud-dev.conllu"
 
+SQUARE = (
+    "Attention grows with the square of a sentence's length. At 800 words, it and its biases take four "
+    "fifths of the network's time."
+)
+SENTENCES = (
+    "spaCy's tokenizer finds no sentences. The network that does takes nearly half of our time through the "
+    "API, and alone would use up the target. Starting takes two fifths of the command's."
+)
+
 
 @made(".txt")
 def prose(path, size):
@@ -99,16 +108,16 @@ def one_by_one(load, job):
     return side
 
 
-def in_batches(name, texts, **options):
+def in_batches(job, texts, lines=False, **race):
     def ours():
         nlp, given = syntagma.load(), texts()
-        return lambda: list(map(read_ours, nlp.pipe(given, **options)))
+        return lambda: list(map(read_ours, nlp.pipe(given, lines=lines)))
 
     def theirs():
         nlp, given = spacy.load(), texts()
         return lambda: list(map(read_spacy, nlp.pipe(given)))
 
-    return Race(name, ours, {"spaCy": theirs})
+    return Race(job, ours, {"spaCy": theirs}, **race)
 
 
 def endless_lines():
@@ -222,7 +231,7 @@ RACES = [
         target=5,
     ),
     in_batches("Annotate 1,000 short texts", lambda: paragraphs("sgd")[:1000]),
-    in_batches("Annotate 10 sentences of 800 words", endless_lines, lines=True),
+    in_batches("Annotate 10 sentences of 800 words", endless_lines, lines=True, limit=SQUARE),
     Race(
         "Annotate 25,000 given words",
         our_given_words,
@@ -233,15 +242,23 @@ RACES = [
         "Annotate 28,000 given words",
         lambda: annotate(unpacked(GUM), "--input", "conllu"),
         {"UDPipe": lambda: python(udpipe.__name__, their_parser(), gum_lines("dev"))},
+        limit=START,
     ),
     in_language("Annotate 24,000 words of Portuguese", "pt_bosque"),
     in_language("Annotate 7,500 words of Thai", "th_tud"),
-    Race("Sentences and tokens of 2 MB", our_sentences, {"spaCy's tokenizer": spacy_tokens}, target=5),
+    Race(
+        "Sentences and tokens of 2 MB",
+        our_sentences,
+        {"spaCy's tokenizer": spacy_tokens},
+        target=5,
+        limit=SENTENCES,
+    ),
     Race(
         "Sentences and tokens of 2 MB",
         lambda: annotate(prose(LARGE), "--only", "tokens"),
         by_spacy("tokenize", LARGE),
         target=5,
+        limit=SENTENCES,
     ),
     Race("Tokens of 2 MB", our_tokens, {"spaCy's tokenizer": spacy_tokens}),
     Race("Load the English model", lambda: syntagma.load, {"spaCy": lambda: spacy.load}),

@@ -19,4 +19,4 @@ def peak(words):
 
 
 if __name__ == "__main__":
-    report("the first peak, times the second", peak(1_200_000) / peak(300_000), at_most=1.15)
+    report("the larger input's peak, times the other's", peak(1_200_000) / peak(300_000), at_most=1.15)
