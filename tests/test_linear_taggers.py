@@ -11,6 +11,7 @@ import pytest
 
 import syntagma
 from syntagma import CRF, HMM, ImpossibleSentence, Perceptron, SyntagmaError, spans_of
+from syntagma.tagging.rows import Bags, Rows
 
 SENTENCES = ["Ada Byron met Bob in New York", "Bob left Paris", "in Paris Ada met Eve Adams", "New plans met"]
 TAGS = ["B-PER I-PER O B-PER O B-LOC I-LOC", "B-PER O B-LOC", "O B-LOC B-PER O B-PER I-PER", "O O O"]
@@ -188,7 +189,8 @@ def test_hundreds_of_labels_have_sparse_rows(model):
     assert len(tagger.weights.values) < len(tagger.features) * 300 / 20
 
 
-def test_threads_learn_the_same_weights():
+def test_threads_learn_the_same_weights(monkeypatch):
+    monkeypatch.setattr("syntagma.tagging.learning.SHARE", 1)
     rng = random.Random(0)
     words = [[f"w{rng.randrange(300)}" for _ in range(20)] for _ in range(1500)]
     tags = [[f"T{int(word[1:]) % 60}" for word in row] for row in words]
@@ -245,3 +247,16 @@ def test_misuse_is_explained():
 def test_quality_on_real_data(data, files, key, least):
     train, dev = (next(data.glob(files.format(split))) for split in ("train", "dev"))
     assert CRF.train(*syntagma.read_tagged(train)).evaluate(dev)[key] > least
+
+
+@pytest.mark.parametrize("k", [1, 7, 8, 9, 24, 31])
+def test_rows_add_up_as_a_dense_table_does(k):
+    rng = np.random.default_rng(k)
+    row, label = rng.integers(0, 40, 200), rng.integers(0, k, 200)
+    rows, table = Rows.tally(row, label, 40, k).widen(rng.random(40) < 0.5), np.zeros((41, k))
+    np.add.at(table, (row, label), 1)
+    ids, amounts = rng.integers(-1, 40, 3000), rng.integers(-3, 4, 3000).astype(np.float32)
+    bags = Bags(np.arange(0, 3001, 30), ids, amounts, rng.integers(0, 100, (50, 2)), 20)
+    expected = (table[ids] * amounts[:, None]).reshape(100, 30, k).sum(axis=1)[bags.members].sum(axis=1)
+    assert rows.add(bags).tolist() == expected.tolist()
+    assert rows.add(bags, shared=rows.add_shared(bags)).tolist() == expected.tolist()

@@ -25,7 +25,7 @@ STEPS, CALLS = 5, 1000  # of Baum-Welch; of `tag`
 ONE_CALL = (
     "Seven tenths of the time is the same for one word: it goes on the calls to NumPy and to the kernels."
 )
-CHECKS = "CRFsuite only reads its file. We also check every weight, and build the tables of features and characters."
+CHECKS = "CRFsuite only reads its file. We also check each weight, and index the features and characters."
 GUESSES = (
     "A quarter of our time goes on guessing tags from spelling, which rustling does not do, "
     "and a third on taking and giving Python's strings."
@@ -207,7 +207,7 @@ def their_training(algorithm):
 RACES = [
     Race(
         "Train a CRF on 62,000 words of Thai",
-        lambda threads: partial(syntagma.CRF.train, *tagged("thai", "train"), threads=threads),
+        lambda: partial(syntagma.CRF.train, *tagged("thai", "train"), threads=1),
         their_training("pa"),
         judge=accuracy("thai"),
     ),

@@ -11,7 +11,6 @@ from syntagma.core.machine import prefetch
 from syntagma.decode.lattice import Chain
 from syntagma.decode.marginals import Sums
 from syntagma.tagging.rows import AHEAD, Bags, Rows
-from syntagma.tagging.simd import add_scaled
 
 NEGLIGIBLE = 1e-3  # a word whose marginals are all this near the truth is passed over
 
@@ -98,7 +97,8 @@ def gather(rows: Rows, bags: Bags, members: Ints, errors: Floats, marks: Array) 
         word, amount, row = uses[use, 0], bags.amounts[uses[use, 1]], uses[use, 2]
         first, stop, at = offsets[row], offsets[row + np.uint64(1)], starts[np.uint32(marks[row])]
         if stop - first == k:
-            add_scaled(gradient, at, errors, np.int64(word) * k, amount, k)
+            for c in range(np.uint64(k)):
+                gradient[np.uint64(at) + c] += amount * errors[word, c]
         else:
             for i in range(stop - first):
                 gradient[np.uint64(at + i)] += amount * errors[word, labels[np.uint64(first + i)]]
@@ -127,8 +127,9 @@ def step(rows: Rows, found: Ints, gradient: Floats, memory: Floats, rate: float,
                 memory[first + c] += slope * slope
                 values[first + c] -= np.float32(rate) * slope / np.sqrt(memory[first + c])
         else:
-            add_scaled(memory, first, gradient, at, -time, size)
-            add_scaled(values, first, gradient, at, -1, size)
+            for c in range(size):
+                memory[first + c] -= np.float32(time) * gradient[at + c]
+                values[first + c] -= gradient[at + c]
         at += size
 
 

@@ -30,7 +30,7 @@ FILL = 2  # a feature gets a weight for every label once it has occurred k / FIL
 SMALL = 100_000  # and every feature does, if that makes no more weights than this
 RIVALS = 64  # with over twice as many labels, a word's true label competes only with this many
 SLIGHT = 0.03  # a CRF drops the weights that add less than this to a score, which halves its size
-SHARE = 4000  # the least work, in words × labels, that is worth a thread
+SHARE = 25_000  # the least work, in words × labels, that is worth a thread
 RATE, DAMPING = 0.3, 3.0  # AdaGrad's step is RATE / sqrt(DAMPING + the sum of squared gradients)
 
 

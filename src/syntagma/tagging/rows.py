@@ -27,7 +27,6 @@ from syntagma.core.arrays import (
 from syntagma.core.jit import vector_kernel
 from syntagma.core.machine import prefetch
 from syntagma.core.model import require
-from syntagma.tagging.simd import add_scaled
 
 MOST_LABELS = 5000  # the moves between labels are a dense table
 QUEUE = 1000  # features whose rows are looked up together
@@ -135,13 +134,14 @@ class Rows(NamedTuple):
 @vector_kernel
 def _add(rows: Rows, bags: Bags, members: Ints, shared: Floats, totals: Floats) -> None:
     """Add shared bags at once, and queue the features of the others."""
-    edges, ids, k = bags.offsets, bags.ids, rows.k
+    edges, ids, k = bags.offsets, bags.ids, np.uint64(rows.k)
     queue, waiting = np.empty((QUEUE, 4), np.uint64), np.uint64(0)
     for word in range(len(members)):
         for group in range(members.shape[1]):
             bag = np.uint64(members[word, group])
             if bag < np.uint64(len(shared)):
-                add_scaled(totals, word * k, shared, np.int64(bag) * k, 1, k)
+                for c in range(k):
+                    totals[word, c] += shared[bag, c]
                 continue
             for i in range(np.uint64(edges[bag]), np.uint64(edges[bag + np.uint64(1)])):
                 queue[waiting, 0], queue[waiting, 1] = word, i
@@ -166,7 +166,8 @@ def _add_queued(rows: Rows, bags: Bags, queue: Array, count: np.uint64, totals: 
         prefetch(values, soon)
         prefetch(values, soon + np.uint64(16))
         if stop - first == k:
-            add_scaled(totals, word * k, values, first, amount, k)
+            for c in range(k):
+                totals[word, c] += amount * values[first + c]
         else:
             for place in range(first, stop):
                 totals[word, labels[place]] += amount * values[place]
