@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import syntagma
-from syntagma.core.arrays import offsets_of
+from syntagma.core.arrays import grouped, offsets_of
 from syntagma.decode.beam import Options, beam_search, best_of_groups
 from syntagma.metrics.word_errors import fewest_errors
 
@@ -27,8 +27,9 @@ def search(tables, width):
 
     start = np.zeros(len(tables), int)
     found = beam_search(start, len(tables), offer, lambda states, rows, choices: choices, width)
+    paths = grouped(found.choices, found.offsets)
     return [
-        [(found.scores[at], tuple(found.path(at))) for at in np.flatnonzero(found.searches == s)]
+        [(found.scores[at], tuple(paths[at])) for at in np.flatnonzero(found.searches == s)]
         for s in range(len(tables))
     ]
 

@@ -9,7 +9,7 @@ from itertools import islice
 import syntagma
 from benchmarks.commands import Command, cli, python
 from benchmarks.inputs import lines_of, made, paragraphs, scratch, write_lines
-from benchmarks.race import START, Race
+from benchmarks.race import Race
 from benchmarks.races.language_models import theirs
 
 CAUSAL, PROMPT, TOKENS = "distilbert/distilgpt2", "The river rose in the night, and by morning", 16
@@ -81,6 +81,11 @@ def distributions():
                 words.append(loaded.vocabulary[ranked[totals.searchsorted(rng.random() * kept)]])
 
     return write
+
+
+def copies():
+    texts = sampling("mle", 3, 200)()
+    return partial(syntagma.longest_copies, texts, training())
 
 
 def mean_length(texts):
@@ -174,6 +179,16 @@ def error_rate_printed(stdout):
 
 LENGTH, ERRORS = ("words a text", mean_length), ("% word errors", error_rate)
 TOP_P = {"do_sample": True, "top_p": 0.9, "top_k": 0, "num_return_sequences": 8}
+CALL = "Checking the options, reading the prompt and making the result take over half of our time."
+WEIGHTS = (
+    "Each token reads all 330 MB of float32 weights, at the speed of memory. Narrower ones change the text."
+)
+ARITHMETIC = "Both sides spend their time on the same float32 products. Narrower numbers change the scores."
+TABLE = (
+    "Reading and checking the table takes about as long as the whole script, which checks nothing. Scoring "
+    "alone takes two thirds as long."
+)
+BEAM = "A third of our time reads and checks the table. The beam is general, and takes each step in NumPy."
 RACES = [
     Race(
         "Sample 2,000 texts from unsmoothed trigrams",
@@ -187,6 +202,7 @@ RACES = [
         {"markovify": lambda: markovify_sampling(200)},
         200,
         LENGTH,
+        limit=CALL,
     ),
     Race("Sample 3 words from Kneser-Ney trigrams of 200 lines", small_sampling, {"nltk.lm": nltk_sampling}),
     Race(
@@ -201,10 +217,17 @@ RACES = [
         target=0.5,
     ),
     Race(
+        "Find what 200 texts copied from 1.3M words",
+        copies,
+        {"splitting them with `re`": lambda: lambda: re.findall(r"\w+", training().read_text("utf-8"))},
+        target=0.5,
+    ),
+    Race(
         "Write one text greedily with distilgpt2",
         lambda: causal(greedy=True),
         {"transformers": transformers_writing},
         judge=("characters", lambda texts: len(texts[0])),
+        limit=WEIGHTS,
     ),
     Race(
         "Sample 8 texts with top-p from distilgpt2",
@@ -216,25 +239,28 @@ RACES = [
         lambda: partial(syntagma.load(CAUSAL).log_probabilities, references()[:24]),
         {"transformers": transformers_scoring},
         judge=("ln P", sum),
+        limit=ARITHMETIC,
     ),
     Race(
         "Rerank 100,000 whole sentences",
         lambda: reranking("whole"),
         {"a script on KenLM": lambda: kenlm_reranking("whole")},
         judge=ERRORS,
+        limit=TABLE,
     ),
     Race(
         "Rerank 100,000 whole sentences",
         lambda: cli("rerank", model("kneser-ney", 3), candidates("whole")),
         {"a script on KenLM": lambda: python("benchmarks.peers.kenlm", binary(), candidates("whole"))},
         judge=("% word errors", error_rate_printed),
-        limit=START,
+        limit=TABLE,
     ),
     Race(
         "Rerank 250,000 alternatives by position",
         lambda: reranking("by_position"),
         {"Viterbi on KenLM": lambda: kenlm_reranking("by_position")},
         judge=ERRORS,
+        limit=BEAM,
     ),
     Race(
         "Fit the mix to 2,000 references, and rerank",

@@ -110,7 +110,7 @@ def by_word(scorer):
 
 
 def by_state(scorer, state):
-    words = " ".join(short_lines()).split()[: 5 * CALLS]
+    words = " ".join(short_lines()).split()[: 10 * CALLS]
 
     def walk():
         before, after, logs = state(), state(), []
@@ -147,6 +147,11 @@ def kenlm_next_words():
     return each(likeliest, short_lines()[:10])
 
 
+def mixing():
+    models = [ours(), syntagma.NgramModel.train(text("small"))]
+    return partial(syntagma.Mixture.train, models, short_lines())
+
+
 def write_bytes():
     content = model().read_bytes()
 
@@ -159,6 +164,18 @@ def write_bytes():
 
 
 PERPLEXITY, MEAN = ("perplexity", perplexity_of_written), ("mean log10", mean)
+READING = (
+    "Decoding and checking the text takes a third of our time, and KenLM does neither. Finding each n-gram's "
+    "context and sorting take another third, where KenLM only hashes; our file is a quarter smaller for that."
+)
+OPENING = (
+    "We check the whole file and index its words, which takes 12 ms here. KenLM maps its file unchecked."
+)
+CHAIN = (
+    "A lookup in our trie is a chain of cache misses, which only a batch can overlap; KenLM's larger hash "
+    "table needs one for each order. Python's own share of a call is about a microsecond."
+)
+WALK = "Starting takes about half of our time. Of the rest, three fifths is the walk through the trie."
 RACES = [
     Race(
         "Train 5-grams on 1M words",
@@ -184,17 +201,26 @@ RACES = [
         lambda: cli("train", "lm", text("train"), "-o", output()),
         {"`lmplz`": lambda: lmplz(text("train"), binary=False)},
         judge=PERPLEXITY,
+        limit=START,
     ),
     Race(
         "Convert 3M n-grams from ARPA",
         lambda: cli("export", arpa(), "-o", scratch("model")),
         {"`build_binary`": lambda: Command("build_binary", arpa(), scratch("model"))},
+        limit=READING,
     ),
     Race(
         "Read 3M n-grams from ARPA",
         lambda: partial(syntagma.load, arpa()),
         {"KenLM": lambda: partial(theirs, arpa())},
         judge=("log10", lambda read: read.score(SENTENCE)),
+        limit=READING,
+    ),
+    Race(
+        "Fit a mixture of two models to 20,000 lines",
+        mixing,
+        {"our `score_many`": lambda: partial(ours().score_many, short_lines())},
+        target=0.2,
     ),
     Race(
         "Save 3M n-grams",
@@ -210,6 +236,7 @@ RACES = [
             "KenLM, lazily": lambda: opened(partial(theirs, binary(), "LAZY")),
         },
         judge=MEAN,
+        limit=OPENING,
     ),
     Race(
         "Score 1.4M words",
@@ -223,6 +250,7 @@ RACES = [
         {"KenLM": lambda: each(theirs().score, short_lines())},
         CALLS,
         MEAN,
+        limit=CHAIN,
     ),
     Race(
         "`full_scores` of one line",
@@ -230,13 +258,15 @@ RACES = [
         {"KenLM": lambda: by_word(theirs())},
         CALLS,
         MEAN,
+        limit=CHAIN,
     ),
     Race(
         "`BaseScore` of one word",
         lambda: by_state(ours(), syntagma.State),
         {"KenLM": kenlm_by_state},
-        5 * CALLS,
+        10 * CALLS,
         MEAN,
+        limit=CHAIN,
     ),
     Race(
         "The 10 likeliest next words",
@@ -249,11 +279,13 @@ RACES = [
         lambda threads: cli("score", model(), text("all")),
         {"`query`": lambda: query("all", "sentence")},
         judge=("mean log10", mean_of_lines),
+        limit=WALK,
     ),
     Race(
         "Score 1.4M words `--by-word`",
         lambda: cli("score", model(), text("other"), "--by-word"),
         {"`query`": lambda: query("other", "word")},
+        limit=START,
     ),
     Race(
         "Score one line",
@@ -266,6 +298,7 @@ RACES = [
         lambda threads: cli("evaluate", model(), text("all")),
         {"`query`": lambda: query("all", "summary")},
         judge=("perplexity", perplexity_printed),
+        limit=WALK,
     ),
     Race(
         "Explain one line, in fractions",

@@ -8,7 +8,7 @@ and -inf forbids a choice.
 ...     return Options(rows, choices, choices * (4.0 * states[rows] - 1), np.full(len(rows), step == 1))
 >>> for width in (1, 2):
 ...     found = beam_search(np.array([0]), 1, offer, lambda states, rows, choices: choices, width)
-...     print(found.path(0), found.scores[0])
+...     print(found.choices[: found.offsets[1]], found.scores[0])
 [0 0] 0.0
 [1 1] 2.0
 """
@@ -43,10 +43,6 @@ class Found(NamedTuple):
     scores: Doubles
     choices: Ints
     offsets: Ints
-
-    def path(self, hypothesis: int) -> Ints:
-        """Return the choices that make up one of them."""
-        return self.choices[self.offsets[hypothesis] : self.offsets[hypothesis + 1]]
 
 
 def beam_search(

@@ -60,7 +60,7 @@ def put_decimal(out: Array, at: int, value: float, places: int) -> int:
     while digits >= _POWERS[places + whole]:
         whole += 1
     out[_u(at)] = ord("-")
-    point = at + (value < 0 and digits > 0) + whole
+    point = at + whole + (1 if value < 0 and digits else 0)
     for i in range(places):
         out[_u(point + places - i)], digits = _u(ord("0")) + digits % _u(10), digits // _u(10)
     for i in range(whole):

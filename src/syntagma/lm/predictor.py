@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Doubles, Ints
-from syntagma.core.jit import kernel
+from syntagma.core.arrays import Array, Doubles, Ints, offsets_of
 from syntagma.decode.predictor import NOTHING, Texts
 from syntagma.lm.drawing import draw_texts
-from syntagma.lm.lookup import END, GAP, START, UNKNOWN
+from syntagma.lm.lookup import END, GAP, START, UNKNOWN, frame
 from syntagma.lm.tokens import lines_of
-from syntagma.text.numbering import BREAK, Ids
+from syntagma.text.numbering import Ids
 
 if TYPE_CHECKING:
     from syntagma.lm.language_model import LanguageModel
@@ -28,7 +27,9 @@ class NgramPredictor:
         self.unwritten = np.array([UNKNOWN, START] + [END] * (not model.end))
 
     def encode(self, texts: Sequence[str]) -> tuple[Ints, Ints]:
-        return _unmarked(self.model.tokens.stream(lines_of(texts), trim=False), len(texts))
+        tokens = frame(self.model.tokens.stream(lines_of(texts), trim=False), True, True)
+        is_word = (tokens != START) & (tokens != END)
+        return tokens[is_word].astype(np.int64), offsets_of(is_word)[:-1][tokens == START]
 
     def decode(self, tokens: Ints) -> str:
         names = self.model.tokens.names
@@ -76,18 +77,6 @@ class NgramDrawer(NgramPredictor):
         model, lengths = self.model, (shortest if self.model.end else longest, longest)
         numbers = int(seed) % 2**63, texts.start, len(texts)
         return draw_texts(model.tables, model.running_totals, states[0], *numbers, lengths)
-
-
-@kernel
-def _unmarked(stream: Ids, lines: int) -> tuple[Ints, Ints]:
-    tokens, offsets, line = np.empty(len(stream), np.int64), np.empty(lines + 1, np.int64), 0
-    offsets[0] = count = 0
-    for word in stream:
-        if word == BREAK:
-            offsets[line + 1], line = count, line + 1
-        elif word != START and word != END:
-            tokens[count], count = max(word, UNKNOWN), count + 1
-    return tokens[:count], offsets
 
 
 def _followed(histories: Ids, tokens: Ints) -> Ids:

@@ -75,7 +75,7 @@ def position_after(tables: Tables, tokens: Ids) -> Ints:
 def step(tables: Tables, packed: bytes) -> tuple[float, int, int]:
     """Return the last token's log10 probability and length, and the first byte that matters to the next."""
     (nodes, layout, _, mode), tokens = tables, np.frombuffer(packed, np.int32)
-    position, word = position_after(tables, tokens[:-1]), np.int64(tokens[-1])
+    position, word = position_after(tables, tokens[:-1]), int(np.int64(tokens[-1]))
     p, matched = follow(tables, position, word, position)
     n = len(layout) - 2
     while n and mode != FLAT:

@@ -129,7 +129,7 @@ def _extended(array: Array, size: int) -> Array:
 
 
 @inline
-def chunk_at(data: bytes, at: int) -> np.uint64:
+def chunk_at(data: bytes | Bytes, at: int) -> np.uint64:
     """Return the next eight bytes. Past its end, a text is taken to go on with line breaks."""
     chunk = ONES * _u(10)
     if at + 8 <= len(data):

@@ -15,7 +15,6 @@ from syntagma.core.arrays import Hashes, Ints, offsets_of
 from syntagma.core.strings import Strings, decode, encode
 from syntagma.core.vocabulary import distinct
 from syntagma.text.accents import composed, is_composed
-from syntagma.text.spaces import split_words as split_words
 
 
 @dataclass(slots=True, eq=False)
