@@ -27,8 +27,8 @@ class Reading(NamedTuple):
     """
 
     tags: Ints
-    kinds: Callable[[Views, Ints], Floats]
-    relations: Callable[[Views, Ints], Floats]
+    kinds: Bound | Callable[[Views, Ints], Floats]
+    relations: Bound | Callable[[Views, Ints], Floats]
     relation_count: int
 
     def chances(self, views: Views) -> Doubles:
