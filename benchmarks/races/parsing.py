@@ -179,7 +179,7 @@ def held_out_sentences():
 
 RACES = [
     Race(
-        "Train a parser on 6,000 words",
+        "Train a parser on 6,600 words",
         lambda: partial(syntagma.Parser.train, sample(), threads=1),
         {"UDPipe, 1 iteration": lambda: their_training(scratch("model"))},
     ),
