@@ -29,6 +29,8 @@ SQUARE = (
     "Attention grows with the square of a sentence's length. At 800 words, it and its biases take four "
     "fifths of the network's time."
 )
+WORDY = "With its keys, offsets and confidences, the output is five times the size of CoNLL-U."
+DRAWN = "Each word and arc is laid out and drawn in Python, which takes twice as long as finding them."
 SENTENCES = (
     "spaCy's tokenizer finds no sentences. The network that does takes nearly half of our time through the "
     "API, and alone would use up the target. Starting takes two fifths of the command's."
@@ -273,7 +275,7 @@ RACES = [
     ),
     Race("Annotate 500 files of 1 KB into a folder", lambda: into_folder(True), ONE_FILE, target=0.8),
     Race("The same again, with nothing to do", lambda: into_folder(False), ONE_FILE, target=5),
-    Race("Annotate 0.5 MB to JSON Lines", lambda: into_file("jsonl"), ONE_FILE, target=0.8),
-    Race("Annotate 0.5 MB of records to records", lambda: into_file("jsonl", records), ONE_FILE, target=0.7),
-    Race("Annotate 0.5 MB to HTML", lambda: into_file("html"), ONE_FILE, target=0.5),
+    Race("Annotate 0.5 MB to JSON Lines", lambda: into_file("jsonl"), ONE_FILE, target=0.8, limit=WORDY),
+    Race("The same from records", lambda: into_file("jsonl", records), ONE_FILE, target=0.7, limit=WORDY),
+    Race("Annotate 0.5 MB to HTML", lambda: into_file("html"), ONE_FILE, target=0.5, limit=DRAWN),
 ]
