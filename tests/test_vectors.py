@@ -194,13 +194,14 @@ def test_only_export_minds_the_suffix(invoke, tmp_path):
         invoke("export", tmp_path / "words.w2v", "-o", tmp_path / "words.csv")
 
 
-@pytest.mark.parametrize(("size", "k"), [(5, 9), (1000, 1), (1000, 10)])
+@pytest.mark.parametrize(("size", "k"), [(5, 9), (255, 1), (1000, 1), (1000, 10), (5001, 40)])
 def test_the_nearest_words_are_those_of_a_whole_sort(size, k):
     matrix = np.random.default_rng(size).normal(size=(size, 5)).astype(np.float32)
     vectors = Vectors(map(str, range(size)), matrix)
     units = matrix / np.linalg.norm(matrix.astype(float), axis=1, keepdims=True)
     wanted = [list(map(str, np.argsort(-units @ unit)[1 : k + 1])) for unit in units[-4:]]
     assert [[word for word, _ in found] for found in vectors.similar_many(vectors.words[-4:], k)] == wanted
+    assert {word for word, _ in vectors.similar(vectors.words[:-3], 3)} == set(vectors.words[-3:])
 
 
 def test_one_string_is_not_taken_for_its_letters():

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from syntagma.core.arrays import Array, Doubles, Ints, best_first
+from syntagma.core.contenders import contenders
 from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.files import PathLike
 from syntagma.core.model import Model, are_offsets, require, within
@@ -169,18 +170,13 @@ class Recommender(Model):
         if k < 1:
             raise OptionError(f"k is {k}. Ask for at least 1 item.")
         row, (vectors, biases) = self.users.row(user), self.users.side
-        scores = vectors[row].dot(self._by_factor)
+        scores = self.items.side.vectors[:-1].dot(vectors[row])
         scores += self.items.side.biases[:-1]
         if row >= 0:
             scores.put(self._rated[self._offsets[row] : self._offsets[row + 1]], -np.inf)
-        best = best_first(scores, (scores > -np.inf).nonzero()[0], k)
+        best = best_first(scores, contenders(scores, k), k)
         ratings = (scores[best] + (self.mean + biases[row])).clip(self._bounds[0], self._bounds[1])
         return list(map(Recommendation, map(self.items.names.__getitem__, best.tolist()), ratings.tolist()))
-
-    @cached_property
-    def _by_factor(self) -> Doubles:
-        """The items' vectors as columns, which BLAS multiplies by one vector faster than as rows."""
-        return np.ascontiguousarray(self.items.side.vectors[:-1].T)
 
     def evaluate(
         self,

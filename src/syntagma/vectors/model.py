@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 
 from syntagma.core.arrays import Array, Doubles, Floats
 from syntagma.core.checkpoints import Checkpoints
+from syntagma.core.contenders import contenders
 from syntagma.core.errors import OptionError, SyntagmaError, several
 from syntagma.core.files import PathLike, plain_name
 from syntagma.core.model import Model, require
@@ -208,7 +209,7 @@ class Vectors(Model):
         scores[list(banned)] = -np.inf
         if not ((k := min(k, len(self) - len(set(banned)))) and direction.any()):
             return []
-        rows = np.flatnonzero(scores >= (scores.max() if k == 1 else np.partition(scores, -k)[-k]) - _SLACK)
+        rows = contenders(scores, k, _SLACK)
         cosines = (self.units(rows) * direction).sum(axis=1)
         order = np.argsort(-cosines, stable=True)[:k]
         return list(
