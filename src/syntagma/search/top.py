@@ -24,7 +24,7 @@ from syntagma.search.weights import Queries, Weights
 _WINDOW = 16384  # passages whose scores are held at once, in the processor's cache
 _FIRST_WINDOW = 512  # small, so that there is soon a score to beat
 _SKIPPED = 0.4  # of the k-th score is left to the skipped terms; with more, too many passages are in reach
-_PAGE = 100  # terms in a query that brings so many in reach that it leaves half as much
+_PAGE = 100  # from this many terms on, half of that share is faster
 _LOOKUP = 40  # postings that can be read in the time of one binary search
 _FULL = 1 << 30  # the highest score that a query could give
 _LAST = (1 << 32) - 1  # a key is a score and then `_LAST - row`, so that the earlier of equals is greater
@@ -85,19 +85,26 @@ def _share(factor: np.float32, value: np.float32) -> np.int32:
 
 
 @inline
-def _fetch(rows: Counts, values: Floats, first: int, stop: int) -> None:
-    for place in range(first, stop, 16):
+def _fetch(rows: Counts, values: Floats, first: int, count: int) -> None:
+    """Ask for postings ahead, since a list is too short for the processor to see what comes next."""
+    for place in range(first, first + count, 16):
         prefetch(rows, place)
         prefetch(values, place)
 
 
 @kernel
 def _pour(
-    rows: Counts, values: Floats, factor: np.float32, low: int, high: int, start: int, end: int, sums: Array
+    rows: Counts,
+    values: Floats,
+    factor: np.float32,
+    span: tuple[int, int],
+    window: tuple[int, int],
+    sums: Array,
 ) -> int:
     """Add postings to the sums until the window's end, and return the place there."""
+    (low, high), (start, end) = span, window
     while low + 8 <= high and rows[np.uint64(low + 7)] < end:
-        _fetch(rows, values, low + 128, low + 129)
+        _fetch(rows, values, low + 128, 8)
         for i in range(8):  # unrolled, with one test for all
             sums[np.uint64(rows[np.uint64(low + i)] - start)] += _share(factor, values[np.uint64(low + i)])
         low += 8
@@ -134,7 +141,7 @@ def _read(
         return found
 
     while low + 8 <= high and rows[np.uint64(low + 7)] < end:
-        _fetch(rows, values, low + 128, low + 129)
+        _fetch(rows, values, low + 128, 8)
         for i in range(8):
             found = add(low + i, found)
         low += 8
@@ -184,20 +191,20 @@ def _top(
                 break
             end, base = start + width, base + 4 * _FULL
             found: Any = np.int64(0)  # a plain 0 would compile a second `_read`
-            crowded = unread > len(allowed) - start
-            for at in range(min(width, len(sums)) * crowded):
-                sums[at] = 0
-            for j in range(first, last):
-                ahead = cursors[min(j + 2, last - 1)]
-                _fetch(rows, values, ahead, ahead + 64)
+            poured = leading if unread > len(allowed) - start else first
+            if poured > first:
+                sums[:width] = 0
+                for j in range(first, poured):
+                    _fetch(rows, values, cursors[min(j + 2, last - 1)], 64)
+                    span, factor = (cursors[j], offsets[terms[j] + 1]), np.float32(weights[j] / unit)
+                    cursors[j] = _pour(rows, values, factor, span, (start, end), sums)
+                for at in range(min(width, len(sums))):
+                    if sums[at] > bar - rest[leading]:
+                        totals[at], candidates[found], found = base + sums[at], at, found + 1
+            for j in range(poured, last):
+                _fetch(rows, values, cursors[min(j + 2, last - 1)], 64)
                 low, high = cursors[j], offsets[terms[j] + 1]
                 factor, reach = np.float32(weights[j] / unit), base + bar - rest[leading]
-                if crowded and j < leading:
-                    cursors[j] = _pour(rows, values, factor, low, high, start, end, sums)
-                    for at in range(min(width, len(sums)) if j == leading - 1 else 0):
-                        if sums[at] > reach - base:
-                            totals[at], candidates[found], found = base + sums[at], at, found + 1
-                    continue
                 if j >= leading:
                     kept = 0
                     for i in range(found):
