@@ -20,11 +20,11 @@ def k_means(matrix, k, algorithm="lloyd"):
     return KMeans(k, n_init=10, random_state=0, algorithm=algorithm).fit(matrix)
 
 
-def surprise_model(ratings):
+def surprise_model(ratings, **options):
     from surprise import SVD, Dataset, Reader
 
     rows = Dataset.load_from_file(ratings, Reader(line_format="user item rating", sep=",", skip_lines=1))
-    return SVD(n_factors=20, random_state=0).fit(rows.build_full_trainset())
+    return SVD(n_factors=20, random_state=0, **options).fit(rows.build_full_trainset())
 
 
 if __name__ == "__main__":

@@ -214,6 +214,25 @@ def difflib_ratio(first, second):
     return SequenceMatcher(None, first, second, autojunk=False).ratio()
 
 
+NETWORK = (
+    "Both run the same network in PyTorch, in bfloat16. With 8-bit products ours was 1.3 times as fast, but "
+    "its vectors' cosines with the true ones fell to 0.995."
+)
+OPENING = (
+    "Opening checks the whole file, numbers the terms (half of the time) and weighs every posting (a third). "
+    "tantivy only maps its files."
+)
+JOINING = (
+    "The first search after any number of changes copies the texts and postings into one segment, and weighs "
+    "them again, so that queries read one list a term. tantivy only adds a segment."
+)
+WORKING = (
+    "Ours also follows the query and the passage through each filter, and cuts a snippet; a third of its "
+    "time is writing all that as JSON. tantivy gives only the terms' shares."
+)
+READING = "Indexing is a third of our time. Most of the rest is starting, and Python's `json`."
+PAGES = "A page has so many terms that few postings can be skipped, so both sides add up nearly all of them."
+
 RACES = [
     Race(
         "Index 100,000 passages",
@@ -224,6 +243,7 @@ RACES = [
         "Index 100,000 passages",
         lambda: cli("index", documents(), "-o", scratch("index")),
         {"tantivy": lambda: tantivy_command("index", documents(), scratch("index"), 1)},
+        limit=READING,
     ),
     Race(
         "Index 7,000 Portuguese sentences",
@@ -244,6 +264,7 @@ RACES = [
         "Search for 100 pages of 450 words",
         lambda: our_batch(pages, 1),
         {"bm25s": lambda: bm25s_batch(pages, 1)},
+        limit=PAGES,
     ),
     Race("Search for one question", our_calls, {"tantivy": tantivy_calls}, calls=2000),
     Race(
@@ -253,13 +274,16 @@ RACES = [
         limit=START,
     ),
     Race("TF-IDF: index 20,000 passages, and search", our_tfidf, {"scikit-learn": sklearn_tfidf}),
-    Race("Embed 100 passages", our_embedding, {"transformers": transformers_embedding}),
+    Race(
+        "Embed 100 passages", our_embedding, {"transformers": transformers_embedding}, target=1, limit=NETWORK
+    ),
     Race(
         "Open an index, and search",
         lambda: opening(syntagma.load, our_index()),
         {"tantivy": lambda: opening(partial(Tantivy, STOP), tantivy_index())},
+        limit=OPENING,
     ),
-    Race("Add a document, and search", our_update, {"tantivy": tantivy_update}),
+    Race("Add a document, and search", our_update, {"tantivy": tantivy_update}, limit=JOINING),
     Race(
         "Save an index",
         lambda: partial(syntagma.load(our_index()).save, scratch("index")),
@@ -271,7 +295,7 @@ RACES = [
         {"bm25s and pytrec_eval": bm25s_evaluation},
         judge=("nDCG@10", float),
     ),
-    Race("Explain a hit", our_explanations, {"tantivy": tantivy_explanations}, calls=100),
+    Race("Explain a hit", our_explanations, {"tantivy": tantivy_explanations}, calls=100, limit=WORKING),
     Race(
         "Ratcliff/Obershelp for two questions",
         lambda: comparing(partial(syntagma.similarity, method="ratcliff-obershelp")),

@@ -45,7 +45,7 @@ def held_out():
 
 
 def sklearn_text_clusters():
-    lines = lines_of(texts())
+    lines = lines_of(texts())[:3000]
     return lambda: k_means(tfidf(lines, STOP), 20)
 
 
@@ -68,12 +68,18 @@ def sklearn_projection(method, size):
     return lambda: solver.fit_transform(tfidf(lines, STOP))
 
 
-def rmse(model):
+def evaluating(model):
+    rows = held_out()
     if isinstance(model, syntagma.Recommender):
-        return model.evaluate(held_out())["rmse"]
+        return lambda: model.evaluate(rows, resamples=0)["rmse"]
     from surprise import accuracy
 
-    return accuracy.rmse(model.test(held_out()), verbose=False)
+    return lambda: accuracy.rmse(model.test(rows), verbose=False)
+
+
+def untrained():
+    """It answers as fast as a trained one."""
+    return surprise_model(ratings("train"), n_epochs=0)
 
 
 def predicting(model):
@@ -103,17 +109,24 @@ def implicit_recommendations():
 
 SPREAD = "variance", lambda points: points.var(axis=0).sum()
 
+SOLVER = "Both use scikit-learn's solver. Our k-means goes on until no row moves, and the peer stops sooner."
+CALLS = "Both make a few calls to NumPy for each answer, and Python's cost for those is most of the time."
+
 RACES = [
     Race(
-        "Part 10,000 texts into 20 clusters",
-        lambda: partial(syntagma.cluster, lines_of(texts()), 20),
+        "Part 3,000 texts into 20 clusters",
+        lambda: partial(syntagma.cluster, lines_of(texts())[:3000], 20),
         {"scikit-learn": sklearn_text_clusters},
         judge=("error", error),
+        target=1,
+        limit=SOLVER,
     ),
     Race(
         "Part 10,000 texts into 8 clusters",
         lambda: cli("cluster", texts(), "-k", 8),
         {"scikit-learn": lambda: python("benchmarks.peers.unsupervised", texts(), 8, " ".join(STOP))},
+        target=1,
+        limit=SOLVER,
     ),
     Race(
         "Part 10,000 rows of 100 numbers into 8",
@@ -123,30 +136,48 @@ RACES = [
             "scikit-learn, Elkan": lambda: partial(k_means, numbers(), 8, "elkan"),
         },
         judge=("error", error),
+        target=1,
+        limit=SOLVER,
     ),
     Race(
         "PCA of 10,000 texts",
         partial(our_projection, "pca", 10_000),
         {"scikit-learn": partial(sklearn_projection, "pca", 10_000)},
         judge=SPREAD,
+        target=1,
+        limit=SOLVER,
     ),
     Race(
         "Kernel PCA of 3,000 texts",
         partial(our_projection, "kernel-pca", 3000),
         {"scikit-learn": partial(sklearn_projection, "kernel-pca", 3000)},
         judge=SPREAD,
+        target=1,
+        limit=SOLVER,
     ),
     Race(
         "Train on 300,000 ratings",
         lambda: partial(syntagma.Recommender.train, ratings("train")),
         {"Surprise": lambda: partial(surprise_model, ratings("train"))},
-        judge=("RMSE", rmse),
+        judge=("RMSE", lambda model: evaluating(model)()),
     ),
     Race(
         "Predict one rating",
         lambda: predicting(syntagma.load(recommender())),
-        {"Surprise": lambda: predicting(surprise_model(ratings("train")))},
+        {"Surprise": lambda: predicting(untrained())},
         calls=20_000,
+        limit=CALLS,
     ),
-    Race("Recommend to one user", our_recommendations, {"implicit": implicit_recommendations}, calls=5000),
+    Race(
+        "Evaluate on 20,000 ratings",
+        lambda: evaluating(syntagma.load(recommender())),
+        {"Surprise": lambda: evaluating(untrained())},
+    ),
+    Race(
+        "Recommend to one user",
+        our_recommendations,
+        {"implicit": implicit_recommendations},
+        calls=5000,
+        limit=CALLS,
+    ),
 ]

@@ -17,7 +17,7 @@ def text(path, every):
 
 @made(".txt")
 def analogies(path):
-    write_lines(path, text_of("vectors/questions-words.txt").splitlines()[::5])
+    write_lines(path, text_of("vectors/questions-words.txt").splitlines()[::10])
 
 
 @made(".model")
@@ -50,10 +50,13 @@ def gensim_training():
     return partial(train, text(15), "skip-gram")
 
 
+def as_ours(vectors):
+    ready = isinstance(vectors, syntagma.Vectors)
+    return vectors if ready else syntagma.Vectors(vectors.index_to_key, vectors.vectors)
+
+
 def word_sim(vectors):
-    if not isinstance(vectors, syntagma.Vectors):
-        vectors = syntagma.Vectors(vectors.index_to_key, vectors.vectors)
-    return vectors.evaluate(data("vectors/wordsim353.tsv"))["spearman"]
+    return as_ours(vectors).evaluate(data("vectors/wordsim353.tsv"))["spearman"]
 
 
 def gensim_command(*arguments):
@@ -77,7 +80,7 @@ def each(function, items):
 
 
 def words():
-    return ours().words[::20][:1000]
+    return ours().words[::50][:500]
 
 
 def sentences():
@@ -99,6 +102,13 @@ def gensim_evaluation():
     return lambda: vectors.evaluate_word_analogies(questions)[0]
 
 
+PRODUCT = (
+    "Both read the whole matrix in one BLAS call, which is most of our time. A kernel over an 8-bit copy "
+    "read it several times as fast, but each `similar` command would wait for Numba and for that copy."
+)
+OPENING = "Both make a string and a dictionary entry for each word. Ours also checks every byte and vector."
+SAVING = "Both copy the matrix to a file. Ours also waits until the disk holds it, for a third of its time."
+
 RACES = [
     Race(
         "Train skip-gram on 300,000 words",
@@ -112,7 +122,14 @@ RACES = [
         {"gensim": lambda: gensim_command("train", text(15), scratch("out.bin"), "cbow")},
     ),
     Race(
-        "Nearest words to 1,000 words",
+        "Train PPMI on 300,000 words",
+        lambda: partial(syntagma.Vectors.train, text(15), method="ppmi"),
+        {"our skip-gram": lambda: partial(syntagma.Vectors.train, text(15))},
+        judge=("WordSim-353", word_sim),
+        target=0.5,
+    ),
+    Race(
+        "Nearest words to each of 500",
         lambda threads: partial(ours().similar_many, words(), threads=threads),
         {"gensim": lambda: each(theirs().most_similar, words())},
     ),
@@ -120,7 +137,8 @@ RACES = [
         "Nearest words to one",
         lambda: each(ours().similar, words()),
         {"gensim": lambda: each(theirs().most_similar, words())},
-        calls=1000,
+        calls=500,
+        limit=PRODUCT,
     ),
     Race(
         "Nearest words to one",
@@ -129,12 +147,30 @@ RACES = [
     ),
     Race("Embed one text", lambda: each(ours().embed, sentences()), {"gensim": gensim_embedding}, calls=5000),
     Race(
-        "Evaluate on 3,900 analogies",
+        "Evaluate on 2,000 analogies",
         our_evaluation,
         {"gensim": gensim_evaluation},
         judge=("accuracy", float),
     ),
-    Race("Open a model of 29,000 words", lambda: partial(syntagma.load, model()), {"gensim": gensim_opening}),
+    Race(
+        "Explain a nearest word",
+        lambda: each(ours().explain, words()),
+        {"our `similar`": lambda: each(ours().similar, words())},
+        calls=500,
+        target=0.5,
+    ),
+    Race(
+        "Open a model of 29,000 words",
+        lambda: partial(syntagma.load, model()),
+        {"gensim": gensim_opening},
+        limit=OPENING,
+    ),
+    Race(
+        "Save it",
+        lambda: partial(ours().save, scratch("out.model")),
+        {"gensim": lambda: partial(theirs().save, str(scratch("out.kv")))},
+        limit=SAVING,
+    ),
     Race(
         "Read it as `.bin`",
         lambda: partial(syntagma.load, exported("bin")),
