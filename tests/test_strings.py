@@ -63,3 +63,9 @@ def test_the_splitter_sees_nothing_outside_a_words_paragraph(gaps):
     for word, layers in enumerate(neighbours.tolist()):
         own = [other for other in range(len(gaps)) if paragraph[other] == paragraph[word]]
         assert layers == [[max(word - d, own[0]), word, min(word + d, own[-1])] for d in DILATIONS]
+
+
+def test_a_long_column_reads_back_whether_or_not_a_row_holds_a_null():
+    for last in ("", "\ud800", "a\0", "\0b"):
+        rows = [*map(str, range(5000)), last]
+        assert list(Strings.of(rows)) == rows
