@@ -64,13 +64,13 @@ def small_sampling():
 
 
 def distributions():
-    """As many whole distributions as 20 texts of 20 words need, and a draw from each."""
+    """As many whole distributions as 5 texts of 20 words need, and a draw from each."""
     import numpy as np
 
     loaded, rng = syntagma.load(model("kneser-ney", 5)), np.random.default_rng(0)
 
     def write():
-        for _ in range(20):
+        for _ in range(5):
             words = []
             for _ in range(20):
                 probabilities = loaded.distribution(words)
@@ -206,8 +206,8 @@ RACES = [
     ),
     Race("Sample 3 words from Kneser-Ney trigrams of 200 lines", small_sampling, {"nltk.lm": nltk_sampling}),
     Race(
-        "Sample 20 texts with top-p from Kneser-Ney 5-grams",
-        lambda: sampling("kneser-ney", 5, 20, top_p=0.9, length=20, min_length=20),
+        "Sample 5 texts with top-p from Kneser-Ney 5-grams",
+        lambda: sampling("kneser-ney", 5, 5, top_p=0.9, length=20, min_length=20),
         {"NumPy on our `distribution`": distributions},
     ),
     Race(

@@ -173,7 +173,7 @@ OPENING = (
 )
 CHAIN = (
     "A lookup in our trie is a chain of cache misses, which only a batch can overlap; KenLM's larger hash "
-    "table needs one for each order. Python's own share of a call is about a microsecond."
+    "table needs one for each order. The rest is the cost of calls from Python."
 )
 WALK = "Starting takes about half of our time. Of the rest, three fifths is the walk through the trie."
 RACES = [
@@ -243,6 +243,7 @@ RACES = [
         lambda threads: partial(ours().score_many, lines_of(text("other")), threads=threads),
         {"KenLM": lambda: each(theirs().score, lines_of(text("other")))},
         judge=MEAN,
+        limit="Most of our time is the walk through the trie, which waits on memory.",
     ),
     Race(
         "Score one line",
