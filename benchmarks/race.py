@@ -67,7 +67,7 @@ def run(race):
         runners = {
             (name, cores): stack.enter_context(closing(_Runner(side, cores, race.judge)))
             for name, side in sides.items()
-            for cores in (1, 2)[: min(len(os.sched_getaffinity(0)), 1 + _takes_threads(side))]
+            for cores in (1, 2)[: min(len(os.sched_getaffinity(0)), 1 + takes_threads(side))]
         }
         best, start = {}, time.perf_counter()
         for round in range(ROUNDS):
@@ -86,7 +86,7 @@ def run(race):
     return Result(race, peer, ours, theirs)
 
 
-def _takes_threads(side):
+def takes_threads(side):
     return "threads" in inspect.signature(side).parameters
 
 
@@ -113,7 +113,7 @@ class _Runner:
 def _serve(pipe, side, cores, judge):
     try:
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
-        job = side(threads=cores) if _takes_threads(side) else side()
+        job = side(threads=cores) if takes_threads(side) else side()
         command = isinstance(job, Command)
         pipe.send("ready")
         while pipe.recv():

@@ -4,6 +4,8 @@ import re
 import textwrap
 from pathlib import Path
 
+from benchmarks.race import Race
+
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
 HEADER = (
     "| Job | As | Peer | Time | Times as fast | Two threads | Peak MB | Quality |\n"
@@ -25,13 +27,14 @@ def _rounded(number):
 def row(result, note=""):
     """Return one line of a table. In each pair, ours comes first."""
     race, ours, theirs = result.race, result.ours[1], result.theirs[1]
-    ratio = _rounded(result.ratio)
+    ratio = f"**{_rounded(result.ratio)}**" if result.missed else _rounded(result.ratio)
+    aim = "" if race.target == Race.target else f" for {race.target:g}"
     cells = (
         race.job,
         "command" if ours.command else "API",
         result.peer,
         f"{duration(ours.seconds)} / {duration(theirs.seconds)}",
-        f"**{ratio}**{note}" if result.missed else ratio,
+        ratio + aim + note,
         " / ".join(duration(side[2].seconds) for side in (result.ours, result.theirs) if 2 in side)
         if 2 in result.ours
         else "",
@@ -42,10 +45,10 @@ def row(result, note=""):
 
 
 def table(results):
-    """Return a table, and under it what stops each race that misses its target."""
-    limits = list(dict.fromkeys(each.race.limit for each in results if each.missed and each.race.limit))
-    notes = {limit: number for number, limit in enumerate(limits, 1)}
-    rows = [row(each, f" ({notes[each.race.limit]})" if each.race.limit in notes else "") for each in results]
+    """Return a table, and under it what stops each race that is short of its target or of the usual one."""
+    limits = [each.race.limit * (each.missed or each.ratio < Race.target) for each in results]
+    notes = {limit: number for number, limit in enumerate(filter(None, dict.fromkeys(limits)), 1)}
+    rows = [row(each, limit and f" ({notes[limit]})") for each, limit in zip(results, limits, strict=True)]
     reasons = [textwrap.fill(f"{n}. {limit}", 125, subsequent_indent="   ") for limit, n in notes.items()]
     return "\n".join([HEADER, *rows, *[""][: len(reasons)], *reasons])
 

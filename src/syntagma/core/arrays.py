@@ -23,6 +23,8 @@ Hashes = NDArray[np.uint64]
 Ints = NDArray[np.int64]
 S = TypeVar("S", list[Any], tuple[Any, ...], str, Array)
 
+_LOWEST = np.finfo(np.float32).min
+
 
 def offsets_of(lengths: ArrayLike) -> Ints:
     """Return the offsets of consecutive groups with these lengths."""
@@ -80,6 +82,23 @@ def best_first(scores: Array, places: Ints, k: int) -> Ints:
         kept = scores[places]
         places = places[kept >= np.partition(kept, -k)[-k]]
     return places[np.argsort(-scores[places], kind="stable")[:k]]
+
+
+def near_best(scores: Array, k: int, slack: float = 0) -> Ints:
+    """Return, in order, every place whose score is within `slack` of the k-th highest, and a few others.
+
+    The k-th highest of many groups' highest is a floor, which is found faster than the k-th of all.
+    A score of -inf rules its place out.
+
+    >>> near_best(np.array([5.0, 1.0, 9.0, 4.9, 5.0]), 2).tolist()
+    [0, 2, 4]
+    """
+    groups = 32 * max(k, 8)
+    depth = len(scores) // groups
+    peaks = np.maximum.reduce(scores[: depth * groups].reshape(depth, groups)) if depth else scores.copy()
+    peaks.partition(place := max(len(peaks) - k, 0))
+    reached: Bools = scores >= max(peaks[place] - slack, _LOWEST)
+    return reached.nonzero()[0]
 
 
 def runs(offsets: Ints, size: int) -> Iterator[tuple[int, int]]:

@@ -18,5 +18,7 @@ def normalize(form: Literal["NFC", "NFD", "NFKC", "NFKD"], text: str) -> str:
         groups = groupby(apart, lambda character: unicodedata.combining(character) > 0)
         return "".join(each for _, group in groups for each in sorted(group, key=unicodedata.combining))
 
-    is_short = len(text) < _MANY or text.isascii()
-    return unicodedata.normalize(form, text if is_short else _RUN.sub(in_order, text))
+    if len(text) < _MANY:
+        return unicodedata.normalize(form, text)
+    is_normal = unicodedata.is_normalized(form, text)  # it stops at the first mark that is out of order
+    return text if is_normal else unicodedata.normalize(form, _RUN.sub(in_order, text))

@@ -14,8 +14,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from syntagma.core.arrays import Array, Doubles, Ints, best_first
-from syntagma.core.contenders import contenders
+from syntagma.core.arrays import Array, Doubles, Ints, best_first, near_best
 from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.files import PathLike
 from syntagma.core.model import Model, are_offsets, require, within
@@ -174,7 +173,7 @@ class Recommender(Model):
         scores += self.items.side.biases[:-1]
         if row >= 0:
             scores.put(self._rated[self._offsets[row] : self._offsets[row + 1]], -np.inf)
-        best = best_first(scores, contenders(scores, k), k)
+        best = best_first(scores, near_best(scores, k), k)
         ratings = (scores[best] + (self.mean + biases[row])).clip(self._bounds[0], self._bounds[1])
         return list(map(Recommendation, map(self.items.names.__getitem__, best.tolist()), ratings.tolist()))
 

@@ -15,9 +15,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from syntagma.core.arrays import Array, Doubles, Floats
+from syntagma.core.arrays import Array, Doubles, Floats, near_best
 from syntagma.core.checkpoints import Checkpoints
-from syntagma.core.contenders import contenders
 from syntagma.core.errors import OptionError, SyntagmaError, several
 from syntagma.core.files import PathLike, plain_name
 from syntagma.core.model import Model, require
@@ -209,7 +208,7 @@ class Vectors(Model):
         scores[list(banned)] = -np.inf
         if not ((k := min(k, len(self) - len(set(banned)))) and direction.any()):
             return []
-        rows = contenders(scores, k, _SLACK)
+        rows = near_best(scores, k, _SLACK)
         cosines = (self.units(rows) * direction).sum(axis=1)
         order = np.argsort(-cosines, stable=True)[:k]
         return list(
