@@ -2,6 +2,7 @@
 
 import io
 import math
+import os
 import time
 from contextlib import redirect_stderr
 from types import SimpleNamespace
@@ -10,7 +11,8 @@ import pytest
 
 import syntagma
 from following import ROOT, bash
-from syntagma.cli.common import finish, format_report
+from syntagma.cli.common import finish
+from syntagma.cli.report import format_report
 from syntagma.core.files import reading
 from syntagma.core.progress import pulse, track
 
@@ -18,6 +20,11 @@ from syntagma.core.progress import pulse, track
 def test_the_version_and_a_first_step(invoke):
     assert invoke("--version").stdout == f"syntagma {syntagma.__version__}\n"
     assert "| syntagma annotate\n" in invoke("--help").stdout
+
+
+def test_help_imports_nothing_heavy(run):
+    imports = run("--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr.split()
+    assert "typer" in imports and {"numpy", "numba", "rich", "jinja2"}.isdisjoint(imports)
 
 
 def test_help_shows_no_python_types(invoke):

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 import typer
 
 import syntagma
-from syntagma.cli.common import Output, ReportFormat, Seed, format_report, write
+from syntagma.cli.common import Output, ReportFormat, Seed, write
+from syntagma.cli.report import format_report
 
 
 def agree(

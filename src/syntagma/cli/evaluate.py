@@ -19,14 +19,13 @@ from syntagma.cli.common import (
     Tokenize,
     Tokenizer,
     call_with,
-    format_report,
     refuse_options,
     write,
 )
 from syntagma.cli.features import SkipUnlabelled
+from syntagma.cli.report import format_report
 from syntagma.cli.sentences import tokenizer
 from syntagma.core.files import held
-from syntagma.formats.sentences import sentence_lines
 
 Gold = Annotated[str, typer.Argument(metavar="GOLD", help="The right answers; for search, the judgements.")]
 Strict = Annotated[
@@ -78,6 +77,8 @@ def evaluate(
     output: Output = "-",
 ) -> None:
     """Run a model on gold data, and score it."""
+    from syntagma.formats.sentences import sentence_lines
+
     loaded = syntagma.load(model, any_language=True)
     options: dict[str, Any] = {"input": given, "entities": entities, "column": column, "strict": strict}
     options |= {"text": text, "label": label, "queries": queries, "method": method, "threads": threads}

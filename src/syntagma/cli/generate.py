@@ -10,7 +10,8 @@ from typing import Annotated, Any, Literal
 import typer
 
 import syntagma
-from syntagma.cli.common import Output, Seed, Threads, format_report, option, refuse_options, write
+from syntagma.cli.common import Output, Seed, Threads, option, refuse_options, write
+from syntagma.cli.report import format_report
 from syntagma.cli.sentences import TextModel
 from syntagma.core.errors import ModelError, SyntagmaError
 

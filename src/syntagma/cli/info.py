@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 import syntagma
-from syntagma.cli.common import ModelPath, Output, ReportFormat, call_with, format_report, load_for, write
+from syntagma.cli.common import ModelPath, Output, ReportFormat, call_with, load_for, write
+from syntagma.cli.report import format_report
 
 
 def info(

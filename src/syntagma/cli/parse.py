@@ -28,7 +28,6 @@ from syntagma.cli.sentences import tokenizer
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import name_of
 from syntagma.core.threads import map_in_order
-from syntagma.formats.sentences import sentence_lines
 
 _BATCH = 32  # lines that a thread takes at a time
 
@@ -99,6 +98,8 @@ def parse(
 
 
 def _batches(files: list[str] | None) -> Iterator[tuple[str, int, list[str]]]:
+    from syntagma.formats.sentences import sentence_lines
+
     for path in files or ["-"]:
         lines, first = sentence_lines(path), 1
         while batch := list(islice(lines, _BATCH)):

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal
 import typer
 
 import syntagma
-from syntagma.cli.common import Output, Threads, format_report, load_for, write
+from syntagma.cli.common import Output, Threads, load_for, write
+from syntagma.cli.report import format_report
 from syntagma.cli.sentences import TextModel
 
 

@@ -15,11 +15,11 @@ from syntagma.cli.common import (
     ReportFormat,
     TextColumns,
     Threads,
-    format_report,
     load_for,
     refuse_options,
     write,
 )
+from syntagma.cli.report import format_report
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import plain_name, read_text
 

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import syntagma
-from syntagma.cli.common import finish, format_report, option, refuse_options
+from syntagma.cli.common import finish, option, refuse_options
 from syntagma.cli.features import feature_settings
+from syntagma.cli.report import format_report
 from syntagma.core.errors import SyntagmaError
 
 if TYPE_CHECKING:

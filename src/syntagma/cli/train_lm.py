@@ -17,14 +17,13 @@ from syntagma.cli.common import (
     Tokenize,
     Tokenizer,
     finish,
-    format_report,
     load_for,
     option,
     refuse_options,
 )
 from syntagma.cli.guard import refuse_folder
+from syntagma.cli.report import format_report
 from syntagma.cli.sentences import tokenizer
-from syntagma.formats.sentences import sentence_lines
 from syntagma.text.accents import composed
 
 
@@ -105,6 +104,8 @@ def train(
     threads: Threads = None,
 ) -> None:
     """Train an n-gram model, mix several, or fine-tune a causal model. An -o that ends in .arpa gets ARPA."""
+    from syntagma.formats.sentences import sentence_lines
+
     options: dict[str, Any] = {"order": order, "characters": characters, "prune": prune, "memory": memory}
     options |= {"no_start": no_start, "no_end": no_end, "closed": closed, "min_count": min_count}
     options |= {"vocabulary": vocabulary, "vocabulary_size": vocabulary_size}

@@ -7,7 +7,8 @@ import typer
 
 import syntagma
 from syntagma.cli.checkpoints import CheckpointFolder, checkpoint_folder
-from syntagma.cli.common import Dev, NewModel, Seed, Threads, format_report
+from syntagma.cli.common import Dev, NewModel, Seed, Threads
+from syntagma.cli.report import format_report
 
 
 def train(

@@ -17,12 +17,12 @@ from syntagma.cli.common import (
     TextColumns,
     Threads,
     finish,
-    format_report,
     load_for,
     option,
     refuse_options,
     write,
 )
+from syntagma.cli.report import format_report
 from syntagma.core.errors import SyntagmaError
 
 Data = Annotated[
