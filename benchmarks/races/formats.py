@@ -12,10 +12,15 @@ from benchmarks.race import Race
 
 ROWS, HEADER = 100_000, ["id", "text", "label"]
 
-WIDE = (
-    "Columns point into the text as 32-bit code points, which is what the models read. Widening the text, or "
-    "narrowing it again, takes about as long as finding or joining the cells; the peers keep UTF-8."
+CHECKS = (
+    "Finding and checking the cells is a third of our time. The rest decodes the file, and rebuilds the "
+    "document's text and each word's offsets, which the peers do not give."
 )
+WIDE = (
+    "Columns hold 32-bit code points, which is what the models read. Joining them and narrowing the result "
+    "to UTF-8 is most of our time for CoNLL-U; JSON also escapes each distinct value in Python."
+)
+WALK = "Both sides visit each node in Python. Ours does not recurse, so that any depth can be written."
 CALLS = "A document's columns and text take some dozens of NumPy calls, however short it is."
 LINES = "Python still visits each line once, though it splits only those that it has not seen."
 SNIFFING = (
@@ -290,7 +295,7 @@ RACES = [
         "Read 170,000 words of CoNLL-U",
         job(public("read_conllu"), bosque),
         {"rustling": job(rustling_read, bosque), "UDPipe": job(udpipe_read, bosque)},
-        limit=WIDE,
+        limit=CHECKS,
     ),
     Race(
         "Read one sentence of CoNLL-U",
@@ -355,6 +360,7 @@ RACES = [
         "Write them",
         job(lambda trees: list(map(str, trees)), lambda: syntagma.read_trees(treebank())),
         {"NLTK": job(lambda trees: [t.pformat(margin=10**9) for t in trees], lambda: nltk_trees(treebank()))},
+        limit=WALK,
     ),
     Race(
         "Read a grammar of 29,000 rules",

@@ -1,4 +1,4 @@
-"""Each command at a modest size and at 10 times that, on one core. About four minutes.
+"""Each command at a modest size and at 10 times that, on one core. About five minutes.
 
     python -m benchmarks.studies.scaling [WORDS OF A COMMAND ...]
     python -m benchmarks.studies.scaling --stream MILLIONS
