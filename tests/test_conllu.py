@@ -74,6 +74,8 @@ def test_p08_variants_read_the_same(variant, tmp_path):
         (line(1) + line("two"), 2, "malformed"),
         (line(1) + line(3), 2, "out of order"),
         (line(1) + line(1), 2, "blank line between"),
+        (line(1, head=2) + "\n" + line(2, head=0), 3, "out of order"),
+        (line("1-2") + line(1) + "\n" + line(2), 4, "out of order"),
         (line("1-3") + line(1) + line(2), 1, "runs past"),
         (line("1-2") + line(1) + line("2-3") + line(2) + line(3), 3, "overlaps"),
         (line("0.1"), 1, "no word"),

@@ -156,7 +156,11 @@ def _digits(codes: Codes, at: int, end: int) -> tuple[int, int]:
 
 @kernel
 def _number(codes: Codes, starts: Ints, ends: Ints, offsets: Ints, kind: Ints, head: Ints) -> tuple[int, int]:
-    """Read each row's kind and head. Return the first fault or -1, and its row."""
+    """Read each row's kind and head. Return the first fault or -1, and its row.
+
+    A fault in the ids comes before any other, since a stray blank line also cuts off heads and ranges.
+    """
+    fault, faulty = -1, 0
     for sentence in range(len(offsets) - 1):
         words = reach = ranged = 0  # so far; the last word of the latest range; and that range's row
         for row in range(offsets[sentence], offsets[sentence + 1]):
@@ -178,11 +182,12 @@ def _number(codes: Codes, starts: Ints, ends: Ints, offsets: Ints, kind: Ints, h
                 kind[row], reach, ranged = _MULTIWORD, last, row
         if not words:
             return _WORDLESS, offsets[sentence]
-        if reach > words:
-            return _RANGE, ranged
+        if reach > words and fault < 0:
+            fault, faulty = _RANGE, ranged
         for row in range(offsets[sentence], offsets[sentence + 1]):
             start, end = starts[_HEAD, row], ends[_HEAD, row]
             head[row], at = _digits(codes, start, end)
-            if not ((at == end and 0 <= head[row] <= words) or (codes[start] == _NONE and end == start + 1)):
-                return _NO_HEAD, row
-    return -1, 0
+            fits = (at == end and 0 <= head[row] <= words) or (codes[start] == _NONE and end == start + 1)
+            if not fits and fault < 0:
+                fault, faulty = _NO_HEAD, row
+    return fault, faulty
