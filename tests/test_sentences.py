@@ -7,8 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import syntagma
 from syntagma.core.errors import FormatError, SyntagmaError
 from syntagma.formats.sentences import sentence_blocks, sentence_lines
+from syntagma.formats.sheets import write_sheet
 
 SAVED = Path(__file__).parent / "saved"
 LINES = ["owls hunt mice", "owls watch mice with lanterns", "mice watch owls"]
@@ -57,6 +59,28 @@ def test_other_text_with_tabs_is_kept_and_a_broken_treebank_is_refused(tmp_path)
 def test_a_table_gives_its_texts(tmp_path, name, text):
     (path := tmp_path / name).write_bytes(text.encode())
     assert list(sentence_lines(path)) == ["owls, at night", "hunt mice"]
+
+
+def test_a_workbook_gives_its_texts_or_else_its_rows(tmp_path):
+    path, lines = tmp_path / "a.xlsx", LINES * 700
+    for rows in [["id", "Text"], *enumerate(lines)], [[line] for line in lines]:
+        write_sheet(path, rows)
+        assert list(sentence_lines(path)) == lines
+
+
+def test_a_record_may_hold_half_of_a_surrogate_pair(tmp_path):
+    (path := tmp_path / "a.jsonl").write_text('{"text": "owls \\ud83d"}\n')
+    model = syntagma.load(SAVED / "ngram.model")
+    assert model.evaluate(path) == model.evaluate(["owls \ud83d"])
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.csv", "text\nmy card\n"), ("a.conllu", treebank(["a"]))])
+def test_classify_takes_the_lines_of_any_file_when_told_to(name, text, invoke, tmp_path):
+    (path := tmp_path / name).write_text(text)
+    model = SAVED / "logistic.model"
+    result = invoke("classify", str(model), str(path), "--input", "lines")
+    labels = [line.split("\t")[0] for line in result.stdout.splitlines()]
+    assert labels == [each.label for each in syntagma.load(model).classify_many(text.splitlines())]
 
 
 def test_records_without_a_text_are_refused(tmp_path):

@@ -98,7 +98,8 @@ class ClassifyJob(Job):
     def read(self, source: Source) -> Iterator[tuple[Lines | _Cells | _Records, int]]:
         path, lines = source.path, None
         if not self._is_table(path):
-            return ((part, len(part.text)) for part in read_numbered(path, self.batch_size))
+            parts = read_numbered(path, self.batch_size, as_saved=self.input == "lines")
+            return ((part, len(part.text)) for part in parts)
         if source.style in ("jsonl", _AS_READ) and (holds_records(path) or not is_table(path)):
             lines = saved_lines(path)
             opening = take_lines(lines, 1)

@@ -15,7 +15,7 @@ from syntagma.core.files import PathLike, name_of
 from syntagma.corpora.job import Batch, Job, Outcome
 from syntagma.corpora.sources import Source, holds_records
 from syntagma.formats.jsonl import dump
-from syntagma.formats.lines import write_texts
+from syntagma.formats.lines import saved_blocks, write_texts
 from syntagma.formats.objects import Parsed, Records, read_records
 from syntagma.formats.output import write_lines
 from syntagma.formats.records import is_table
@@ -36,10 +36,10 @@ class Lines(NamedTuple):
     originals: list[str] | None = None  # for records, the texts with their own line breaks
 
 
-def read_numbered(path: PathLike, size: int) -> Iterator[Lines]:
-    """Yield runs of about `size` characters."""
+def read_numbered(path: PathLike, size: int, *, as_saved: bool = False) -> Iterator[Lines]:
+    """Yield runs of about `size` characters. `as_saved` gives the lines even of a table or a treebank."""
     numbers = range(1, 1)
-    for text in sentence_blocks(path, size):
+    for text in (saved_blocks if as_saved else sentence_blocks)(path, size):
         numbers = range(numbers.stop, numbers.stop + text.count("\n"))
         yield Lines(name_of(path), numbers, text)
 

@@ -3,14 +3,15 @@
 import io
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from syntagma.core.arrays import grouped
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike
 from syntagma.formats.json_records import is_json
-from syntagma.formats.lines import lines_in, saved_blocks
+from syntagma.formats.lines import lines_in, saved_blocks, text_blocks
 from syntagma.formats.records import TEXT_NAMES, is_table, read_tables
+from syntagma.formats.sheets import is_workbook
 
 _ROWS = 2000
 _TOP = 5  # lines in which a header may stand
@@ -19,12 +20,17 @@ _TOP = 5  # lines in which a header may stand
 def sentence_blocks(path: PathLike, size: int = 1 << 18, *, cut_at: str = "\n") -> Iterator[str]:
     """Yield the `saved_blocks` of a text; or a line for each sentence of a treebank or text of a table."""
     is_named_table = is_table(path)
-    blocks = saved_blocks(path, size, cut_at="\n" if is_named_table else cut_at)
+    if is_workbook(path):
+        rows = text_blocks(path)
+        blocks: Iterator[str] = iter(lambda: "".join(islice(rows, _ROWS)), "")
+    else:
+        blocks = saved_blocks(path, size, cut_at="\n" if is_named_table else cut_at)
     first = next(blocks, "")
     blocks = chain(filter(None, [first]), blocks)
     if is_named_table and (is_json(first) or _names_a_text(first)):
         yield from _texts(path, blocks)
-    elif "\t" in first or first.startswith("#"):  # other text need not wait for these imports
+        return
+    if "\t" in first or first.startswith("#"):  # other text need not wait for these imports
         from syntagma.formats.columns import is_conllu
         from syntagma.formats.conllu import stream_conllu
 

@@ -39,7 +39,7 @@ def blocks_of(source: Source, whole_lines: bool = True) -> Iterator[Block]:
         if isinstance(source, str) or all(isinstance(item, os.PathLike) for item in batch):
             for path in map(os.fspath, batch):  # type: ignore[arg-type]
                 for text in sentence_blocks(path, cut_at="\n" if whole_lines else "\n \t"):
-                    yield Block(name_of(path), text.encode())
+                    yield Block(name_of(path), text.encode("utf-8", "surrogatepass"))
         else:
             yield Block("the sentences", lines_of(batch))  # type: ignore[arg-type]
 
