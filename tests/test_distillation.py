@@ -279,5 +279,5 @@ def test_a_missing_exporter_is_found_before_any_training(folder, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxscript", None)
     for module in (training, fit_analyser, export):
         monkeypatch.delitem(sys.modules, module.__name__)
-    with pytest.raises(syntagma.SyntagmaError, match=r"needs onnxscript.*\[train\]"):
+    with pytest.raises(syntagma.SyntagmaError, match=r"`train`.*pip install .*onnxscript"):
         syntagma.Pipeline.train(folder / "train.conllu", teacher="absent", unlabelled="absent")

@@ -15,17 +15,18 @@ CALLER = """
 import sys
 import numpy as np
 from own.callee import best
+from own.sizes import TIMES
 from syntagma.core.jit import kernel
 
 @kernel
 def twice(values):
-    return np.full(2, best(values))
+    return np.full(TIMES, best(values))
 
 print(*twice(np.arange(3.0)), "numba.np.arraymath" in sys.modules)
 """
 
 
-def test_a_kernel_loads_without_the_compiler_until_a_file_that_it_calls_changes(tmp_path):
+def test_a_kernel_loads_without_the_compiler_until_what_it_uses_changes(tmp_path):
     def run():
         environment = os.environ | {
             "NUMBA_CACHE_DIR": str(tmp_path / "cache"),
@@ -37,10 +38,13 @@ def test_a_kernel_loads_without_the_compiler_until_a_file_that_it_calls_changes(
     (own := Path(tmp_path, "own")).mkdir()
     (own / "caller.py").write_text(CALLER)
     (own / "callee.py").write_text(CALLEE.format(1))
+    (own / "sizes.py").write_text("TIMES = 2")
     assert run() == ["3", "3", "True"]
     assert run() == ["3", "3", "False"]
     (own / "callee.py").write_text(CALLEE.format(5))
     assert run() == ["7", "7", "True"]
+    (own / "sizes.py").write_text("TIMES = 1")
+    assert run() == ["7", "True"]
 
 
 def test_a_direct_call_gives_the_kernel_s_answer_and_checks_numbers():

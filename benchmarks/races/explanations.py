@@ -114,8 +114,8 @@ def nltk_command():
 
 
 def spacy_command():
-    program = "import spacy, sys; nlp = spacy.load('en_core_web_sm')\n"
-    program += "print(spacy.displacy.render(nlp(sys.argv[1]), page=True))"
+    program = "import sys; from benchmarks.peers.spacy import load; nlp = load()\n"
+    program += "from spacy import displacy; print(displacy.render(nlp(sys.argv[1]), page=True))"
     return Command(sys.executable, "-c", program, SENTENCE)
 
 

@@ -49,7 +49,7 @@ def warn(message: str) -> None:
     """Say something that does not stop the work, through the logger `syntagma`."""
     import logging
 
-    logging.getLogger("syntagma").warning("syntagma: %s", message)
+    logging.getLogger("syntagma").warning(f"syntagma: {message}")
 
 
 def several(items: Iterable[T], what: str) -> Iterable[T]:

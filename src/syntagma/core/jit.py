@@ -1,6 +1,6 @@
 """The one way to compile a kernel.
 
-A kernel may call those of other files, and read the constants of its own: see `kernel_cache`. Arrays passed
+A kernel may call those of other files; `kernel_cache` says which constants it may read. Arrays passed
 in should be writable, C-contiguous and of the annotated type: anything else compiles a second version.
 """
 

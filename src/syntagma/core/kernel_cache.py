@@ -1,8 +1,8 @@
 """Compiled kernels on disk. It differs from Numba's `cache=True` in three ways.
 
 - Loading a kernel does not import the compiler, which would add a fifth to a short command's time.
-- Code is stale when its file changes, or one from which it imports kernels, intrinsics or named tuples.
-  Constants are not followed, so a kernel may read only those of these files.
+- Code is stale when its file changes, or a whole number that it imports, or a file from which it imports
+  kernels, intrinsics, named tuples or enums. A kernel may read no other constant of another file.
 - Each version is one file, with no index, so processes that compile at once cannot get each other's code.
 """
 
@@ -11,6 +11,7 @@ import pickle
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from enum import Enum
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -62,12 +63,13 @@ def _source_digest(name: str) -> str:
     module = sys.modules[name]
     used = {each.__module__ for each in vars(module).values() if _is_compiled_in(each)} - {name}
     ours = sorted(other for other in used if other.partition(".")[0] == name.partition(".")[0])
-    return _digest(Path(str(module.__file__)).read_bytes(), *map(_source_digest, ours))
+    numbers = [pair for pair in vars(module).items() if isinstance(pair[1], int)]
+    return _digest(Path(str(module.__file__)).read_bytes(), numbers, *map(_source_digest, ours))
 
 
 def _is_compiled_in(value: object) -> bool:
     if isinstance(value, type):
-        return issubclass(value, tuple)
+        return issubclass(value, tuple | Enum)
     return type(value).__module__.startswith("numba.") and callable(value)
 
 

@@ -25,7 +25,7 @@ from syntagma.core.vocabulary import distinct
 
 def encode(text: str) -> Codes:
     """Return the code points of a string."""
-    return np.array([text]).view(np.uint32)[: len(text)]
+    return np.frombuffer(bytearray(text, "utf-32-le", "surrogatepass"), np.uint32)
 
 
 def decode(codes: Codes) -> str:

@@ -18,10 +18,7 @@ from syntagma.formats.taggings import format_columns
 
 @dataclass(frozen=True, eq=False)
 class ScoreJob(SentenceJob):
-    """Gives sentences their log10 probabilities. `by_word`, `bos` and `eos` are for n-gram models.
-
-    A model has `score_lines` for UTF-8, `log_totals` for `Words`, or else `log_probabilities` for strings.
-    """
+    """Gives sentences their log10 probabilities. `by_word`, `bos` and `eos` are for n-gram models."""
 
     _: KW_ONLY
     by_word: bool = False
@@ -66,6 +63,7 @@ class ScoreJob(SentenceJob):
         return self.model.word_scores(sentences.text.encode(), self.bos, self.eos)
 
     def _logs(self, sentences: Sentences) -> Doubles:
+        """A model has `score_lines` for UTF-8, `log_totals` for `Words`, or else `log_probabilities`."""
         if hasattr(self.model, "score_lines"):
             logs = self.model.score_lines(sentences.text.encode(), self.bos, self.eos)
         elif hasattr(self.model, "log_totals"):

@@ -6,7 +6,6 @@ and one blank line after each sentence.
 """
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -15,10 +14,13 @@ import numpy as np
 from syntagma.core.arrays import Bools, Ints, group_of, offsets_at
 from syntagma.core.corpus import FIELDS, Corpus, Row, attribute, locate_parts
 from syntagma.core.document import Document
-from syntagma.core.errors import FormatError
+from syntagma.core.errors import FormatError, SyntagmaError
 from syntagma.core.files import PathLike, name_of, read_chunks, read_text
+from syntagma.core.normal_forms import normalize
 from syntagma.core.strings import Strings, decode
 from syntagma.formats.conllu_reader import Reader
+
+Treebank = PathLike | Document
 
 _LAST_BREAK = re.compile(r".*\n[^\S\n]*\n", re.DOTALL)
 _LONGEST_BLOCK = 4_000_000
@@ -29,6 +31,18 @@ _GAPS, _ENDINGS = Strings.of(["", " ", "\n\n"]), Strings.of(["\n", "\n\n"])
 def read_conllu(path: PathLike, *, trees: bool = False) -> Document:
     """Read a whole file. With `trees`, every sentence must have a dependency tree with one root."""
     return parse_conllu(read_text(path), name_of(path), trees=trees)
+
+
+def read_treebank(treebank: Treebank, longest: int | None = None) -> Document:
+    """Return a treebank, having checked that it has sentences, and that each is a tree."""
+    if isinstance(treebank, Document):
+        text, name = format_conllu(treebank), treebank.name or "the document"
+    else:
+        text, name = read_text(treebank), name_of(treebank)
+    document = parse_conllu(text, name, trees=True, longest=longest)
+    if not len(document.corpus):
+        raise SyntagmaError(f"{name}: there are no sentences in it. Give a treebank in CoNLL-U.")
+    return document
 
 
 def stream_conllu(
@@ -156,7 +170,7 @@ class _Commented:
 
 def document_id(name: str) -> str:
     """Return a name as `newdoc id` can hold it."""
-    return unicodedata.normalize("NFC", "_".join(name.encode(errors="replace").decode().split()))
+    return normalize("NFC", "_".join(name.encode(errors="replace").decode().split()))
 
 
 class DocumentIds:

@@ -6,7 +6,6 @@ Columns(text=('2',), numbers=(), label='1')
 """
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -15,6 +14,7 @@ import numpy as np
 
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike, each_path
+from syntagma.core.normal_forms import normalize
 from syntagma.formats.dialect import is_number
 from syntagma.formats.records import LABEL_NAMES, TEXT_NAMES, Column, Table, read_table, without_header
 from syntagma.text.rows import LARGEST, Rows
@@ -208,7 +208,7 @@ def _examples(table: Table, columns: Columns, numeric: bool, skip_unlabelled: bo
         cells = table.strings(columns.label)
     if numeric:
         return Examples(columns.rows(table), table.numbers(columns.label).tolist(), columns, notes)
-    plain = {cell: unicodedata.normalize("NFC", cell.strip()) for cell in dict.fromkeys(cells)}
+    plain = {cell: normalize("NFC", cell.strip()) for cell in dict.fromkeys(cells)}
     notes += [
         f"{table.name}: the labels {cell!r} and {label!r} differ only in spacing, and are read as one."
         for cell, label in plain.items()

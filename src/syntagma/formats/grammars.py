@@ -16,6 +16,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from syntagma.core.errors import FormatError, ModelError, SyntagmaError
+from syntagma.core.normal_forms import normalize
 from syntagma.text.spaces import split_words
 
 ROUNDING = Fraction(1, 1000)  # how far above 1 a symbol's rounded probabilities may come
@@ -91,7 +92,7 @@ def parse_grammar(text: str, name: str = "<string>") -> Written:
     """Read and check a grammar; errors call it `name`."""
     reader = _Reader(name)
     held = ""
-    for number, line in enumerate([*unicodedata.normalize("NFC", text).split("\n"), ""], 1):
+    for number, line in enumerate([*normalize("NFC", text).split("\n"), ""], 1):
         line = f"{held} {line}".strip()
         held = line[:-1] if line.endswith("\\") and line[0] != "#" else ""
         if line and not held:

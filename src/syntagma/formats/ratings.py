@@ -1,12 +1,12 @@
 """Tables of ratings: a user, an item and a number on each row."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from itertools import chain, islice
 
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike
+from syntagma.core.normal_forms import normalize
 from syntagma.formats.lines import saved_lines
 from syntagma.formats.records import Column, Table, read_table, without_header
 from syntagma.formats.sheets import is_workbook
@@ -88,4 +88,4 @@ def plain_id(name: object) -> str:
     """Ids are compared as text, without the space round them, and with accents composed; 7.0 is 7."""
     if isinstance(name, float) and name.is_integer():
         name = int(name)
-    return unicodedata.normalize("NFC", str(name).strip())
+    return normalize("NFC", str(name).strip())

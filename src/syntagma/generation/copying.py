@@ -17,6 +17,7 @@ import numpy as np
 
 from syntagma.core.arrays import Hashes, Ints, offsets_of
 from syntagma.core.files import PathLike, name_of
+from syntagma.core.normal_forms import normalize
 from syntagma.core.strings import Strings, encode
 from syntagma.core.vocabulary import Vocabulary
 from syntagma.formats.lines import read_blocks
@@ -95,7 +96,7 @@ def _runs(words: Hashes, ends: Ints, source: Hashes) -> tuple[Ints, Ints]:
 
 def _words(text: str) -> tuple[Strings, Ints]:
     """Return the words of some lines, and the line of each."""
-    codes = encode(unicodedata.normalize("NFC", text))
+    codes = encode(normalize("NFC", text))
     kinds = np.zeros(int(codes.max(initial=0)) + 1, np.uint8)
     kinds[codes] = 1
     for code in np.flatnonzero(kinds).tolist():

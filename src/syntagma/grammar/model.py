@@ -9,7 +9,6 @@ Fraction(16, 243)
 
 import math
 import random
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
@@ -22,6 +21,7 @@ from syntagma.core.arrays import Array, Doubles, Ints, offsets_of
 from syntagma.core.errors import OptionError, SyntagmaError, several, warn
 from syntagma.core.files import PathLike, name_of, plain_name, read_text, writing
 from syntagma.core.model import Model, require
+from syntagma.core.normal_forms import normalize
 from syntagma.core.threads import map_in_order
 from syntagma.formats.brackets import Tree, Treebank, escaped, trees_of
 from syntagma.formats.grammars import Rule, Terminal, format_grammar, has_features, parse_grammar
@@ -179,7 +179,7 @@ class Grammar(Model):
         return np.array(found, np.int64)
 
     def _stand_in(self, word: str, first: bool) -> int:
-        numbers, word = self.parser.nodes.words, unicodedata.normalize("NFC", word)
+        numbers, word = self.parser.nodes.words, normalize("NFC", word)
         names = [word, escaped(word), *(classes_of(word, first=first) if word and UNKNOWN in numbers else ())]
         return next((numbers[name] for name in names if name in numbers), 0)
 

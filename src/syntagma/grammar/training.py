@@ -4,13 +4,13 @@ The annotations are those of Klein and Manning (2003), and trees are given back 
 """
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache, lru_cache
 from itertools import islice
 
+from syntagma.core.normal_forms import normalize
 from syntagma.formats.brackets import Tree
 from syntagma.formats.grammars import Body, Rule, Terminal
 from syntagma.grammar.trees import HIDDEN_START
@@ -67,7 +67,7 @@ class Counts:
         self.markov, self.parents = markov, parents
         self.rules: dict[str, dict[Body, int]] = defaultdict(lambda: defaultdict(int))
         self.labels: dict[str, str] = {}
-        self._word = cache(lambda text: Terminal(unicodedata.normalize("NFC", text)))
+        self._word = cache(lambda text: Terminal(normalize("NFC", text)))
         leaves = ((item for item in tree.walk() if isinstance(item, str)) for tree in trees)
         self.openers = {self._word(word) for words in leaves for word in islice(words, 1)}
         self.closed = _closed_tags(trees) if parents else set()

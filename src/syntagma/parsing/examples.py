@@ -11,27 +11,11 @@ from syntagma.core.arrays import Ints, group_of
 from syntagma.core.corpus import Corpus
 from syntagma.core.document import Document
 from syntagma.core.errors import SyntagmaError
-from syntagma.core.files import PathLike, name_of, read_text
 from syntagma.core.strings import Strings
-from syntagma.formats.conllu import format_conllu, parse_conllu
 from syntagma.parsing.system import Configurations, oracle
 from syntagma.parsing.trees import make_projective
 
-Treebank = PathLike | Document
-
 MOST_RELATIONS = 1000
-
-
-def read_trees(treebank: Treebank, longest: int | None = None) -> Document:
-    """Return a treebank, having checked that it has sentences, and that each is a tree."""
-    if isinstance(treebank, Document):
-        text, name = format_conllu(treebank), treebank.name or "the document"
-    else:
-        text, name = read_text(treebank), name_of(treebank)
-    document = parse_conllu(text, name, trees=True, longest=longest)
-    if not len(document.corpus):
-        raise SyntagmaError(f"{name}: there are no sentences in it. Give a treebank in CoNLL-U.")
-    return document
 
 
 @dataclass(frozen=True, eq=False)

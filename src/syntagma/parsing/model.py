@@ -19,9 +19,10 @@ from syntagma.core.strings import Strings
 from syntagma.core.threads import map_in_order
 from syntagma.decode.beam import WIDEST
 from syntagma.formats.columns import is_conllu
+from syntagma.formats.conllu import Treebank, read_treebank
 from syntagma.parsing import search
 from syntagma.parsing.documents import with_trees
-from syntagma.parsing.examples import MOST_RELATIONS, Examples, Treebank, read_trees
+from syntagma.parsing.examples import MOST_RELATIONS, Examples
 from syntagma.parsing.system import arcs_of
 from syntagma.parsing.working import explain_oracle, explain_parse, tree_in, words_to_explain
 from syntagma.tagging.data import listed, words_of
@@ -104,8 +105,8 @@ class Parser(Model):
         scorer = resolve_name(SCORERS[method])
         if (epochs := scorer.EPOCHS if epochs is None else epochs) < 1:
             raise OptionError(f"epochs is {epochs}, which is out of range. Give 1 or more.")
-        documents = [read_trees(part, _LONGEST_TAUGHT if method == "network" else None) for part in given]
-        examples, held_out = Examples.of(documents), None if dev is None else read_trees(dev)
+        documents = [read_treebank(part, _LONGEST_TAUGHT if method == "network" else None) for part in given]
+        examples, held_out = Examples.of(documents), None if dev is None else read_treebank(dev)
         files = [Path(document.name).name for document in documents]
         del documents
         data = examples.forms.hashes(), examples.tags.hashes(), examples.offsets, examples.moves
@@ -151,7 +152,7 @@ class Parser(Model):
         self, gold: Treebank, *, beam: int | None = None, threads: int | None = None
     ) -> dict[str, float]:
         """Parse a treebank's words, and return the scores of `compare_parses` for what a parser predicts."""
-        return self._scores(read_trees(gold), beam, threads)
+        return self._scores(read_treebank(gold), beam, threads)
 
     def explain(
         self,

@@ -11,10 +11,10 @@ from syntagma.core.arrays import Ints, grouped
 from syntagma.core.corpus import Corpus, attribute
 from syntagma.core.entities import Span, scheme_of, spans_of
 from syntagma.core.errors import SyntagmaError
-from syntagma.core.files import PathLike, each_path, name_of, read_text
+from syntagma.core.files import PathLike, each_path, name_of
 from syntagma.core.strings import Strings
 from syntagma.formats.columns import read_tagged
-from syntagma.formats.conllu import parse_conllu
+from syntagma.formats.conllu import parse_conllu, read_treebank
 from syntagma.pipeline.segmenter import LONGEST_GIVEN
 
 
@@ -35,7 +35,7 @@ class Treebank:
     ) -> "Treebank":
         """Read the files. An entity sentence with the same words as a treebank's is joined with it."""
         treebanks, entities = each_path(treebanks), each_path(entities)
-        corpora = [_read_trees(path) for path in treebanks]
+        corpora = [read_treebank(path, LONGEST_GIVEN).corpus for path in treebanks]
         spans = [sentence for corpus in corpora for sentence in _marked_in(corpus)]
         parsed, waiting = len(spans), defaultdict[tuple[str, ...], deque[int]](deque)
         for i, words in enumerate(words for each in corpora for words in _by_sentence(each, each.form)):
@@ -90,13 +90,6 @@ class Treebank:
             )
         kept = [spans and [span for span in spans if span[2] in wanted] for spans in self.entities]
         return replace(self, entities=kept)
-
-
-def _read_trees(path: PathLike) -> Corpus:
-    corpus = parse_conllu(read_text(path), name_of(path), trees=True, longest=LONGEST_GIVEN).corpus
-    if not len(corpus):
-        raise SyntagmaError(f"{name_of(path)}: there are no sentences in it. Give a treebank in CoNLL-U.")
-    return corpus
 
 
 def _by_sentence(corpus: Corpus, column: Strings) -> list[tuple[str, ...]]:

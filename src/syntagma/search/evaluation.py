@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cache
 from typing import Any
-from unicodedata import normalize
 from urllib.parse import unquote
 
 from syntagma.core.errors import SyntagmaError
 from syntagma.core.files import PathLike
+from syntagma.core.normal_forms import normalize
 from syntagma.core.threads import map_in_order
 from syntagma.formats.judgements import Judgements, Run, read_judgements, trec_id
 from syntagma.metrics.ranking import ranking_scores

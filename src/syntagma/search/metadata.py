@@ -10,7 +10,6 @@ A table's cells are text, so values are compared as numbers where both are numbe
 import json
 import operator
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from functools import cached_property, partial
@@ -20,6 +19,7 @@ import numpy as np
 
 from syntagma.core.arrays import Bools, Ints
 from syntagma.core.errors import OptionError, SyntagmaError
+from syntagma.core.normal_forms import normalize
 from syntagma.search.passages import Passages
 
 Where = Mapping[str, Any] | str | Iterable[str]
@@ -101,7 +101,7 @@ def tests_of(where: Where) -> list[tuple[str, Test]]:
 
 
 def _comparable(value: Any) -> Decimal | str:
-    text = unicodedata.normalize("NFC", str(value).strip())
+    text = normalize("NFC", str(value).strip())
     if text.lower() in ("true", "false"):  # as JSON, Python and spreadsheets each write them
         return text.lower()
     return Decimal(text) if _NUMBER.fullmatch(text) else text

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
-from unicodedata import normalize
 
 import numpy as np
 
 from syntagma.core.arrays import Bools, Ints
 from syntagma.core.errors import SyntagmaError
+from syntagma.core.normal_forms import normalize
 from syntagma.tagging.data import Batch
 from syntagma.text.accents import composed
 from syntagma.text.words import Words

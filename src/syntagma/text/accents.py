@@ -7,8 +7,9 @@ True
 """
 
 import re
-import unicodedata
 from collections.abc import Collection
+
+from syntagma.core.normal_forms import normalize
 
 # Combining accents, Arabic madda and hamza, the vowels and finals of Hangul, and kana's voicing marks.
 _MARKS = "[\u0300-\u036f\u0653-\u0655\u1161-\u11c2\u3099\u309a]"
@@ -53,7 +54,7 @@ def _may_have_marks(data: bytes) -> bool:
 def _joined(text: str) -> str:
     *parts, end = _RUN.split(text)
     pairs = zip(parts[::2], parts[1::2], strict=True)
-    joined = [before[:-1] + unicodedata.normalize("NFC", before[-1:] + marks) for before, marks in pairs]
+    joined = [before[:-1] + normalize("NFC", before[-1:] + marks) for before, marks in pairs]
     return "".join([*joined, end]) if parts else text
 
 

@@ -7,7 +7,6 @@ True
 """
 
 import math
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,6 +14,7 @@ import numpy as np
 from syntagma.core.arrays import Codes, Doubles
 from syntagma.core.errors import OptionError, SyntagmaError
 from syntagma.core.jit import kernel
+from syntagma.core.normal_forms import normalize
 from syntagma.core.strings import encode
 from syntagma.text.terms import Terms
 
@@ -56,7 +56,7 @@ def _characters(text: Comparable) -> Codes:
         raise SyntagmaError(
             f"Ratcliff/Obershelp takes texts of up to {LONGEST:,} characters. Use the cosine."
         )
-    return encode(unicodedata.normalize("NFC", text))
+    return encode(normalize("NFC", text))
 
 
 @kernel

@@ -25,6 +25,7 @@ from numpy.typing import NDArray
 from syntagma.core.arrays import Bools, Ints, offsets_of
 from syntagma.core.jit import inline, kernel
 from syntagma.core.machine import eight_bytes
+from syntagma.core.normal_forms import normalize
 from syntagma.text.spellings import distinct
 from syntagma.text.utf8 import Bytes, Utf8
 
@@ -110,7 +111,7 @@ def term_spans(text: str, *, signs: bool = False) -> Ints:
 
 
 def _normal(word: str) -> str:
-    return unicodedata.normalize("NFKC", INVISIBLE.sub("", word))
+    return normalize("NFKC", INVISIBLE.sub("", word))
 
 
 def _learn(pages: Bools) -> None:

@@ -6,7 +6,6 @@
 """
 
 import json
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
@@ -20,6 +19,7 @@ from syntagma.core.checkpoints import Checkpoints
 from syntagma.core.errors import OptionError, SyntagmaError, several
 from syntagma.core.files import PathLike, plain_name
 from syntagma.core.model import Model, require
+from syntagma.core.normal_forms import normalize
 from syntagma.core.threads import map_in_order, thread_count
 from syntagma.formats import word2vec
 from syntagma.text.accents import composed, respellings
@@ -266,7 +266,7 @@ class Vectors(Model):
 
 
 def _fold(word: str) -> str:
-    return unicodedata.normalize("NFC", word.casefold())
+    return normalize("NFC", word.casefold())
 
 
 def _unit(vectors: Doubles) -> Doubles:

@@ -7,10 +7,10 @@ $-\frac{2}{3}$ $1.5\times10^{-9}$
 """
 
 import re
-import unicodedata
 from fractions import Fraction
 from functools import lru_cache
 
+from syntagma.core.normal_forms import normalize
 from syntagma.working.model import Number
 from syntagma.working.numbers import write_number
 from syntagma.working.scripts import LEFTWARD_RUN, plain
@@ -25,8 +25,8 @@ _NAMED = (
 )
 _MATHS = {
     **{name[0]: f"\\{name[1:]}" for name in _NAMED.split()},
-    **{mark: f"{{}}^{{{unicodedata.normalize('NFKC', mark)}}}" for mark in "⁰¹²³⁴⁵⁶⁷⁸⁹⁺ⁿⁱᵀᵗᵏ"},
-    **{mark: f"{{}}_{{{unicodedata.normalize('NFKC', mark)}}}" for mark in "₀₁₂₃₄₅₆₇₈₉₊ₐₑₓₖₙₜᵢⱼ"},
+    **{mark: f"{{}}^{{{normalize('NFKC', mark)}}}" for mark in "⁰¹²³⁴⁵⁶⁷⁸⁹⁺ⁿⁱᵀᵗᵏ"},
+    **{mark: f"{{}}_{{{normalize('NFKC', mark)}}}" for mark in "₀₁₂₃₄₅₆₇₈₉₊ₐₑₓₖₙₜᵢⱼ"},
     **{"−": "-", "⁻": "{}^{-}", "₋": "{}_{-}", "′": "{}'", "ȳ": r"\bar y"},
 }
 _SPECIAL = {
@@ -51,7 +51,7 @@ _BREAK = "\0"  # which `plain` leaves in no text
 @lru_cache(1 << 12)
 def escape(text: str) -> str:
     """Write any text."""
-    text = _UNBROKEN.sub(rf"\g<0>{_BREAK}", unicodedata.normalize("NFC", plain(text)))
+    text = _UNBROKEN.sub(rf"\g<0>{_BREAK}", normalize("NFC", plain(text)))
     return r"\allowbreak{}".join(
         "".join(
             rf"\leftward{{{_PIECES.sub(_piece, run)}}}" if at % 2 else _PIECES.sub(_piece, run)

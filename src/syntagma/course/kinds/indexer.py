@@ -11,6 +11,7 @@ from typing import cast
 import numpy as np
 
 from syntagma.core.annotator import Annotator
+from syntagma.core.normal_forms import normalize
 from syntagma.course.tables import stated, table
 from syntagma.formats.typed import Typed
 from syntagma.search.filters import TAGS, Chain, Filter, tally
@@ -28,7 +29,7 @@ def solve(file: Typed) -> Working:
     """Show what each of the `filters` leaves of the `text`."""
     file.expect("text", "filters", optional=("tags", "lemmas", "frequency_of"))
     text, base = file.text_of("text"), file.choice("frequency_of", *BASES)
-    counted = _words(file, unicodedata.normalize("NFC", text))
+    counted = _words(file, normalize("NFC", text))
     words, counts, written = list(counted), np.array(list(counted.values())), file.texts("filters", most=20)
     if any(each.lower().lstrip().startswith("stop-file") for each in written):
         raise file.error(("filters",), "names another file", "List the words, as stop=a,the")
@@ -97,7 +98,7 @@ def _words(file: Typed, text: str) -> Counter[str]:
 
 
 def _key(word: str) -> str:
-    return unicodedata.normalize("NFC", word).lower().replace("’", "'")
+    return normalize("NFC", word).lower().replace("’", "'")
 
 
 def _of_all(each: Filter, total: int) -> Filter:

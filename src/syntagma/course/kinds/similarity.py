@@ -4,8 +4,8 @@ from collections import Counter
 from difflib import SequenceMatcher
 from fractions import Fraction
 from typing import Any
-from unicodedata import normalize
 
+from syntagma.core.normal_forms import normalize
 from syntagma.course.points import root
 from syntagma.course.tables import table
 from syntagma.formats.typed import Key, Typed
