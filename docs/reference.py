@@ -53,7 +53,7 @@ INTERNAL = """
     posterior predict_each prepare rankings row rows rows_of save score_lines scorer scores spellings spelt
     spread suffix_for taggings telling terminals to_file units unlisted unpack word_scores writes_records
     Classifier.fit Featuriser.features File.of LanguageModel.predict NetworkClassifier.read
-    NetworkClassifier.run
+    NetworkClassifier.run Featuriser.sizes counted_as extras has_patterns running_totals
 """.split()  # noqa: SIM905
 # The classes that users call themselves.
 CONSTRUCTED = ("Featuriser", "File", "Mixture", "Vectors", "AnnotateJob", "ClassifyJob", "ScoreJob", "TagJob")
