@@ -24,6 +24,10 @@ def _rounded(number):
     return f"{number:,.0f}" if number >= 10 else f"{number:.1f}" if number >= 1 else f"{number:.2g}"
 
 
+def _digits(number):
+    return f"{float(f'{number:.4g}'):g}"
+
+
 def row(result, note=""):
     """Return one line of a table. In each pair, ours comes first."""
     race, ours, theirs = result.race, result.ours[1], result.theirs[1]
@@ -39,7 +43,7 @@ def row(result, note=""):
         if 2 in result.ours
         else "",
         f"{ours.megabytes:,.0f} / {theirs.megabytes:,.0f}",
-        f"{race.judge[0]} {ours.quality:.4g} / {theirs.quality:.4g}" if race.judge else "",
+        f"{race.judge[0]} {_digits(ours.quality)} / {_digits(theirs.quality)}" if race.judge else "",
     )
     return f"| {' | '.join(cells)} |"
 
@@ -56,7 +60,7 @@ def table(results):
 def write(name, results, page=PAGE):
     """Replace what stands between `<!-- name -->` and `<!-- end -->`."""
     place = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    text, found = place.subn(lambda _: f"{table(results)}\n", page.read_text("utf-8"))
-    if found != 1:
-        raise ValueError(f"{page} needs one place for the table {name}")
+    text, found = place.subn(lambda _: f"{table(results)}\n", page.read_text("utf-8"), count=1)
+    if not found:
+        raise ValueError(f"{page} has no place for the table {name}")
     page.write_text(text, "utf-8")

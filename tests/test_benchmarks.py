@@ -2,10 +2,12 @@
 
 import sys
 import time
+from importlib import import_module
 
 import pytest
 
 from benchmarks import inputs, race, tables
+from benchmarks.__main__ import NAMES
 from benchmarks.commands import Command
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the benchmarks need Linux")
@@ -49,13 +51,14 @@ def test_a_file_is_made_once(tmp_path, monkeypatch):
     assert stamp("txt").read_text() == stamp("txt").read_text() != stamp("csv").read_text()
 
 
-def test_a_table_replaces_only_its_own_place_and_explains_only_misses(tmp_path):
+@pytest.mark.parametrize("old", ["", "old\n"])
+def test_a_table_replaces_only_its_own_place_and_explains_only_misses(tmp_path, old):
     def result(job, ours, limit):
         ours, theirs = ({1: race.Timing(seconds, 50, None, False)} for seconds in (ours, 0.003))
         return race.Result(race.Race(job, None, {}, limit=limit), "peer", ours, theirs)
 
     page = tmp_path / "page.md"
-    page.write_text("<!-- a -->\nold\n<!-- end -->\n<!-- b -->\nkept\n<!-- end -->\n")
+    page.write_text(f"<!-- a -->\n{old}<!-- end -->\n<!-- b -->\nkept\n<!-- end -->\n")
     tables.write("a", [result("won", 0.0005, "Unused."), result("lost", 1.5, "The reason.")], page)
     assert page.read_text("utf-8").splitlines()[3:] == [
         "| won | API | peer | 500 µs / 3.0 ms | 6.0 |  | 50 / 50 |  |",
@@ -67,3 +70,10 @@ def test_a_table_replaces_only_its_own_place_and_explains_only_misses(tmp_path):
         "kept",
         "<!-- end -->",
     ]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_manual_has_a_row_for_each_race(name):
+    table = tables.PAGE.read_text("utf-8").partition(f"<!-- {name} -->\n")[2].partition("<!-- end -->")[0]
+    shown = [line.split(" | ")[0].removeprefix("| ") for line in table.splitlines() if line.startswith("| ")]
+    assert shown[1:] == [each.job for each in import_module(f"benchmarks.races.{name}").RACES]

@@ -3,6 +3,7 @@
 import io
 import math
 import os
+import re
 import time
 from contextlib import redirect_stderr
 from types import SimpleNamespace
@@ -29,7 +30,7 @@ def test_help_imports_nothing_heavy(run):
 
 def test_help_shows_no_python_types(invoke):
     shown = invoke("classify", "--help").stdout
-    assert "  FILE   Files or folders" in shown and "str" not in shown
+    assert re.search(r"FILE\]? +Files or folders", shown) and "str" not in shown
 
 
 @pytest.mark.parametrize(

@@ -148,6 +148,7 @@ RACES = [
         "Parse and draw a sentence",
         lambda: cli("explain", "english", SENTENCE, "--format", "html"),
         {"spaCy and displaCy": spacy_command},
+        limit=START,
     ),
     problem("a problem of Bayes' rule", "41-bayes-rule"),
     problem("an HMM problem", "04-code-switching"),

@@ -231,6 +231,7 @@ WORKING = (
     "time is writing all that as JSON. tantivy gives only the terms' shares."
 )
 READING = "Indexing is a third of our time. Most of the rest is starting, and Python's `json`."
+TYPES = "Two thirds of our time filters each distinct word in Python, and a small collection repeats few."
 PAGES = "A page has so many terms that few postings can be skipped, so both sides add up nearly all of them."
 
 RACES = [
@@ -249,6 +250,7 @@ RACES = [
         "Index 7,000 Portuguese sentences",
         lambda: our_indexing(portuguese, "portuguese", 1),
         {"tantivy": lambda: tantivy_indexing(portuguese, "portuguese", 1)},
+        limit=TYPES,
     ),
     Race(
         "Search for 2,000 questions",

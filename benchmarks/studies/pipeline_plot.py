@@ -1,8 +1,9 @@
-"""Draw the README's plot of accuracy against speed, and print its figures. About two minutes.
+"""Draw the README's plot of accuracy against speed, and print its figures. About a minute.
 
 python -m benchmarks.studies.pipeline_plot
 """
 
+import re
 from functools import partial
 from pathlib import Path
 from timeit import timeit
@@ -11,12 +12,13 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 import syntagma
-from benchmarks import race
+from benchmarks.commands import cli
 from benchmarks.inputs import data
 from benchmarks.peers import udpipe
 from benchmarks.races.parsing import their_parser
-from benchmarks.races.pipeline import DEV, LARGE, MAIN_JOB, prose
+from benchmarks.races.pipeline import DEV, LARGE, MAIN_JOB, SMALL, prose
 from benchmarks.studies import report
+from benchmarks.tables import PAGE
 
 PICTURE = Path(__file__).parents[2] / "docs/pictures/accuracy-speed.svg"
 
@@ -28,13 +30,15 @@ UDPIPE_LAS, STANZA_LAS, STANZA_SPEED = 78.6, 86.8, 878 / 10_014
 def measure():
     """Return our LAS, and our speed and UDPipe's as multiples of spaCy's.
 
-    UDPipe is given a tenth of the words, with its default beam, and finds only UPOS and trees.
+    Ours is the manual's. UDPipe is timed against ours: it is given the words, and finds only UPOS and trees.
     """
-    result, nlp = race.run(MAIN_JOB), syntagma.load()
-    sentences = nlp(prose(LARGE).read_text("utf-8"), only="tokens").sentences[::10]
-    lines = "\n".join(" ".join(word.form for word in sentence.words) for sentence in sentences)
-    seconds = timeit(partial(udpipe.parse, udpipe.load(their_parser()), lines, beam=5), number=1)
-    return 100 * nlp.evaluate(data(DEV))["las"], result.ratio, result.theirs[1].seconds / (10 * seconds)
+    ours = float(re.search(rf"\| {MAIN_JOB.job} \|(?:[^|]*\|){{3}}\W*([\d.]+)", PAGE.read_text("utf-8"))[1])
+    nlp, text, peer = syntagma.load(), prose(SMALL).read_text("utf-8"), udpipe.load(their_parser())
+    lines = "\n".join(" ".join(word.form for word in sentence.words) for sentence in nlp(text).sentences)
+    command = cli("annotate", prose(LARGE))
+    before = command.run(cores=1).seconds
+    seconds = timeit(partial(udpipe.parse, peer, lines, beam=5), number=1) * LARGE / SMALL
+    return 100 * nlp.evaluate(data(DEV))["las"], ours, ours * min(before, command.run(1).seconds) / seconds
 
 
 def draw(las, ours, theirs):
