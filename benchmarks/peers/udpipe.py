@@ -6,9 +6,7 @@ python -m benchmarks.peers.udpipe MODEL TEXT
 import sys
 from pathlib import Path
 
-from ufal import udpipe
-
-DEFAULT, NONE = udpipe.Trainer.DEFAULT, udpipe.Trainer.NONE
+DEFAULT, NONE = "", "none"
 UPOS_ONLY = ";".join(
     f"{verb}_{field}=0" for verb in ("use", "provide") for field in ("lemma", "xpostag", "feats")
 )
@@ -16,42 +14,48 @@ UPOS_ONLY = ";".join(
 BRIEF = NONE, f"iterations=1;{UPOS_ONLY}", "iterations=1"
 
 
+def _udpipe():
+    from ufal import udpipe
+
+    return udpipe
+
+
 def sentences(text):
-    reader = udpipe.InputFormat.newConlluInputFormat()
+    reader = _udpipe().InputFormat.newConlluInputFormat()
     reader.setText(text)
-    found, sentence = udpipe.Sentences(), udpipe.Sentence()
+    found, sentence = _udpipe().Sentences(), _udpipe().Sentence()
     while reader.nextSentence(sentence):
         found.append(sentence)
-        sentence = udpipe.Sentence()
+        sentence = _udpipe().Sentence()
     return found
 
 
 def train(treebank, dev, path, options=(DEFAULT, DEFAULT, DEFAULT)):
     """Train on texts in CoNLL-U, with the options of the tokenizer, the tagger and the parser."""
-    error = udpipe.ProcessingError()
-    data = udpipe.Trainer.train("morphodita_parsito", sentences(treebank), sentences(dev), *options, error)
+    error = _udpipe().ProcessingError()
+    data = _udpipe().Trainer.train("morphodita_parsito", sentences(treebank), sentences(dev), *options, error)
     if error.occurred():
         raise RuntimeError(error.message)
     path.write_bytes(data)
 
 
 def load(path):
-    return udpipe.Model.load(str(path))
+    return _udpipe().Model.load(str(path))
 
 
 def parse(model, lines, beam=1):
     """Tag and parse a sentence a line, into CoNLL-U."""
-    return udpipe.Pipeline(model, "horizontal", DEFAULT, f"beam_search={beam}", "conllu").process(lines)
+    return _udpipe().Pipeline(model, "horizontal", DEFAULT, f"beam_search={beam}", "conllu").process(lines)
 
 
 def annotate(model, text, beam=5):
     """Do everything to raw text."""
-    return udpipe.Pipeline(model, "tokenize", DEFAULT, f"beam_search={beam}", "conllu").process(text)
+    return _udpipe().Pipeline(model, "tokenize", DEFAULT, f"beam_search={beam}", "conllu").process(text)
 
 
 def evaluate(model, treebank):
     """Tag and parse a treebank's words, and return the report."""
-    return udpipe.Evaluator(model, NONE, DEFAULT, "beam_search=1").evaluate(treebank)
+    return _udpipe().Evaluator(model, NONE, DEFAULT, "beam_search=1").evaluate(treebank)
 
 
 if __name__ == "__main__":
